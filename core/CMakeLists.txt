@@ -1,0 +1,36 @@
+add_library(dtn_core STATIC
+  data/breaks.cc
+  data/expression.cc
+  data/interpolation.cc
+  data/stencil_curve.cc
+  geometry/canonical.cc
+  geometry/contact.cc
+  geometry/domain.cc
+  geometry/edge.cc
+  geometry/locate.cc
+  geometry/loop.cc
+  geometry/nodes.cc
+  laplace/collocation.cc
+  laplace/influence.cc
+  laplace/kernels.cc
+  laplace/layout.cc
+  laplace/loop_flux.cc
+  laplace/node_map.cc
+  laplace/operator.cc
+  laplace/probes.cc
+  laplace/scan.cc
+  laplace/singularity.cc
+  laplace/sources.cc
+  laplace/spacing.cc
+  laplace/spectrum.cc
+  laplace/training.cc
+  linalg/decompose.cc
+  linalg/least_squares.cc
+  linalg/matrix.cc)
+target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(dtn_core
+  PUBLIC Eigen3::Eigen fmt::fmt
+  PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE PkgConfig::MUPARSER)
+# These let loops vectorise, and drop checks for infinite complex numbers. Unlike -ffast-math,
+# they keep NaN and the order of operations.
+target_compile_options(dtn_core PRIVATE -fno-math-errno -fopenmp-simd -fcx-limited-range)

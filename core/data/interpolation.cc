@@ -1,0 +1,150 @@
+#include "core/data/interpolation.h"
+
+#include <algorithm>
+
+#include "core/data/stencil_curve.h"
+#include "core/geometry/nodes.h"
+
+namespace dtn {
+namespace {
+
+using Knots = std::vector<StencilCurve::Knot>;
+
+constexpr int kWidestStencil = 16;
+// With this many samples of its own, a side needs no help from its neighbours.
+constexpr std::size_t kSelfSufficient = 8;
+// With fewer than this, a side cannot judge its own accuracy.
+constexpr std::size_t kSparse = 4;
+
+// One way to guess the value at a vertex, and the size of its error for data of size one.
+struct Guess {
+  Blend value;
+  double error = kInfinity;
+};
+
+// Taylor's remainder, for data that vary over the length `scale`.
+Guess extrapolate(Knots knots, double s, double scale) {
+  if (knots.empty()) return {};
+  if (knots.size() > kSelfSufficient) {
+    if (s <= knots.front().s) {
+      knots.resize(kSelfSufficient);
+    } else {
+      knots.erase(knots.begin(), knots.end() - kSelfSufficient);
+    }
+  }
+  double error = 1;
+  for (int order = 1; const auto& knot : knots) error *= std::abs(knot.s - s) / (scale * order++);
+  return {.value = StencilCurve(std::move(knots), std::nullopt, kWidestStencil).at(s),
+          .error = error + 1e-15};
+}
+
+// The mean of the guesses, each weighted by its precision.
+Blend consensus(std::initializer_list<Guess> guesses) {
+  double total = 0;
+  for (const Guess& guess : guesses) total += 1 / (guess.error * guess.error);
+  Blend mean;
+  for (const Guess& guess : guesses) {
+    add_scaled(mean, guess.value, 1 / (guess.error * guess.error * total));
+  }
+  return mean;
+}
+
+}  // namespace
+
+class Interpolation::LoopCurves {
+ public:
+  LoopCurves(const Loop& loop, const Knots& knots)
+      : sides_(sides_of(loop)), around_(knots, loop.length(), 4), own_counts_(sides_.size()) {
+    if (sides_.front().start == nullptr) {
+      curves_.emplace_back(knots, loop.length(), kWidestStencil);
+      own_counts_[0] = knots.size();
+      return;
+    }
+    std::vector<Knots> own(sides_.size());
+    for (const auto& knot : knots) own[side_at(knot.s)].push_back(knot);
+    std::ranges::transform(own, own_counts_.begin(), &Knots::size);
+
+    const StencilCurve straight(knots, loop.length(), 2);
+    const double scale = loop.length() / 16;
+    std::vector<Knots> extended = own;
+    for (std::size_t i = 0; i < sides_.size(); ++i) {
+      const std::size_t previous = (i + sides_.size() - 1) % sides_.size();
+      if (sides_[i].start->kind == Joint::Kind::kCorner &&
+          std::min(own[i].size(), own[previous].size()) >= kSelfSufficient) {
+        continue;
+      }
+      // A straight line across the vertex misses the kink that data have there.
+      const double spacing = loop.length() / static_cast<double>(knots.size()) / scale;
+      const Blend value =
+          consensus({extrapolate(own[previous], sides_[previous].end, scale),
+                     extrapolate(own[i], sides_[i].begin, scale),
+                     Guess{.value = straight.at(sides_[i].begin),
+                           .error = spacing * (std::abs(sides_[i].start->turn) + spacing) / 4}});
+      attach(extended[previous], {.s = sides_[previous].end, .value = value}, sides_[previous]);
+      attach(extended[i], {.s = sides_[i].begin, .value = value}, sides_[i]);
+    }
+    for (Knots& side : extended)
+      curves_.emplace_back(std::move(side), std::nullopt, kWidestStencil);
+  }
+
+  Blend at(double s) const { return curves_[side_at(s)].at(s); }
+
+  Blend rival(double s) const {
+    const std::size_t side = side_at(s);
+    return (own_counts_[side] < kSparse ? around_ : curves_[side]).without_nearest_knot(s);
+  }
+
+ private:
+  std::size_t side_at(double s) const {
+    return std::ranges::upper_bound(sides_, s, {}, &Side::begin) - sides_.begin() - 1;
+  }
+
+  // Adds a vertex's knot, unless a sample is as good as on it.
+  static void attach(Knots& knots, StencilCurve::Knot vertex, const Side& side) {
+    const double near = 0.05 * (side.end - side.begin) / static_cast<double>(knots.size() + 1);
+    if (std::ranges::none_of(knots, [&](auto& k) { return std::abs(k.s - vertex.s) < near; })) {
+      knots.insert(vertex.s == side.begin ? knots.begin() : knots.end(), std::move(vertex));
+    }
+  }
+
+  std::vector<Side> sides_;
+  StencilCurve around_;  // Runs around the loop as if it had no vertices.
+  std::vector<std::size_t> own_counts_;
+  std::vector<StencilCurve> curves_;
+};
+
+Interpolation::Interpolation(const Domain& domain, std::span<const Place> nodes)
+    : node_count_(std::ssize(nodes)) {
+  for (const std::vector<int>& order : order_along_loops(domain, nodes)) {
+    Knots knots;
+    for (const int node : order) {
+      knots.push_back({.s = nodes[node].s, .value = {{.node = node, .weight = 1}}});
+    }
+    loops_.emplace_back(domain.loops()[loops_.size()], knots);
+  }
+}
+
+Interpolation::~Interpolation() = default;
+
+SparseRows Interpolation::weights(std::span<const Place> places) const {
+  return assemble(places, false);
+}
+
+SparseRows Interpolation::doubts(std::span<const Place> places) const {
+  return assemble(places, true);
+}
+
+SparseRows Interpolation::assemble(std::span<const Place> places, bool minus_rival) const {
+  std::vector<Eigen::Triplet<double>> entries;
+  for (int row = 0; const Place& place : places) {
+    Blend blend = loops_[place.loop].at(place.s);
+    if (minus_rival) add_scaled(blend, loops_[place.loop].rival(place.s), -1);
+    for (const NodeShare& share : blend) entries.emplace_back(row, share.node, share.weight);
+    ++row;
+  }
+  SparseRows matrix(std::ssize(places), node_count_);
+  matrix.setFromTriplets(entries.begin(), entries.end());
+  return matrix;
+}
+
+}  // namespace dtn

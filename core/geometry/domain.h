@@ -1,0 +1,55 @@
+// A valid region of the plane: one outer loop and any holes, none of which cross or touch.
+// Immutable, and so safe to share between threads.
+//
+// All of `core` works in local coordinates, which are the user's shifted by an exact amount, so
+// that a small shape far from the user's origin loses no digits.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/geometry/curve.h"
+#include "core/geometry/loop.h"
+
+namespace dtn {
+
+inline constexpr int kMaxHoles = 200;
+
+class Domain {
+ public:
+  // Throws an Error that names the cause and the place if the shape is not valid.
+  explicit Domain(const Shape& shape);
+
+  // In canonical form and the user's coordinates.
+  const Shape& shape() const { return shape_; }
+  // The outer loop, counter-clockwise, then the holes, clockwise.
+  std::span<const Loop> loops() const { return loops_; }
+  const Box& bounds() const { return bounds_; }
+  double diameter() const { return diameter_; }
+  double perimeter() const;
+  // How far rounding may have moved a point that was given in the user's coordinates.
+  double resolution() const { return 4 * kEpsilon * (length(origin_) + 3 * diameter_); }
+
+  Foot nearest(Point point) const;
+
+  Point to_local(Point user) const { return user - origin_; }
+  Point to_user(Point local) const { return local + origin_; }
+  // A local point as the user knows it, for messages.
+  std::string describe(Point local) const;
+
+ private:
+  void measure();
+  void validate(std::span<const std::string> labels) const;
+
+  Shape shape_;
+  Point origin_;
+  std::vector<Loop> loops_;
+  Box bounds_;
+  double diameter_ = 0;
+};
+
+// The centres of count × count pixels over the domain's bounding square, row by row from the top.
+std::vector<Point> pixel_centers(const Domain& domain, int count);
+
+}  // namespace dtn

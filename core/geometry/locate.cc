@@ -1,0 +1,107 @@
+#include "core/geometry/locate.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+
+namespace dtn {
+namespace {
+
+double rounding(const Domain& domain) { return 1e-12 * domain.diameter() + domain.resolution(); }
+
+Point checked_local(const Domain& domain, Point user, std::string_view noun, std::size_t number) {
+  if (!std::isfinite(std::norm(user))) {
+    throw Error(Fault::kPoint, "{} {} is {}; coordinates must be finite", noun, number,
+                to_string(user));
+  }
+  return domain.to_local(user);
+}
+
+std::vector<Point> collect(std::span<const Place> places, Point Place::* member) {
+  std::vector<Point> result;
+  result.reserve(places.size());
+  for (const Place& place : places) result.push_back(place.*member);
+  return result;
+}
+
+}  // namespace
+
+std::vector<Place> locate_on_boundary(const Domain& domain, std::span<const Point> points,
+                                      std::string_view noun) {
+  std::vector<Place> places;
+  places.reserve(points.size());
+  for (const Point point : points) {
+    const std::size_t number = places.size() + 1;
+    const Foot foot = domain.nearest(checked_local(domain, point, noun, number));
+    if (std::abs(foot.height) > kSnapDistance * domain.diameter() + domain.resolution()) {
+      throw Error(Fault::kPoint,
+                  "{} {} at {} is off the boundary by {:.3g}; the nearest boundary point is {}",
+                  noun, number, to_string(point), std::abs(foot.height),
+                  domain.describe(foot.place.point));
+    }
+    const Joint* corner = corner_at(domain, foot.place);
+    places.push_back(corner != nullptr ? corner->place : foot.place);
+  }
+  return places;
+}
+
+std::optional<Point> inside(const Domain& domain, Point local) {
+  const Foot foot = domain.nearest(local);
+  if (foot.height > rounding(domain)) return std::nullopt;
+  return foot.height < 0 ? local : foot.place.point;
+}
+
+std::vector<Point> locate_inside(const Domain& domain, std::span<const Point> points) {
+  std::vector<Point> located;
+  located.reserve(points.size());
+  for (const Point point : points) {
+    const Point local = checked_local(domain, point, "point", located.size() + 1);
+    const std::optional<Point> accepted = inside(domain, local);
+    if (!accepted) {
+      const Foot foot = domain.nearest(local);
+      throw Error(Fault::kPoint,
+                  "point {} at {} is outside the domain{}, by {:.3g}; the nearest boundary point "
+                  "is {}",
+                  located.size() + 1, to_string(point), foot.place.loop > 0 ? ", in a hole" : "",
+                  foot.height, domain.describe(foot.place.point));
+    }
+    located.push_back(*accepted);
+  }
+  return located;
+}
+
+const Joint* corner_at(const Domain& domain, const Place& place) {
+  const std::span<const Joint> joints = domain.loops()[place.loop].joints();
+  if (joints.empty()) return nullptr;
+  const auto after = std::ranges::upper_bound(joints, place.s, {},
+                                              [](const Joint& joint) { return joint.place.s; });
+  for (const Joint* joint : {&*(after - 1), after == joints.end() ? joints.data() : &*after}) {
+    if (joint->kind == Joint::Kind::kCorner &&
+        length(joint->place.point - place.point) <= rounding(domain)) {
+      return joint;
+    }
+  }
+  return nullptr;
+}
+
+void require_clear_of_corners(const Domain& domain, std::span<const Place> places,
+                              std::string_view noun) {
+  for (std::size_t i = 0; i < places.size(); ++i) {
+    if (corner_at(domain, places[i]) != nullptr) {
+      throw Error(Fault::kPoint,
+                  "{} {} at {} is a corner, where flux is not defined; use a point on one of its "
+                  "edges",
+                  noun, i + 1, domain.describe(places[i].point));
+    }
+  }
+}
+
+std::vector<Point> points_of(std::span<const Place> places) {
+  return collect(places, &Place::point);
+}
+
+std::vector<Point> normals_of(std::span<const Place> places) {
+  return collect(places, &Place::normal);
+}
+
+}  // namespace dtn

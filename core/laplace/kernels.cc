@@ -1,0 +1,81 @@
+#include "core/laplace/kernels.h"
+
+#include <cmath>
+
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+// glibc has vector versions of these, but declares them only under -ffast-math.
+#define DTN_VECTOR_MATH extern "C" __attribute__((simd("notinbranch")))
+DTN_VECTOR_MATH double log(double) noexcept;
+DTN_VECTOR_MATH double exp(double) noexcept;
+DTN_VECTOR_MATH double sin(double) noexcept;
+DTN_VECTOR_MATH double cos(double) noexcept;
+DTN_VECTOR_MATH double atan2(double, double) noexcept;
+#define DTN_KERNEL __attribute__((target_clones("avx512f", "avx2", "default")))
+#else
+#define DTN_KERNEL
+#endif
+
+namespace dtn::kernels {
+namespace {
+
+// The standard lets complex numbers be read as pairs of doubles, which vectorise better.
+const double* pairs(const Point* points) { return reinterpret_cast<const double*>(points); }
+double* pairs(Point* points) { return reinterpret_cast<double*>(points); }
+
+}  // namespace
+
+DTN_KERNEL void potential(std::span<const Point> points, Point source, double scale, double* out) {
+  const double* z = pairs(points.data());
+  const double x = source.real();
+  const double y = source.imag();
+  const double inverse_area = 1 / (scale * scale);
+  const std::size_t count = points.size();
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    const double dx = z[2 * i] - x;
+    const double dy = z[2 * i + 1] - y;
+    out[i] = -0.5 * std::log((dx * dx + dy * dy) * inverse_area);
+  }
+}
+
+DTN_KERNEL void potential_slope(std::span<const Point> points, const Point* directions,
+                                Point source, double* out) {
+  const double* z = pairs(points.data());
+  const double* n = pairs(directions);
+  const double x = source.real();
+  const double y = source.imag();
+  const std::size_t count = points.size();
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    const double dx = z[2 * i] - x;
+    const double dy = z[2 * i + 1] - y;
+    out[i] = -(dx * n[2 * i] + dy * n[2 * i + 1]) / (dx * dx + dy * dy);
+  }
+}
+
+DTN_KERNEL void complex_log(std::span<const Point> values, Point* out) {
+  const double* z = pairs(values.data());
+  double* w = pairs(out);
+  const std::size_t count = values.size();
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    w[2 * i] = 0.5 * std::log(z[2 * i] * z[2 * i] + z[2 * i + 1] * z[2 * i + 1]);
+    w[2 * i + 1] = std::atan2(z[2 * i + 1], z[2 * i]);
+  }
+}
+
+DTN_KERNEL void complex_exp(std::span<const Point> values, Point* out) {
+  const double* z = pairs(values.data());
+  double* w = pairs(out);
+  const std::size_t count = values.size();
+  // Two loops, because GCC fuses a sine and a cosine into one call that it cannot vectorise.
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) {
+    w[2 * i] = std::exp(z[2 * i]);
+    w[2 * i + 1] = w[2 * i] * std::sin(z[2 * i + 1]);
+  }
+#pragma omp simd
+  for (std::size_t i = 0; i < count; ++i) w[2 * i] *= std::cos(z[2 * i + 1]);
+}
+
+}  // namespace dtn::kernels

@@ -1,0 +1,46 @@
+// The fast path: an operator composed with the interpolation from fixed nodes, so that a query is a
+// few matrix products. Both classes are immutable, and valid only with the operator they came from.
+#pragma once
+
+#include "core/laplace/influence.h"
+#include "core/laplace/operator.h"
+
+namespace dtn {
+
+// Everything about values at the nodes that does not depend on the targets.
+class NodeMap {
+ public:
+  NodeMap(const Operator& op, const Interpolation& nodes);
+
+  // `values` has a row for each node. The misfit includes the interpolation's error.
+  Quality assess(const Operator& op, const MatrixView& values) const;
+
+  // Qᵀ times the interpolation to the collocation points.
+  const Matrix& projected() const { return projected_; }
+  // From values at the nodes to the fit's residual at the check points.
+  const Matrix& residual() const { return residual_; }
+  std::size_t bytes() const;
+
+ private:
+  Matrix projected_;
+  Matrix residual_;
+  Matrix gauge_;
+  SparseRows doubts_;
+};
+
+// The matrix from values at the nodes to values or derivatives at fixed targets.
+class TargetMap {
+ public:
+  TargetMap(const Operator& op, const NodeMap& nodes, const Targets& targets);
+
+  Answer apply(const MatrixView& values, const Quality& quality) const;
+  // Column j is the answer for data that are 1 at node j and 0 at the others.
+  Answer entries(const Operator& op, const NodeMap& nodes) const;
+  std::size_t bytes() const { return bytes_of(matrix_) + bytes_of(influence_.kernel()); }
+
+ private:
+  Matrix matrix_;
+  Influence influence_;
+};
+
+}  // namespace dtn

@@ -1,0 +1,95 @@
+// What training learns about a domain: a linear map from boundary data to the harmonic function
+// that has them, with an estimate of its error. Immutable, and so safe to share between threads.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/data/interpolation.h"
+#include "core/geometry/domain.h"
+#include "core/laplace/collocation.h"
+#include "core/laplace/scan.h"
+#include "core/laplace/sources.h"
+#include "core/linalg/least_squares.h"
+
+namespace dtn {
+
+// Flux is held to this multiple of the tolerance for values.
+inline constexpr double kFluxAllowance = 100;
+
+// A batch of boundary data that can be evaluated anywhere: a row for each place, and a column for
+// each case.
+using BoundaryFunction = std::function<Matrix(std::span<const Place>)>;
+
+// Called between blocks of long work. It may throw to stop the work.
+using Checkpoint = std::function<void()>;
+
+// How well a batch of data was fitted. Each case has a column or an entry.
+struct Quality {
+  Matrix misfit;  // A row for each patch.
+  Vector data_size;
+  Vector flux_size;  // Or the data's size over the diameter, if that is larger.
+};
+
+// Joins the qualities of `cases` cases, assessed a block at a time to bound the working memory.
+Quality assess_in_blocks(Index cases,
+                         const std::function<Quality(Index first, Index count)>& block);
+
+struct Fit {
+  Matrix strengths;  // A row for each source.
+  Quality quality;
+};
+
+// A row for each target and a column for each case.
+struct Answer {
+  Matrix values;
+  Matrix errors;
+};
+
+class Operator {
+ public:
+  // All that has to be stored.
+  struct Model {
+    Sources sources;
+    Collocation collocation;
+    LeastSquares factors;
+  };
+
+  Operator(std::shared_ptr<const Domain> domain, Model model);
+
+  Fit fit(const BoundaryFunction& data) const;
+  // `values` has a row for each node of `samples`. The misfit includes the interpolation's error.
+  Fit fit(const Interpolation& samples, const MatrixView& values) const;
+
+  // From the sources' strengths to the targets. A derivative at a corner or a break is NaN.
+  Matrix rows(const Targets& targets) const;
+  // Works in blocks, so memory does not grow with the number of targets beyond the answer.
+  Answer evaluate(const Fit& fit, const Targets& targets, const Checkpoint& checkpoint = {}) const;
+
+  // For each case, the least tolerance that this answer meets.
+  Vector accuracy(const Quality& quality, const Targets& targets, const Answer& answer) const;
+
+  const Domain& domain() const { return *domain_; }
+  const Model& model() const { return model_; }
+  std::size_t bytes() const;
+
+  // From the sources' strengths to values at the check points.
+  const Matrix& check_rows() const { return check_rows_; }
+  // From the sources' strengths to the flux at the few points that measure its size.
+  const Matrix& gauge_rows() const { return gauge_rows_; }
+  // `residual` has a row for each check point.
+  Quality assess(const MatrixView& residual, Vector data_size, const MatrixView& gauge_flux) const;
+
+ private:
+  Fit fit_values(Matrix at_points, const Matrix& at_checks) const;
+
+  std::shared_ptr<const Domain> domain_;
+  Model model_;
+  Matrix check_rows_;
+  Matrix gauge_rows_;
+  Scan scan_;
+};
+
+}  // namespace dtn

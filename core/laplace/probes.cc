@@ -1,0 +1,82 @@
+#include "core/laplace/probes.h"
+
+#include "core/geometry/locate.h"
+#include "core/laplace/influence.h"
+
+namespace dtn {
+namespace {
+
+constexpr Index kBuiltIn = 6;
+
+Matrix built_in_probes(const Domain& domain, std::span<const Place> places) {
+  Matrix values(places.size(), kBuiltIn);
+  for (Index i = 0; const Place& place : places) {
+    const Point z = 2.0 * (place.point - domain.bounds().center()) / domain.diameter();
+    const double x = z.real();
+    const double y = z.imag();
+    const double level = std::cos(2.4 * place.loop);  // A different constant on each loop.
+    values.row(i++) << x * x, y * y + x * y, x * x * y + x * y * y, std::cos(3 * x + 2 * y),
+        std::sin(2 * x - 3 * y), level;
+  }
+  return values;
+}
+
+// The start and the middle of each patch, as far as flux is promised there.
+std::vector<Place> flux_targets(const Operator& op) {
+  const Collocation& collocation = op.model().collocation;
+  std::vector<Place> targets;
+  for (const Patch& patch : collocation.patches) {
+    const Loop& loop = op.domain().loops()[patch.middle.loop];
+    for (const Place& place : {patch.middle, loop.at(patch.begin)}) {
+      if (derivative_promised(collocation, place.point)) targets.push_back(place);
+    }
+  }
+  return targets;
+}
+
+}  // namespace
+
+Verdict probe(const Operator& op, std::span<const Expression> expressions) {
+  const Domain& domain = op.domain();
+  const Collocation& collocation = op.model().collocation;
+  const Quality quality = op.fit([&](std::span<const Place> places) {
+                              Matrix values(places.size(), kBuiltIn + expressions.size());
+                              values.leftCols(kBuiltIn) = built_in_probes(domain, places);
+                              values.rightCols(std::ssize(expressions)) =
+                                  tabulate(expressions, domain, points_of(places));
+                              return values;
+                            }).quality;
+  const Matrix of_data =
+      quality.misfit * quality.data_size.cwiseMax(1e-300).cwiseInverse().asDiagonal();
+  const Matrix of_flux =
+      quality.misfit * quality.flux_size.cwiseMax(1e-300).cwiseInverse().asDiagonal();
+
+  const Vector value_errors = kPeakAllowance * column_sizes(of_data);
+  Vector flux_errors = Vector::Zero(of_flux.cols());
+  Vector flux_gains = Vector::Zero(of_flux.rows());
+  const std::vector<Point> points = points_of(flux_targets(op));
+  const Targets targets{.points = points, .directions = points};  // Any direction will do.
+  for (Index first = 0; first < targets.size(); first += kTargetBlock) {
+    const Influence influence(collocation, domain.diameter(), targets.block(first));
+    flux_errors = flux_errors.cwiseMax(column_sizes(influence.errors(of_flux)));
+    flux_gains = flux_gains.cwiseMax(column_sizes(influence.kernel()));
+  }
+
+  // A few neighbouring patches add up to each flux error, so each takes more than its own share.
+  Matrix blame =
+      (kPeakAllowance * of_data)
+          .cwiseMax(flux_gains.asDiagonal() * of_flux * (2 * kPeakAllowance / kFluxAllowance));
+  Index worst = 0;
+  blame.leftCols(kBuiltIn).rowwise().maxCoeff().maxCoeff(&worst);
+  // The user's coordinates are rounded, and no refinement can fit the noise that this leaves.
+  for (Index j = kBuiltIn; j < blame.cols(); ++j) {
+    blame.col(j) = (of_flux.col(j).array() > domain.resolution()).select(blame.col(j), 0);
+  }
+  return {.value_error = value_errors.head(kBuiltIn).maxCoeff(),
+          .flux_error = flux_errors.head(kBuiltIn).maxCoeff(),
+          .worst = collocation.patches[worst].middle,
+          .accuracy = std::max(value_errors.maxCoeff(), flux_errors.maxCoeff() / kFluxAllowance),
+          .blame = blame.rowwise().maxCoeff()};
+}
+
+}  // namespace dtn

@@ -1,0 +1,27 @@
+// The data on which training tests an operator, and the verdict.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/data/expression.h"
+#include "core/laplace/layout.h"
+#include "core/laplace/operator.h"
+
+namespace dtn {
+
+struct Verdict {
+  // On the built-in probes alone, which judge the shape rather than the user's data.
+  double value_error = 0;
+  double flux_error = 0;
+  Place worst;
+  // The least tolerance that all the data meet, the user's too.
+  double accuracy = 0;
+  // For each patch, the least tolerance that its own misfit allows; 0 if that is only rounding.
+  Vector blame;
+};
+
+// Fits smooth data that are not harmonic, and so excite every corner, as well as `expressions`.
+Verdict probe(const Operator& op, std::span<const Expression> expressions);
+
+}  // namespace dtn

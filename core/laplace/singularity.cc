@@ -1,0 +1,114 @@
+#include "core/laplace/singularity.h"
+
+#include <algorithm>
+
+namespace dtn {
+namespace {
+
+// Line sources do best at about three times the length of the edges beside them.
+constexpr double kReachInEdges = 3;
+
+// Walks out along the bisector until some other part of the boundary comes near.
+double free_reach(const Domain& domain, const Singularity& at) {
+  const double opening = std::sin(std::min(kPi, kPi + at.turn) / 2);
+  const double growth = 1 + std::max(0.5 * opening, 0.01);
+  const double longest = std::min(kReachInEdges * at.scale, domain.diameter());
+  // Beside a cusp the gap is too thin to measure until further out.
+  double next = opening < 0.02 ? 1e-3 * at.scale : std::min(1e-9 * domain.diameter(), longest);
+  double reach = 0;
+  while (reach < longest &&
+         domain.nearest(at.place.point + next * at.place.normal).height > 0.6 * opening * next) {
+    reach = next;
+    next = std::min(longest, next * growth);
+  }
+  return reach;
+}
+
+Singularity from_joint(const Joint& joint) {
+  Singularity result{.place = joint.place,
+                     .turn = joint.turn,
+                     .sharp = joint.kind == Joint::Kind::kCorner,
+                     .curved = joint.curved,
+                     .roughness = joint.roughness,
+                     .shorter_edge = joint.shorter_edge};
+  result.lowest_exponent = result.sharp ? 0 : joint.kind == Joint::Kind::kTangent ? 2 : 3;
+  return result;
+}
+
+void add_break(std::vector<Singularity>& found, const Place& place, const Domain& domain) {
+  const auto same = [&](const Singularity& other) {
+    return length(other.place.point - place.point) <
+           1e-9 * domain.diameter() + 1e3 * domain.resolution();
+  };
+  auto match = std::ranges::find_if(found, same);
+  if (match == found.end()) {
+    match = found.insert(match, {.place = place, .curved = true, .shorter_edge = kInfinity});
+  }
+  match->sharp = true;
+  match->lowest_exponent = 0;
+  match->roughness = 1;
+}
+
+}  // namespace
+
+void Singularity::choose_order(double digits) {
+  // Flux aims two digits lower than values, and a smooth joint disturbs it far less than a corner.
+  const double strength = std::min(1.0, sharp ? roughness : roughness / 20);
+  const double needed = digits - 2 + std::log10(strength + 1e-300);
+  const double base = sharp ? 0 : lowest_exponent - 1;
+  order = needed > 0 ? std::min(kMaxOrder, static_cast<int>(std::ceil(base + 0.8 * needed))) : 0;
+}
+
+bool Singularity::raise_order(int steps) {
+  if (order == kMaxOrder) return false;
+  order = std::clamp(order + steps, static_cast<int>(lowest_exponent), kMaxOrder);
+  return true;
+}
+
+// Near a corner, solutions are sums of r^(kα + j), with logarithms where two exponents meet.
+LineSource Singularity::line_source() const {
+  LineSource line{.root = place.point, .tip = tip(), .jump = sharp, .families = {}};
+  const double smoothness = std::max(1.0, lowest_exponent - 1);
+  for (int k = 1; k * alpha() <= order + 0.5; ++k) {
+    // An exponent that nearly repeats earlier ones adds little, and so stops sooner.
+    int near = 0;
+    int equal = 0;
+    for (int earlier = 1; earlier < k; ++earlier) {
+      const double offset = std::abs(std::remainder((k - earlier) * alpha(), 1.0));
+      near += offset < 0.25 ? 1 : 0;
+      equal += offset < 1e-4 ? 1 : 0;
+    }
+    // Between straight edges, equal exponents give one function.
+    if (equal > (curved ? 2 : 0)) continue;
+    const double first = sharp ? k * alpha() : 1 + k * smoothness;
+    const int count = static_cast<int>(std::floor(order + 1.5 - near - first));
+    if (count > 0) line.families.push_back({.exponent = first, .count = count, .logs = equal});
+  }
+  return line;
+}
+
+std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Place> breaks) {
+  std::vector<Singularity> all;
+  for (int index = 0; const Loop& loop : domain.loops()) {
+    std::vector<Singularity> found;
+    for (const Joint& joint : loop.joints()) found.push_back(from_joint(joint));
+    for (const Place& place : breaks) {
+      if (place.loop == index) add_break(found, place, domain);
+    }
+    std::ranges::sort(found, {}, [](const Singularity& one) { return one.place.s; });
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      Singularity& one = found[i];
+      const double ahead = found[(i + 1) % found.size()].place.s - one.place.s;
+      const double behind = one.place.s - found[(i + found.size() - 1) % found.size()].place.s;
+      one.scale = found.size() == 1 ? loop.length() / 2
+                                    : std::min(loop.wrapped(ahead), loop.wrapped(behind));
+      if (std::isinf(one.shorter_edge)) one.shorter_edge = one.scale;
+      one.reach = free_reach(domain, one);
+    }
+    all.insert(all.end(), found.begin(), found.end());
+    ++index;
+  }
+  return all;
+}
+
+}  // namespace dtn

@@ -1,0 +1,42 @@
+// The points of the boundary at which solutions stop being analytic, and the line source that
+// captures each: corners, tangent joints, spline knots, and breaks in the data.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/geometry/domain.h"
+#include "core/laplace/sources.h"
+
+namespace dtn {
+
+struct Singularity {
+  static constexpr int kMaxOrder = 10;
+
+  Place place;
+  double turn = 0;
+  // At a corner or a break, data may jump and flux may be infinite.
+  bool sharp = false;
+  bool curved = false;
+  double lowest_exponent = 1;
+  double roughness = 0;
+  double shorter_edge = 0;
+  double scale = 0;  // The distance along the boundary to the nearest other singularity.
+  double reach = 0;  // The length of its line source; 0 where there is no room for one.
+  int order = 0;     // The highest exponent in use.
+
+  // π over the interior angle: solutions behave like r^α here.
+  double alpha() const { return kPi / std::max(kPi - turn, 1e-3); }
+  bool active() const { return order > 0; }
+  Point tip() const { return place.point + reach * place.normal; }
+  // A first guess for a solution with this many digits.
+  void choose_order(double digits);
+  // False if the order is already at its limit.
+  bool raise_order(int steps);
+  LineSource line_source() const;
+};
+
+// Ordered by loop and then by arc length, and all still inactive.
+std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Place> breaks);
+
+}  // namespace dtn

@@ -1,0 +1,106 @@
+#include "core/laplace/spectrum.h"
+
+#include <algorithm>
+
+#include "core/geometry/locate.h"
+#include "core/geometry/quadrature.h"
+#include "core/linalg/decompose.h"
+
+namespace dtn {
+namespace {
+
+// An eigenvalue's error is the square of its function's, so this loses nothing.
+constexpr double kIndependence = 1e-10;
+
+struct BoundaryRule {
+  std::vector<Place> places;
+  std::vector<double> root_weights;
+};
+
+BoundaryRule boundary_rule(const Operator& op) {
+  const Collocation& collocation = op.model().collocation;
+  BoundaryRule rule;
+  for (const Patch& patch : collocation.patches) {
+    const Loop& loop = op.domain().loops()[patch.middle.loop];
+    const auto is_sharp = [&](double s) {
+      const Point end = loop.at(s).point;
+      return std::ranges::any_of(collocation.sharp_points, [&](const SharpPoint& sharp) {
+        return std::norm(sharp.point - end) < sharp.blind_spot * sharp.blind_spot / 4;
+      });
+    };
+    // Flux may be infinite at a corner; substituting t³ there tames it.
+    const bool backwards = is_sharp(patch.end);
+    const double power = backwards || is_sharp(patch.begin) ? 3 : 1;
+    for_each_gauss_node(0, 1, [&](double t, double weight) {
+      const double along = patch.length() * std::pow(t, power);
+      rule.places.push_back(loop.at(backwards ? patch.end - along : patch.begin + along));
+      rule.root_weights.push_back(std::sqrt(weight * power * along / t));
+    });
+  }
+  return rule;
+}
+
+}  // namespace
+
+// Rayleigh-Ritz on the span of the sources: ∮ v ∂u/∂ν = λ ∮ v u for every v.
+Answer spectrum(const Operator& op, Index count, const Checkpoint& checkpoint) {
+  const Sources& sources = op.model().sources;
+  const BoundaryRule rule = boundary_rule(op);
+  const std::vector<Point> points = points_of(rule.places);
+  const std::vector<Point> normals = normals_of(rule.places);
+  const Eigen::Map<const Vector> root_weights(rule.root_weights.data(), std::ssize(points));
+  const Targets value_targets{.points = points};
+  const Targets flux_targets{.points = points, .directions = normals};
+  std::vector<Index> columns = sources.continuous_columns();
+  const auto weighted = [&](const Targets& targets, Index first) -> Matrix {
+    if (checkpoint) checkpoint();
+    const Targets block = targets.block(first);
+    return root_weights.segment(first, block.size()).asDiagonal() *
+           sources.rows(block)(Eigen::all, columns);
+  };
+
+  Matrix all_values(points.size(), columns.size());
+  for (Index first = 0; first < value_targets.size(); first += kTargetBlock) {
+    const Matrix block = weighted(value_targets, first);
+    all_values.middleRows(first, block.rows()) = block;
+  }
+  const ColumnBasis basis = independent_columns(std::move(all_values), kIndependence);
+  std::vector<Index> chosen;
+  for (const Index column : basis.columns) chosen.push_back(columns[column]);
+  columns = chosen;
+
+  const Index size = std::ssize(columns);
+  Matrix energy = Matrix::Zero(size, size);
+  for (Index first = 0; first < value_targets.size(); first += kTargetBlock) {
+    energy +=
+        transposed_product(divided_by_triangle(weighted(value_targets, first), basis.triangle),
+                           divided_by_triangle(weighted(flux_targets, first), basis.triangle));
+  }
+  count = std::min(count, size);
+  const Eigenpairs pairs = lowest_eigenpairs((energy + energy.transpose()) / 2, count);
+
+  // The Rayleigh quotient and the residual of each function, measured afresh.
+  const Matrix strengths = solve_triangle(basis.triangle, pairs.vectors);
+  Eigen::ArrayXd mass = Eigen::ArrayXd::Zero(count);
+  Eigen::ArrayXd shift = mass;
+  Eigen::ArrayXd residual = mass;
+  for (Index first = 0; first < value_targets.size(); first += kTargetBlock) {
+    const Matrix u = product(weighted(value_targets, first), strengths);
+    const Matrix excess =
+        product(weighted(flux_targets, first), strengths) - u * pairs.values.asDiagonal();
+    mass += u.colwise().squaredNorm().transpose().array();
+    shift += u.cwiseProduct(excess).colwise().sum().transpose().array();
+    residual += excess.colwise().squaredNorm().transpose().array();
+  }
+  // An eigenvalue lies within the residual ρ, and within ρ² / gap; Weyl's law gives the gap.
+  const double gap = kPi / op.domain().perimeter();
+  residual /= mass;
+  Answer answer{.values = pairs.values + (shift / mass).matrix(),
+                .errors = residual.sqrt().min(residual / gap) + (shift / mass).abs() +
+                          1e-12 * (pairs.values.array().abs() + gap)};
+  answer.values(0, 0) = 0;  // The constant's, exactly.
+  std::sort(answer.values.data(), answer.values.data() + count);
+  return answer;
+}
+
+}  // namespace dtn

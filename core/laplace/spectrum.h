@@ -1,0 +1,12 @@
+// The eigenvalues of the Dirichlet-to-Neumann map, also called Steklov eigenvalues.
+#pragma once
+
+#include "core/laplace/operator.h"
+
+namespace dtn {
+
+// The lowest `count`, ascending from 0, in one column. Those beyond what the operator's sources can
+// represent are missing from the answer.
+Answer spectrum(const Operator& op, Index count, const Checkpoint& checkpoint = {});
+
+}  // namespace dtn

@@ -1,0 +1,64 @@
+// The adaptive method: place sources, fit probe data, refine where the fit is poor, and repeat.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/laplace/operator.h"
+
+namespace dtn {
+
+inline constexpr double kDefaultTolerance = 1e-8;
+// Without an explicit tolerance, anything up to this is an answer, and anything worse an error.
+inline constexpr double kWorstAcceptable = 1e-4;
+
+struct TrainOptions {
+  static constexpr int kMaxResolved = 256;
+
+  // The error allowed in values, relative to the data's size. Flux is allowed kFluxAllowance times
+  // as much, relative to its own. If given, it is met or training fails.
+  std::optional<double> tolerance;
+  // Expressions that the operator should resolve, beyond the smooth data that it always does.
+  std::vector<std::string> resolve;
+  // The size limit, which bounds memory and time.
+  Index max_sources = 5000;
+
+  void validate() const;
+};
+
+struct TrainingProgress {
+  int round = 0;
+  Index sources = 0;
+  double round_done = 0;        // From 0 to 1.
+  double accuracy = kInfinity;  // The best so far, on the scale of the tolerance.
+};
+
+// Hears of progress many times a round. Returns false to stop the training.
+using ProgressCallback = std::function<bool(const TrainingProgress&)>;
+
+struct TrainingReport {
+  enum class Stop : std::uint8_t { kToleranceMet, kSizeLimit, kNoProgress };
+
+  Stop stop = Stop::kToleranceMet;
+  // Estimated on the probes, and relative to the sizes of their data and their flux.
+  double value_error = 0;
+  double flux_error = 0;
+  Point worst_point;  // In the user's coordinates.
+  int rounds = 0;
+  double seconds = 0;
+};
+
+struct Trained {
+  Operator op;
+  TrainingReport report;
+};
+
+// The operator also resolves whatever samples at `nodes` can carry.
+Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place> nodes,
+              const TrainOptions& options, const ProgressCallback& progress = {});
+
+}  // namespace dtn

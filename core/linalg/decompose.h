@@ -1,0 +1,26 @@
+// Rank-revealing and spectral decompositions.
+#pragma once
+
+#include <vector>
+
+#include "core/linalg/matrix.h"
+
+namespace dtn {
+
+// A well-conditioned choice of columns: a(all, columns) triangle⁻¹ is orthonormal.
+struct ColumnBasis {
+  std::vector<Index> columns;
+  Matrix triangle;  // Only its upper part has meaning.
+};
+
+// Keeps choosing while a column adds more than `cutoff` times the longest one's length.
+ColumnBasis independent_columns(Matrix a, double cutoff);
+
+struct Eigenpairs {
+  Vector values;  // Ascending.
+  Matrix vectors;
+};
+
+Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted);
+
+}  // namespace dtn

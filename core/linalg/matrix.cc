@@ -1,0 +1,75 @@
+#include "core/linalg/matrix.h"
+
+#include <cblas.h>
+
+#include <stdexcept>
+
+#include "core/linalg/lapack.h"
+#include "core/linalg/least_squares.h"
+
+namespace dtn {
+namespace {
+
+Matrix multiply(const MatrixView& a, CBLAS_TRANSPOSE form, const MatrixView& b) {
+  const Index rows = form == CblasNoTrans ? a.rows() : a.cols();
+  if (a.size() == 0 || b.size() == 0) return Matrix::Zero(rows, b.cols());
+  Matrix result(rows, b.cols());
+  if (b.cols() == 1) {
+    result.setZero();
+    cblas_dgemv(CblasColMajor, form, count(a.rows()), count(a.cols()), 1, a.data(), stride(a),
+                b.data(), 1, 1, result.data(), 1);
+  } else {
+    cblas_dgemm(CblasColMajor, form, CblasNoTrans, count(rows), count(b.cols()), count(b.rows()), 1,
+                a.data(), stride(a), b.data(), stride(b), 0, result.data(), stride(result));
+  }
+  return result;
+}
+
+}  // namespace
+
+Matrix product(const MatrixView& a, const MatrixView& b) { return multiply(a, CblasNoTrans, b); }
+
+Matrix transposed_product(const MatrixView& a, const MatrixView& b) {
+  return multiply(a, CblasTrans, b);
+}
+
+Matrix divided_by_triangle(Matrix a, const MatrixView& r) {
+  cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, count(a.rows()),
+              count(a.cols()), 1, r.data(), stride(r), a.data(), stride(a));
+  return a;
+}
+
+Matrix solve_triangle(const MatrixView& r, Matrix b) {
+  if (b.cols() == 1) {
+    cblas_dtrsv(CblasColMajor, CblasUpper, CblasNoTrans, CblasNonUnit, count(b.rows()), r.data(),
+                stride(r), b.data(), 1);
+  } else {
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasUpper, CblasNoTrans, CblasNonUnit, count(b.rows()),
+                count(b.cols()), 1, r.data(), stride(r), b.data(), stride(b));
+  }
+  return b;
+}
+
+Vector column_sizes(const MatrixView& a) {
+  if (a.rows() == 0) return Vector::Zero(a.cols());
+  return a.cwiseAbs().colwise().maxCoeff().transpose();
+}
+
+std::string start_blas() {
+  openblas_set_num_threads(1);
+  const auto entry = [](Index i, Index j) {
+    return std::sin(static_cast<double>(i * i + i * j * j));
+  };
+  const Matrix a = Matrix::NullaryExpr(200, 120, entry) + 20 * Matrix::Identity(200, 120);
+  const Matrix x = Matrix::NullaryExpr(120, 50, entry);
+  const Matrix b = a.lazyProduct(x);
+  const LeastSquares factors = LeastSquares::factorise(a, Vector::Constant(a.cols(), 1e-14));
+  std::string core = openblas_get_corename();
+  if (!product(a, x).isApprox(b, 1e-12) || !factors.solve(b).isApprox(x, 1e-10)) {
+    throw std::runtime_error("OpenBLAS computes wrong results with its " + core +
+                             " kernels; choose others with OPENBLAS_CORETYPE, such as Haswell");
+  }
+  return core;
+}
+
+}  // namespace dtn

@@ -1,0 +1,9 @@
+dtn_add_protos(dtn_proto ${CMAKE_CURRENT_SOURCE_DIR}
+  PROTOS
+    dtn/v1/domain.proto
+    dtn/v1/error.proto
+    dtn/v1/matrix.proto
+    dtn/v1/options.proto
+    dtn/v1/query.proto
+    dtn/v1/training.proto
+  SERVICES dtn/v1/service.proto)

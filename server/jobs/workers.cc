@@ -1,0 +1,85 @@
+#include "server/jobs/workers.h"
+
+#include <spdlog/spdlog.h>
+
+#include "server/api_error.h"
+#include "server/jobs/heartbeat.h"
+#include "server/jobs/run_training.h"
+
+namespace dtn::server {
+namespace {
+
+// For jobs that other servers queued or abandoned.
+constexpr std::chrono::milliseconds kPollInterval(250);
+constexpr int kMaxAttempts = 5;
+
+}  // namespace
+
+Workers::Workers(Store& store, Catalog& catalog, Options options)
+    : store_(store), catalog_(catalog), options_(options) {
+  for (int i = 0; i < options.count; ++i) {
+    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
+  }
+}
+
+void Workers::submit(const Recipe& recipe) {
+  store_.jobs.enqueue(recipe.id, {.domain_id = recipe.domain_id, .options = recipe.options});
+  if (options_.own_jobs_only) {
+    const std::scoped_lock lock(mutex_);
+    own_jobs_.insert(recipe.id);
+  }
+  bell_.ring();
+}
+
+void Workers::work(const std::stop_token& stop) {
+  const std::stop_callback wake(stop, [this] { bell_.ring(); });
+  for (std::uint64_t heard = 0; !stop.stop_requested(); heard = bell_.wait(heard, kPollInterval)) {
+    try {
+      if (const std::optional<Lease> lease = claim()) {
+        run(*lease, stop);
+        bell_.ring();
+      }
+    } catch (const std::exception& error) {
+      spdlog::error("cannot reach the job queue: {}", error.what());
+    }
+  }
+}
+
+std::optional<Lease> Workers::claim() {
+  if (!options_.own_jobs_only) return store_.jobs.claim(options_.lease);
+  const std::scoped_lock lock(mutex_);
+  for (const std::string& id : own_jobs_) {
+    if (std::optional<Lease> lease = store_.jobs.claim(options_.lease, id)) return lease;
+  }
+  return std::nullopt;
+}
+
+void Workers::run(const Lease& lease, const std::stop_token& stop) {
+  spdlog::info("job {} started", lease.job_id);
+  try {
+    if (lease.attempt > kMaxAttempts) {
+      throw ApiError(v1::REASON_INTERNAL,
+                     "the server died each of the {} times that it ran this job; it may be short "
+                     "of memory",
+                     kMaxAttempts);
+    }
+    Heartbeat heartbeat(store_.jobs, lease, options_.lease);
+    const TrainingResult result =
+        run_training(*catalog_.recipe(lease.job_id), [&](const v1::Progress& progress) {
+          heartbeat.report(progress);
+          return heartbeat.holds_lease() && !stop.stop_requested();
+        });
+    if (store_.jobs.succeed(lease, result.report, result.model)) {
+      spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
+    }
+  } catch (const std::exception& error) {
+    spdlog::info("job {} ended: {}", lease.job_id, error.what());
+    if (stop.stop_requested()) {
+      store_.jobs.release(lease);
+    } else {
+      store_.jobs.fail(lease, to_status(error));
+    }
+  }
+}
+
+}  // namespace dtn::server

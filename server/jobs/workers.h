@@ -1,0 +1,47 @@
+// Threads that take jobs from the store and run them. When they are destroyed, unfinished jobs go
+// back in the queue.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "server/jobs/bell.h"
+#include "server/store/catalog.h"
+
+namespace dtn::server {
+
+class Workers {
+ public:
+  struct Options {
+    // One core stays free, or queries would wait behind training.
+    int count = std::max(1, static_cast<int>(std::thread::hardware_concurrency()) - 1);
+    // How long the jobs of a server that has died wait before another may take them.
+    JobTable::Duration lease{5000};
+    // Leaves alone the jobs that were submitted to other servers.
+    bool own_jobs_only = false;
+  };
+
+  Workers(Store& store, Catalog& catalog, Options options);
+
+  void submit(const Recipe& recipe);
+  // Rings when a job is submitted or ends on this server.
+  Bell& bell() { return bell_; }
+
+ private:
+  void work(const std::stop_token& stop);
+  std::optional<Lease> claim();
+  void run(const Lease& lease, const std::stop_token& stop);
+
+  Store& store_;
+  Catalog& catalog_;
+  const Options options_;
+  Bell bell_;
+  std::mutex mutex_;
+  std::set<std::string> own_jobs_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace dtn::server

@@ -1,0 +1,18 @@
+// How much one request may ask for. Each limit is checked before its memory is taken.
+#pragma once
+
+#include <cstdint>
+
+namespace dtn::server {
+
+inline constexpr int kMaxRequestBytes = 256 << 20;
+inline constexpr int kMaxAliasBytes = 128;
+inline constexpr int kMaxNodes = 4096;
+inline constexpr int kMaxSamples = 100'000;
+inline constexpr int kMaxCases = 16'384;
+inline constexpr int kMaxTargets = 1 << 22;
+inline constexpr int kMaxEigenvalues = 500;
+// Cases times targets, with a gradient counting as two more targets.
+inline constexpr std::int64_t kMaxAnswerValues = std::int64_t{kMaxNodes} * kMaxNodes;
+
+}  // namespace dtn::server

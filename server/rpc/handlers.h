@@ -1,0 +1,50 @@
+// One function for each RPC. They know messages but not gRPC, and report failure by throwing.
+#pragma once
+
+#include <functional>
+
+#include "dtn/v1/query.pb.h"
+#include "dtn/v1/training.pb.h"
+#include "google/protobuf/empty.pb.h"
+
+namespace dtn::server {
+
+class Cache;
+class Catalog;
+class Workers;
+struct Store;
+
+// What a handler works with during one call.
+struct Call {
+  Store& store;
+  Cache& cache;
+  Catalog& catalog;
+  Workers& workers;
+  // Throws if the caller has gone.
+  std::function<void()> checkpoint;
+};
+
+using google::protobuf::Empty;
+
+v1::Domain handle(const Call& call, const v1::RegisterDomainRequest& request);
+v1::Domain handle(const Call& call, const v1::GetDomainRequest& request);
+v1::ListDomainsResponse handle(const Call& call, const v1::ListDomainsRequest& request);
+Empty handle(const Call& call, const v1::DeleteDomainRequest& request);
+
+v1::Job handle(const Call& call, const v1::TrainRequest& request);
+v1::Job handle(const Call& call, const v1::GetJobRequest& request);
+void handle(const Call& call, const v1::WatchJobRequest& request,
+            const std::function<void(const v1::Job&)>& send);
+v1::ListJobsResponse handle(const Call& call, const v1::ListJobsRequest& request);
+v1::Job handle(const Call& call, const v1::CancelJobRequest& request);
+
+v1::Operator handle(const Call& call, const v1::GetOperatorRequest& request);
+v1::ListOperatorsResponse handle(const Call& call, const v1::ListOperatorsRequest& request);
+Empty handle(const Call& call, const v1::DeleteOperatorRequest& request);
+
+v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInteriorRequest& request);
+v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request);
+v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest& request);
+v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& request);
+
+}  // namespace dtn::server

@@ -1,0 +1,49 @@
+#include "server/jobs/workers.h"
+#include "server/rpc/handlers.h"
+#include "server/rpc/paging.h"
+#include "server/wire/names.h"
+
+namespace dtn::server {
+
+v1::Job handle(const Call& call, const v1::TrainRequest& request) {
+  const auto recipe = call.catalog.recipe(request.domain(), request.options());
+  call.workers.submit(*recipe);
+  return call.store.jobs.get(recipe->id);
+}
+
+v1::Job handle(const Call& call, const v1::GetJobRequest& request) {
+  return call.store.jobs.get(id_in(kJobs, request.name()));
+}
+
+// The job may be running on another server, so only the store knows of it.
+void handle(const Call& call, const v1::WatchJobRequest& request,
+            const std::function<void(const v1::Job&)>& send) {
+  constexpr std::chrono::milliseconds kPollInterval(100);
+  const std::string id = id_in(kJobs, request.name());
+  std::string sent;
+  for (std::uint64_t heard = 0;; heard = call.workers.bell().wait(heard, kPollInterval)) {
+    call.checkpoint();
+    const v1::Job job = call.store.jobs.get(id);
+    if (std::string now = job.SerializeAsString(); now != sent) {
+      send(job);
+      sent = std::move(now);
+    }
+    if (job.done()) return;
+  }
+}
+
+v1::ListJobsResponse handle(const Call& call, const v1::ListJobsRequest& request) {
+  v1::ListJobsResponse response;
+  response.set_next_page_token(
+      fill_page(request, call.store, call.store.jobs, response.mutable_jobs()));
+  return response;
+}
+
+v1::Job handle(const Call& call, const v1::CancelJobRequest& request) {
+  const std::string id = id_in(kJobs, request.name());
+  call.store.jobs.cancel(id);
+  call.workers.bell().ring();
+  return call.store.jobs.get(id);
+}
+
+}  // namespace dtn::server

@@ -1,0 +1,39 @@
+#include "core/geometry/locate.h"
+#include "core/geometry/nodes.h"
+#include "server/rpc/handlers.h"
+#include "server/rpc/paging.h"
+#include "server/store/catalog.h"
+#include "server/wire/matrix.h"
+#include "server/wire/names.h"
+
+namespace dtn::server {
+
+v1::Operator handle(const Call& call, const v1::GetOperatorRequest& request) {
+  const auto recipe = call.catalog.recipe_for(request);
+  std::optional<v1::Operator> op = call.store.operators.find(recipe->id);
+  if (!op) throw_not_trained(*recipe);
+  const std::vector<double> weights = node_weights(*recipe->domain, recipe->nodes);
+  *op->mutable_nodes() = write_points(*recipe->domain, points_of(recipe->nodes));
+  *op->mutable_normals() = write_points(normals_of(recipe->nodes));
+  *op->mutable_weights() = write_columns(Vector::Map(weights.data(), std::ssize(weights)));
+  return *op;
+}
+
+v1::ListOperatorsResponse handle(const Call& call, const v1::ListOperatorsRequest& request) {
+  v1::ListOperatorsResponse response;
+  response.set_next_page_token(
+      fill_page(request, call.store, call.store.operators, response.mutable_operators()));
+  for (v1::Operator& op : *response.mutable_operators()) {
+    if (op.options().has_node_points()) {
+      op.mutable_options()->set_node_count(op.options().node_points().rows());
+    }
+  }
+  return response;
+}
+
+Empty handle(const Call& call, const v1::DeleteOperatorRequest& request) {
+  call.catalog.erase_operator(id_in(kOperators, request.name()));
+  return {};
+}
+
+}  // namespace dtn::server

@@ -1,0 +1,28 @@
+// The gRPC face of the server: it passes each call to its handler, and each failure back.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "server/rpc/handlers.h"
+
+namespace dtn::server {
+
+// Serves from construction to destruction, with health checks and reflection.
+class Service {
+ public:
+  // Throws if it cannot listen on `address`. What `parts` refers to must outlive it.
+  Service(const std::string& address, const Call& parts);
+  // Gives calls in flight a few seconds to finish.
+  ~Service();
+
+  // With the port that was chosen, if port 0 was asked for.
+  const std::string& address() const { return address_; }
+
+ private:
+  class Listener;
+  std::unique_ptr<Listener> listener_;
+  std::string address_;
+};
+
+}  // namespace dtn::server

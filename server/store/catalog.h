@@ -1,0 +1,74 @@
+// Turns names into objects that are ready to use, by way of the cache. Names are hashes of content,
+// so nothing in the cache can go stale. Safe to share between threads.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/laplace/operator.h"
+#include "server/store/cache.h"
+#include "server/store/store.h"
+
+namespace dtn::server {
+
+// Tells apart objects that were loaded separately, in the cache keys of what is derived from them.
+std::uint64_t next_serial();
+
+// All that is known of an operator before it is trained.
+struct Recipe {
+  std::string id;
+  std::string domain_id;
+  v1::TrainingOptions options;
+  std::shared_ptr<const Domain> domain;
+  std::vector<Place> nodes;
+
+  std::size_t bytes() const;
+};
+
+struct LoadedOperator {
+  std::shared_ptr<const Recipe> recipe;
+  v1::TrainingReport report;
+  Operator op;
+  Interpolation from_nodes{*recipe->domain, recipe->nodes};
+  std::uint64_t serial = next_serial();
+
+  std::size_t bytes() const { return op.bytes() + recipe->bytes(); }
+};
+
+class Catalog {
+ public:
+  Catalog(Store& store, Cache& cache) : store_(store), cache_(cache) {}
+
+  // Throws if the domain is unknown, or the options do not suit it.
+  std::shared_ptr<const Recipe> recipe(const std::string& domain_name,
+                                       const v1::TrainingOptions& options);
+  std::shared_ptr<const Recipe> recipe(const std::string& operator_id);
+  // For any request with the fields `operator_name`, `domain` and `options`.
+  template <typename Request>
+  std::shared_ptr<const Recipe> recipe_for(const Request& request) {
+    return select(request.operator_name(), request.domain(), request.options());
+  }
+
+  // Null if it has not been trained.
+  std::shared_ptr<const LoadedOperator> find(const std::shared_ptr<const Recipe>& recipe);
+
+  // These delete from the store as well.
+  void erase_domain(const std::string& id);
+  void erase_operator(const std::string& id);
+
+ private:
+  std::shared_ptr<const Recipe> select(const std::string& operator_name,
+                                       const std::string& domain_name,
+                                       const v1::TrainingOptions& options);
+  std::shared_ptr<const Recipe> make_recipe(std::string id, Order order);
+
+  Store& store_;
+  Cache& cache_;
+};
+
+// Throws the error that tells the client to train this operator.
+[[noreturn]] void throw_not_trained(const Recipe& recipe);
+
+}  // namespace dtn::server

@@ -1,0 +1,49 @@
+// What the store needs of an SQL database. The store's statements keep to standard SQL, with
+// parameters $1, $2, … and a function now_ms() for the database's own clock, which every server
+// that shares it must agree on. Safe to share between threads.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+namespace dtn::server {
+
+struct Blob {
+  std::string_view bytes;
+};
+using Parameter = std::variant<std::int64_t, std::string_view, Blob>;
+using Parameters = std::initializer_list<Parameter>;
+// Integers come as decimal text, blobs as their bytes, and NULL as nothing.
+using Row = std::vector<std::string>;
+using Rows = std::vector<Row>;
+
+class Connection {
+ public:
+  virtual ~Connection() = default;
+  // Runs one statement. `sql` is fixed text: whatever came from a user is a parameter.
+  virtual Rows run(const std::string& sql, Parameters parameters) = 0;
+};
+
+class Database {
+ public:
+  virtual ~Database() = default;
+  // One statement that changes nothing. It never waits for writers.
+  virtual Rows read(const std::string& sql, Parameters parameters) = 0;
+  // Runs `work` in a transaction, alone among all writers. It is on disk when this returns, and
+  // undone if this throws.
+  virtual void transact(const std::function<void(Connection&)>& work) = 0;
+
+  // A transaction of one statement.
+  Rows write(const std::string& sql, Parameters parameters) {
+    Rows rows;
+    transact([&](Connection& connection) { rows = connection.run(sql, parameters); });
+    return rows;
+  }
+};
+
+}  // namespace dtn::server

@@ -1,0 +1,71 @@
+#include "server/store/schema.h"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+namespace dtn::server {
+namespace {
+
+// Entry n takes a store from format n to format n + 1. Once released, an entry never changes.
+// Times are milliseconds since 1970, and BYTEA columns hold serialised messages.
+std::vector<std::vector<std::string>> migrations() {
+  return {{
+      R"(CREATE TABLE domains (
+           id TEXT PRIMARY KEY,
+           created BIGINT NOT NULL,
+           summary BYTEA NOT NULL,  -- dtn.v1.Domain
+           shape BYTEA NOT NULL     -- dtn.v1.Shape
+         ))",
+      R"(CREATE TABLE aliases (
+           alias TEXT PRIMARY KEY,
+           domain TEXT NOT NULL REFERENCES domains ON DELETE CASCADE
+         ))",
+      "CREATE INDEX aliases_by_domain ON aliases (domain)",
+      R"(CREATE TABLE jobs (
+           id TEXT PRIMARY KEY,
+           domain TEXT NOT NULL REFERENCES domains ON DELETE CASCADE,
+           state TEXT NOT NULL,  -- queued, running, succeeded, failed or cancelled
+           created BIGINT NOT NULL,
+           updated BIGINT NOT NULL,
+           attempts BIGINT NOT NULL DEFAULT 0,
+           lease_token BIGINT NOT NULL DEFAULT 0,
+           lease_end BIGINT NOT NULL DEFAULT 0,
+           progress BYTEA,  -- dtn.v1.Progress
+           error BYTEA,     -- dtn.v1.Status
+           options BYTEA NOT NULL  -- dtn.v1.TrainingOptions
+         ))",
+      "CREATE INDEX jobs_by_domain ON jobs (domain)",
+      "CREATE INDEX jobs_by_state ON jobs (state, updated)",
+      R"(CREATE TABLE operators (
+           id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
+           created BIGINT NOT NULL,
+           report BYTEA NOT NULL,  -- dtn.v1.TrainingReport
+           checksum TEXT NOT NULL,
+           model BYTEA NOT NULL  -- dtn.stored.Model
+         ))",
+  }};
+}
+
+}  // namespace
+
+void migrate(Database& database) {
+  database.transact([](Connection& connection) {
+    connection.run("CREATE TABLE IF NOT EXISTS formats (version BIGINT PRIMARY KEY)", {});
+    std::int64_t version =
+        std::stoll(connection.run("SELECT coalesce(max(version), 0) FROM formats", {})[0][0]);
+    const auto steps = migrations();
+    if (version > std::ssize(steps)) {
+      throw std::runtime_error(
+          fmt::format("the store has format {}, and this release knows only formats up to {}; run "
+                      "a newer dtn-server, or use another store",
+                      version, steps.size()));
+    }
+    while (version < std::ssize(steps)) {
+      for (const std::string& statement : steps[version]) connection.run(statement, {});
+      connection.run("INSERT INTO formats VALUES ($1)", {++version});
+    }
+  });
+}
+
+}  // namespace dtn::server

@@ -1,0 +1,11 @@
+// The store's tables, and the steps that bring an older store up to date.
+#pragma once
+
+#include "server/store/database.h"
+
+namespace dtn::server {
+
+// Throws, and changes nothing, if the store was written by a newer release.
+void migrate(Database& database);
+
+}  // namespace dtn::server

@@ -1,0 +1,25 @@
+// All that outlives a server.
+#pragma once
+
+#include <memory>
+
+#include "server/store/database.h"
+#include "server/store/domain_table.h"
+#include "server/store/job_table.h"
+#include "server/store/operator_table.h"
+#include "server/store/schema.h"
+
+namespace dtn::server {
+
+struct Store {
+  explicit Store(std::unique_ptr<Database> opened) : database(std::move(opened)) {
+    migrate(*database);
+  }
+
+  std::unique_ptr<Database> database;
+  DomainTable domains{*database};
+  JobTable jobs{*database};
+  OperatorTable operators{*database};
+};
+
+}  // namespace dtn::server

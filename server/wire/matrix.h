@@ -1,0 +1,26 @@
+// Matrices on the wire have a row for each case, where `core` has a column. The bytes are the same.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/geometry/point.h"
+#include "core/laplace/operator.h"
+#include "dtn/v1/query.pb.h"
+
+namespace dtn::server {
+
+// Each row of the message becomes a column. `field` names the message in errors.
+Matrix read_columns(const v1::Matrix& message, std::string_view field);
+// Throws if there are none, or more than `limit`.
+std::vector<Point> read_points(const v1::Matrix& message, std::string_view field, int limit);
+
+// Each column becomes a row of the message.
+v1::Matrix write_columns(const Matrix& columns);
+v1::Matrix write_points(std::span<const Point> points);
+// In the user's coordinates.
+v1::Matrix write_points(const Domain& domain, std::span<const Point> local);
+v1::Field write_field(const Answer& answer);
+
+}  // namespace dtn::server

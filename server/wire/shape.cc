@@ -1,0 +1,127 @@
+#include "server/wire/shape.h"
+
+#include "core/geometry/canonical.h"
+#include "server/api_error.h"
+#include "server/wire/names.h"
+
+namespace dtn::server {
+namespace {
+
+using PointList = google::protobuf::RepeatedPtrField<v1::Point>;
+
+std::vector<Point> read_list(const PointList& list) {
+  std::vector<Point> points;
+  for (const v1::Point& point : list) points.push_back(read_point(point));
+  return points;
+}
+
+void write_list(const std::vector<Point>& points, PointList* list) {
+  for (const Point point : points) list->Add(write_point(point));
+}
+
+Curve read_curve(const v1::Curve& curve, std::string_view label) {
+  switch (curve.kind_case()) {
+    case v1::Curve::kPolygon: {
+      Polygon polygon;
+      for (const auto& vertex : curve.polygon().vertices()) {
+        polygon.vertices.push_back({.point = {vertex.x(), vertex.y()}, .bulge = vertex.bulge()});
+      }
+      return polygon;
+    }
+    case v1::Curve::kCircle:
+      return Circle{.center = read_point(curve.circle().center()),
+                    .radius = curve.circle().radius()};
+    case v1::Curve::kEllipse:
+      return Ellipse{.center = read_point(curve.ellipse().center()),
+                     .semi_axis_x = curve.ellipse().semi_axis_x(),
+                     .semi_axis_y = curve.ellipse().semi_axis_y(),
+                     .angle_degrees = curve.ellipse().angle_degrees()};
+    case v1::Curve::kSpline:
+      return Spline{read_list(curve.spline().points())};
+    case v1::Curve::kFourier:
+      return Fourier{.cos = read_list(curve.fourier().cos()),
+                     .sin = read_list(curve.fourier().sin())};
+    case v1::Curve::KIND_NOT_SET:
+      break;
+  }
+  throw ApiError(v1::REASON_BAD_GEOMETRY,
+                 "{} is missing; give a polygon, circle, ellipse, spline or fourier curve", label);
+}
+
+v1::Curve write_curve(const Curve& curve) {
+  v1::Curve message;
+  std::visit(Match{[&](const Polygon& polygon) {
+                     for (const Vertex& vertex : polygon.vertices) {
+                       auto& added = *message.mutable_polygon()->add_vertices();
+                       added.set_x(vertex.point.real());
+                       added.set_y(vertex.point.imag());
+                       added.set_bulge(vertex.bulge);
+                     }
+                   },
+                   [&](const Circle& circle) {
+                     *message.mutable_circle()->mutable_center() = write_point(circle.center);
+                     message.mutable_circle()->set_radius(circle.radius);
+                   },
+                   [&](const Ellipse& ellipse) {
+                     auto& added = *message.mutable_ellipse();
+                     *added.mutable_center() = write_point(ellipse.center);
+                     added.set_semi_axis_x(ellipse.semi_axis_x);
+                     added.set_semi_axis_y(ellipse.semi_axis_y);
+                     added.set_angle_degrees(ellipse.angle_degrees);
+                   },
+                   [&](const Spline& spline) {
+                     write_list(spline.points, message.mutable_spline()->mutable_points());
+                   },
+                   [&](const Fourier& series) {
+                     write_list(series.cos, message.mutable_fourier()->mutable_cos());
+                     write_list(series.sin, message.mutable_fourier()->mutable_sin());
+                   }},
+             curve);
+  return message;
+}
+
+// Hashes the numbers themselves, since protobuf does not promise a stable serialisation.
+std::string domain_id(const Shape& shape) {
+  std::string content;
+  const auto add = [&](const Curve& curve) {
+    std::vector<double> numbers = signature(curve);
+    numbers.insert(numbers.begin(), static_cast<double>(numbers.size()));
+    content.append(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double));
+  };
+  add(shape.outer);
+  for (const Curve& hole : shape.holes) add(hole);
+  return content_hash(content);
+}
+
+}  // namespace
+
+v1::Point write_point(Point point) {
+  v1::Point message;
+  message.set_x(point.real());
+  message.set_y(point.imag());
+  return message;
+}
+
+Shape read_shape(const v1::Shape& message) {
+  Shape shape{.outer = read_curve(message.outer(), "the outline")};
+  for (const v1::Curve& hole : message.holes()) {
+    shape.holes.push_back(read_curve(hole, fmt::format("hole {}", shape.holes.size() + 1)));
+  }
+  return shape;
+}
+
+v1::Domain write_domain(const Domain& domain) {
+  v1::Domain message;
+  message.set_name(name_in(kDomains, domain_id(domain.shape())));
+  *message.mutable_shape()->mutable_outer() = write_curve(domain.shape().outer);
+  for (const Curve& hole : domain.shape().holes) {
+    *message.mutable_shape()->add_holes() = write_curve(hole);
+  }
+  message.set_hole_count(message.shape().holes_size());
+  message.set_perimeter(domain.perimeter());
+  *message.mutable_low() = write_point(domain.to_user(domain.bounds().low));
+  *message.mutable_high() = write_point(domain.to_user(domain.bounds().high));
+  return message;
+}
+
+}  // namespace dtn::server

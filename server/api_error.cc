@@ -56,12 +56,6 @@ grpc::StatusCode code_for(v1::Reason reason) {
 
 }  // namespace
 
-ApiError ApiError::with_training(const std::string& domain, const v1::TrainingOptions& options) && {
-  detail_.set_domain(domain);
-  *detail_.mutable_options() = options;
-  return std::move(*this);
-}
-
 v1::Status to_status(const std::exception& error) {
   v1::ErrorDetail detail;
   if (const auto* api = dynamic_cast<const ApiError*>(&error)) {
@@ -79,7 +73,7 @@ v1::Status to_status(const std::exception& error) {
   return status;
 }
 
-std::string quoted(std::string_view text) {
+std::string in_quotes(std::string_view text) {
   constexpr std::size_t kLongest = 140;
   return fmt::format("{:?}{}", text.substr(0, kLongest), text.size() > kLongest ? "..." : "");
 }

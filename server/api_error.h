@@ -19,8 +19,11 @@ class ApiError : public std::runtime_error {
     detail_.set_reason(reason);
   }
 
-  // Tells the client what to train before it asks again.
-  ApiError with_training(const std::string& domain, const v1::TrainingOptions& options) &&;
+  // Adds to the detail.
+  ApiError with(const v1::ErrorDetail& more) && {
+    detail_.MergeFrom(more);
+    return std::move(*this);
+  }
 
   const v1::ErrorDetail& detail() const { return detail_; }
 
@@ -31,7 +34,7 @@ class ApiError : public std::runtime_error {
 v1::Status to_status(const std::exception& error);
 
 // The user's text in quotes, shortened and escaped, so that it stays text in a message or a log.
-std::string quoted(std::string_view text);
+std::string in_quotes(std::string_view text);
 
 // Throws if `count` of `what` is more than `limit`.
 void require_within(std::int64_t count, std::int64_t limit, std::string_view what);

@@ -10,9 +10,6 @@
 namespace dtn {
 namespace {
 
-// Larger data would overflow once fitted.
-constexpr double kLargestValue = 1e150;
-
 std::string printable(std::string_view text, std::size_t limit) {
   std::string shown(text.substr(0, limit));
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');

@@ -11,6 +11,8 @@
 namespace dtn {
 
 inline constexpr int kMaxExpressionLength = 10'000;
+// Larger data would overflow once fitted.
+inline constexpr double kLargestValue = 1e150;
 
 // Not safe to share between threads: evaluation writes to the parser's variables.
 class Expression {

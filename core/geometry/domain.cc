@@ -126,6 +126,15 @@ Foot Domain::nearest(Point point) const {
   return best;
 }
 
+std::size_t Domain::bytes() const {
+  std::size_t total = 0;
+  for (const Loop& loop : loops_) {
+    total += loop.chords().size_bytes() + loop.tree().size_bytes() +
+             loop.joints().size() * (sizeof(Joint) + sizeof(Edge) + sizeof(Vertex));
+  }
+  return total;
+}
+
 std::string Domain::describe(Point local) const {
   const auto clean = [&](double x) { return std::abs(x) < 1e-10 * diameter_ ? 0.0 : x; };
   const Point user = to_user(local);

@@ -32,6 +32,8 @@ class Domain {
   double resolution() const { return 4 * kEpsilon * (length(origin_) + 3 * diameter_); }
 
   Foot nearest(Point point) const;
+  // Roughly how much memory it holds.
+  std::size_t bytes() const;
 
   Point to_local(Point user) const { return user - origin_; }
   Point to_user(Point local) const { return local + origin_; }

@@ -32,7 +32,9 @@ TargetMap::TargetMap(const Operator& op, const NodeMap& nodes, const Targets& ta
       influence_(op.model().collocation, op.domain().diameter(), targets) {}
 
 Answer TargetMap::apply(const MatrixView& values, const Quality& quality) const {
-  return {.values = product(matrix_, values), .errors = influence_.errors(quality.misfit)};
+  Answer answer{.values = product(matrix_, values), .errors = influence_.errors(quality.misfit)};
+  answer.errors = answer.values.array().isNaN().select(kNaN, answer.errors);
+  return answer;
 }
 
 // The interpolant is the data here, by definition, so its own doubt does not count.

@@ -6,23 +6,9 @@
 #include "dtn/v1/query.pb.h"
 #include "dtn/v1/training.pb.h"
 #include "google/protobuf/empty.pb.h"
+#include "server/call.h"
 
 namespace dtn::server {
-
-class Cache;
-class Catalog;
-class Workers;
-struct Store;
-
-// What a handler works with during one call.
-struct Call {
-  Store& store;
-  Cache& cache;
-  Catalog& catalog;
-  Workers& workers;
-  // Throws if the caller has gone.
-  std::function<void()> checkpoint;
-};
 
 using google::protobuf::Empty;
 

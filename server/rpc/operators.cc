@@ -1,5 +1,6 @@
 #include "core/geometry/locate.h"
 #include "core/geometry/nodes.h"
+#include "server/query/selection.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/paging.h"
 #include "server/store/catalog.h"
@@ -11,7 +12,7 @@ namespace dtn::server {
 v1::Operator handle(const Call& call, const v1::GetOperatorRequest& request) {
   const auto recipe = call.catalog.recipe_for(request);
   std::optional<v1::Operator> op = call.store.operators.find(recipe->id);
-  if (!op) throw_not_trained(*recipe);
+  if (!op) throw_not_trained(call, *recipe, request.start_training());
   const std::vector<double> weights = node_weights(*recipe->domain, recipe->nodes);
   *op->mutable_nodes() = write_points(*recipe->domain, points_of(recipe->nodes));
   *op->mutable_normals() = write_points(normals_of(recipe->nodes));

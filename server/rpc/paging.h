@@ -20,7 +20,7 @@ std::string fill_page(const Request& request, const Store& store, const Table& t
   }
   if (request.page_token().find_first_not_of("0123456789abcdef") != std::string::npos) {
     throw ApiError(v1::REASON_BAD_REQUEST, "page_token {} did not come from this list",
-                   quoted(request.page_token()));
+                   in_quotes(request.page_token()));
   }
   const int size =
       request.page_size() == 0 ? kUsualSize : std::min(request.page_size(), kLargestSize);

@@ -9,23 +9,15 @@
 #include "dtn/v1/service.grpc.pb.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/rpc/handlers.h"
 
 namespace dtn::server {
 namespace {
 
 constexpr std::chrono::seconds kGrace(5);
-// gRPC clients drop a call whose trailers pass 8 KiB, and base64 and the message take their share.
-constexpr std::size_t kMaxDetailBytes = 4096;
 
-// Options that are too large for a trailer are left out of it, all but what the client must change.
 grpc::Status to_grpc(const std::exception& error) {
-  v1::Status status = to_status(error);
-  if (status.ByteSizeLong() > kMaxDetailBytes) {
-    v1::ErrorDetail detail;
-    status.details(0).UnpackTo(&detail);
-    detail.clear_options();
-    status.mutable_details(0)->PackFrom(detail);
-  }
+  const v1::Status status = to_status(error);
   return {static_cast<grpc::StatusCode>(status.code()), status.message(),
           status.SerializeAsString()};
 }
@@ -57,7 +49,7 @@ class Service::Listener : public v1::DtnService::Service {
     if (!server_) {
       throw std::runtime_error(
           fmt::format("cannot listen on {}: the address is in use, or is not one of this machine's",
-                      quoted(address)));
+                      in_quotes(address)));
     }
     server_->GetHealthCheckService()->SetServingStatus(v1::DtnService::service_full_name(), true);
     return port;

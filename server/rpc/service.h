@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "server/rpc/handlers.h"
+#include "server/call.h"
 
 namespace dtn::server {
 

@@ -19,14 +19,6 @@ std::size_t Recipe::bytes() const {
   return domain->bytes() + options.ByteSizeLong() + nodes.size() * sizeof(Place);
 }
 
-void throw_not_trained(const Recipe& recipe) {
-  throw ApiError(v1::REASON_NOT_TRAINED,
-                 "operator {} has not been trained; call Train with the domain and the options in "
-                 "this error's detail",
-                 recipe.id)
-      .with_training(name_in(kDomains, recipe.domain_id), recipe.options);
-}
-
 std::shared_ptr<const Recipe> Catalog::select(const std::string& operator_name,
                                               const std::string& domain_name,
                                               const v1::TrainingOptions& options) {
@@ -40,7 +32,11 @@ std::shared_ptr<const Recipe> Catalog::select(const std::string& operator_name,
 
 std::shared_ptr<const Recipe> Catalog::recipe(const std::string& domain_name,
                                               const v1::TrainingOptions& options) {
-  const std::string domain_id = store_.domains.resolve(domain_name);
+  return with_options(store_.domains.resolve(domain_name), options);
+}
+
+std::shared_ptr<const Recipe> Catalog::with_options(const std::string& domain_id,
+                                                    const v1::TrainingOptions& options) {
   return cache_.get("options " + domain_id + options.SerializeAsString(), [&] {
     const Order order{.domain_id = domain_id, .options = canonical_options(options)};
     return make_recipe(operator_id(domain_id, order.options), order);

@@ -45,6 +45,10 @@ class Catalog {
   std::shared_ptr<const Recipe> recipe(const std::string& domain_name,
                                        const v1::TrainingOptions& options);
   std::shared_ptr<const Recipe> recipe(const std::string& operator_id);
+  // Another operator on the same domain.
+  std::shared_ptr<const Recipe> sibling(const Recipe& of, const v1::TrainingOptions& options) {
+    return with_options(of.domain_id, options);
+  }
   // For any request with the fields `operator_name`, `domain` and `options`.
   template <typename Request>
   std::shared_ptr<const Recipe> recipe_for(const Request& request) {
@@ -62,13 +66,12 @@ class Catalog {
   std::shared_ptr<const Recipe> select(const std::string& operator_name,
                                        const std::string& domain_name,
                                        const v1::TrainingOptions& options);
+  std::shared_ptr<const Recipe> with_options(const std::string& domain_id,
+                                             const v1::TrainingOptions& options);
   std::shared_ptr<const Recipe> make_recipe(std::string id, Order order);
 
   Store& store_;
   Cache& cache_;
 };
-
-// Throws the error that tells the client to train this operator.
-[[noreturn]] void throw_not_trained(const Recipe& recipe);
 
 }  // namespace dtn::server

@@ -7,7 +7,7 @@ namespace dtn::server {
 
 void throw_no_domain(const std::string& id_or_alias) {
   throw ApiError(v1::REASON_NOT_FOUND, "no domain has the name or id {}; register its shape first",
-                 quoted(id_or_alias));
+                 in_quotes(id_or_alias));
 }
 
 void DomainTable::put(v1::Domain domain, const std::string& alias) {
@@ -25,7 +25,7 @@ void DomainTable::put(v1::Domain domain, const std::string& alias) {
       throw ApiError(v1::REASON_ALIAS_TAKEN,
                      "the name {} belongs to another domain, {}; delete that one or choose "
                      "another name",
-                     quoted(alias), holder);
+                     in_quotes(alias), holder);
     }
   });
 }

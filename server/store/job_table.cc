@@ -73,13 +73,14 @@ void JobTable::cancel(const std::string& id) {
 
 v1::Job JobTable::get(const std::string& id) const {
   const Rows rows = database_.read(std::string(kSelectJobs) + "WHERE id = $1", {id});
-  if (rows.empty()) throw ApiError(v1::REASON_NOT_FOUND, "no job has the id {}", quoted(id));
+  if (rows.empty()) throw ApiError(v1::REASON_NOT_FOUND, "no job has the id {}", in_quotes(id));
   return job_in(rows[0]);
 }
 
 Order JobTable::order(const std::string& id) const {
   const Rows rows = database_.read("SELECT domain, options FROM jobs WHERE id = $1", {id});
-  if (rows.empty()) throw ApiError(v1::REASON_NOT_FOUND, "no operator has the id {}", quoted(id));
+  if (rows.empty())
+    throw ApiError(v1::REASON_NOT_FOUND, "no operator has the id {}", in_quotes(id));
   return {.domain_id = rows[0][0], .options = message_in<v1::TrainingOptions>(rows[0][1])};
 }
 

@@ -29,7 +29,7 @@ std::string name_in(std::string_view collection, std::string_view id) {
 std::string id_in(std::string_view collection, std::string_view name) {
   if (!name.starts_with(collection) || name == collection || has_control_character(name)) {
     throw ApiError(v1::REASON_BAD_REQUEST, "the name {} is not of the form \"{}{{id}}\"",
-                   quoted(name), collection);
+                   in_quotes(name), collection);
   }
   return std::string(name.substr(collection.size()));
 }
@@ -48,7 +48,7 @@ void validate_alias(std::string_view alias) {
     throw ApiError(v1::REASON_BAD_REQUEST,
                    "{} cannot name a domain: use at most {} bytes, no slash or control character, "
                    "and not the form of an id",
-                   quoted(alias), kMaxAliasBytes);
+                   in_quotes(alias), kMaxAliasBytes);
   }
 }
 

@@ -1,0 +1,26 @@
+add_library(dtn_files STATIC
+  files/file.cc
+  files/json_node.cc
+  files/output.cc
+  files/samples.cc
+  files/shape_file.cc
+  files/table.cc
+  files/text_table.cc)
+target_include_directories(dtn_files PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(dtn_files
+  PUBLIC dtn_client fmt::fmt nlohmann_json::nlohmann_json absl::strings
+  PRIVATE ${CSV_LIBRARY})
+
+add_executable(dtn
+  commands/answers.cc
+  commands/domains.cc
+  commands/queries.cc
+  commands/resources.cc
+  commands/training.cc
+  grammar.cc
+  local_server.cc
+  main.cc
+  progress_bar.cc
+  session.cc)
+target_compile_definitions(dtn PRIVATE DTN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(dtn PRIVATE dtn_files CLI11::CLI11 absl::cleanup)

@@ -1,0 +1,46 @@
+// All that a command line can say. grammar.cc fills it in, and documents each field.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace dtn::cli {
+
+class Session;
+struct Arguments;
+struct Output;
+
+using Command = Output (*)(Session&, const Arguments&);
+
+struct Arguments {
+  Command command = nullptr;
+
+  std::string server = "127.0.0.1:50051";
+  bool local = false;
+  bool json = false;
+  bool csv = false;
+  std::string output;
+
+  // The file, domain, job or operator that the command is about.
+  std::string subject;
+  std::string name;
+  bool smooth = false;
+  bool no_wait = false;
+
+  std::optional<double> tolerance;
+  std::string nodes;
+
+  std::vector<std::string> g;
+  std::string values;
+  std::vector<std::string> at;
+  std::optional<int> grid;
+  bool gradient = false;
+  bool total = false;
+  int count = 0;
+};
+
+// Returns an exit status instead, once it has printed help or a complaint.
+std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments);
+
+}  // namespace dtn::cli

@@ -1,0 +1,36 @@
+// Output for the answers to queries.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "client/cli/files/output.h"
+
+namespace dtn::cli {
+
+// A row for each point, and columns for each case. In JSON, a single case has no outer list, and a
+// grid is a list of rows.
+class Answers {
+ public:
+  // `points` may be empty, and `grid` is their count along one side.
+  Answers(const std::string& operator_name, client::Matrix points, std::optional<int> grid = {});
+
+  // Adds "values" and "error_estimate".
+  Answers& add(const v1::Field& field);
+  // Adds `name` and `name`_error_estimate.
+  Answers& add(const std::string& name, const v1::Field& field);
+  Output finish();
+
+ private:
+  void add_array(const std::string& name, const v1::Matrix& message);
+  void add_columns(const std::string& value_title, const std::string& error_title);
+
+  Output output_;
+  client::Matrix points_;
+  std::optional<int> grid_;
+};
+
+// A table or CSV holds only the entries, with no header.
+Output show_matrix(const std::string& operator_name, const v1::Field& matrix);
+
+}  // namespace dtn::cli

@@ -1,0 +1,26 @@
+// One function for each command.
+#pragma once
+
+#include "client/cli/arguments.h"
+
+namespace dtn::cli {
+
+Output add_domain(Session& session, const Arguments& arguments);
+Output list_domains(Session& session, const Arguments& arguments);
+Output show_domain(Session& session, const Arguments& arguments);
+Output remove_domain(Session& session, const Arguments& arguments);
+
+Output train(Session& session, const Arguments& arguments);
+Output list_jobs(Session& session, const Arguments& arguments);
+Output watch_job(Session& session, const Arguments& arguments);
+Output cancel_job(Session& session, const Arguments& arguments);
+Output list_operators(Session& session, const Arguments& arguments);
+Output remove_operator(Session& session, const Arguments& arguments);
+
+Output nodes(Session& session, const Arguments& arguments);
+Output interior(Session& session, const Arguments& arguments);
+Output flux(Session& session, const Arguments& arguments);
+Output matrix(Session& session, const Arguments& arguments);
+Output spectrum(Session& session, const Arguments& arguments);
+
+}  // namespace dtn::cli

@@ -1,0 +1,47 @@
+#include <fmt/format.h>
+
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/resources.h"
+#include "client/cli/session.h"
+
+namespace dtn::cli {
+namespace {
+
+Resource describe(const v1::Domain& domain) {
+  return resource(
+      domain, domain.name(),
+      {{"names", fmt::format("{}", fmt::join(domain.aliases(), ", "))},
+       {"holes", std::to_string(domain.hole_count())},
+       {"perimeter", fmt::format("{:.6g}", domain.perimeter())},
+       {"bounds", fmt::format("[{:.6g}, {:.6g}] x [{:.6g}, {:.6g}]", domain.low().x(),
+                              domain.high().x(), domain.low().y(), domain.high().y())}});
+}
+
+}  // namespace
+
+Output add_domain(Session& session, const Arguments& /*arguments*/) {
+  return show_one(describe(session.register_file()));
+}
+
+Output list_domains(Session& session, const Arguments& /*arguments*/) {
+  std::vector<Resource> all;
+  session.for_each_page(v1::ListDomainsRequest(), [&](const v1::ListDomainsResponse& page) {
+    for (const v1::Domain& domain : page.domains()) all.push_back(describe(domain));
+  });
+  return show_all("domains", all);
+}
+
+Output show_domain(Session& session, const Arguments& /*arguments*/) {
+  v1::GetDomainRequest request;
+  request.set_name(session.domain());
+  return show_one(describe(session.client().call(request)));
+}
+
+Output remove_domain(Session& session, const Arguments& /*arguments*/) {
+  v1::DeleteDomainRequest request;
+  request.set_name(session.domain());
+  session.client().call(request);
+  return {};
+}
+
+}  // namespace dtn::cli

@@ -1,0 +1,93 @@
+#include "client/cli/commands/answers.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/files/samples.h"
+#include "client/cli/session.h"
+#include "dtn/operator.h"
+
+namespace dtn::cli {
+namespace {
+
+using client::from_message;
+using client::to_message;
+
+constexpr int kDefaultNodes = 256;
+
+v1::BoundaryData boundary_data(const Arguments& arguments) {
+  if (!arguments.g.empty()) return client::expressions(arguments.g);
+  const v1::TrainingOptions options = training_options(arguments);
+  const int count = options.has_node_points() ? options.node_points().rows() : options.node_count();
+  return boundary_data_in(read_table(arguments.values), count > 0 ? count : kDefaultNodes);
+}
+
+Matrix nodes_of(Session& session, const std::string& operator_name) {
+  v1::GetOperatorRequest request;
+  request.set_operator_name(operator_name);
+  return from_message(session.client().call(request).nodes());
+}
+
+}  // namespace
+
+Output nodes(Session& session, const Arguments& /*arguments*/) {
+  const v1::Operator op = session.ask(v1::GetOperatorRequest());
+  const Matrix normals = from_message(op.normals());
+  const Matrix weights = from_message(op.weights());
+  Output output = Answers(op.name(), from_message(op.nodes())).finish();
+  output.arrays.front().name = "nodes";
+  output.arrays.push_back({.name = "normals", .shape = {normals.rows(), 2}, .numbers = normals});
+  output.arrays.push_back({.name = "weights", .shape = {weights.size()}, .numbers = weights});
+  output.columns.push_back({.name = "normal_x", .cells = Eigen::VectorXd(normals.col(0))});
+  output.columns.push_back({.name = "normal_y", .cells = Eigen::VectorXd(normals.col(1))});
+  output.columns.push_back({.name = "weight", .cells = Eigen::VectorXd(weights.row(0))});
+  return output;
+}
+
+Output interior(Session& session, const Arguments& arguments) {
+  v1::EvaluateInteriorRequest request;
+  *request.mutable_data() = boundary_data(arguments);
+  if (arguments.grid) {
+    request.set_grid(*arguments.grid);
+  } else {
+    *request.mutable_points() = to_message(read_points(arguments.at));
+  }
+  request.set_gradient(arguments.gradient);
+  const v1::EvaluateInteriorResponse response = session.ask(request);
+  Answers answers(response.operator_name(),
+                  from_message(arguments.grid ? response.points() : request.points()),
+                  arguments.grid);
+  answers.add(response.solution());
+  if (arguments.gradient) {
+    answers.add("gradient_x", response.gradient_x()).add("gradient_y", response.gradient_y());
+  }
+  return answers.finish();
+}
+
+Output flux(Session& session, const Arguments& arguments) {
+  v1::ApplyDtnRequest request;
+  *request.mutable_data() = boundary_data(arguments);
+  if (!arguments.at.empty()) *request.mutable_points() = to_message(read_points(arguments.at));
+  request.set_loop_totals(arguments.total);
+  const v1::ApplyDtnResponse response = session.ask(request);
+  const std::string& op = response.operator_name();
+  if (arguments.total) {
+    return Answers(op, from_message(response.loop_points())).add(response.loop_totals()).finish();
+  }
+  return Answers(op, request.has_points() ? from_message(request.points()) : nodes_of(session, op))
+      .add(response.flux())
+      .finish();
+}
+
+Output matrix(Session& session, const Arguments& arguments) {
+  v1::GetDtnMatrixRequest request;
+  if (!arguments.at.empty()) *request.mutable_points() = to_message(read_points(arguments.at));
+  const v1::GetDtnMatrixResponse response = session.ask(request);
+  return show_matrix(response.operator_name(), response.matrix());
+}
+
+Output spectrum(Session& session, const Arguments& arguments) {
+  v1::GetSpectrumRequest request;
+  request.set_count(arguments.count);
+  const v1::GetSpectrumResponse response = session.ask(request);
+  return Answers(response.operator_name(), {}).add(response.eigenvalues()).finish();
+}
+
+}  // namespace dtn::cli

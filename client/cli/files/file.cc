@@ -1,0 +1,52 @@
+#include "client/cli/files/file.h"
+
+#include <absl/strings/ascii.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "client/cli/failure.h"
+
+namespace dtn::cli {
+namespace {
+
+constexpr std::size_t kMaxFileBytes = std::size_t{512} << 20;
+
+}  // namespace
+
+std::string extension_of(const std::string& path) {
+  const std::string dotted = std::filesystem::path(path).extension();
+  return dotted.empty() ? "" : absl::AsciiStrToLower(dotted.substr(1));
+}
+
+std::string read_file(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  for (std::array<char, 1 << 16> block{}; file;) {
+    file.read(block.data(), block.size());
+    bytes.append(block.data(), file.gcount());
+    if (bytes.size() > kMaxFileBytes) {
+      throw Failure("{} is larger than the limit of {} MiB", path, kMaxFileBytes >> 20);
+    }
+  }
+  if (!file.eof()) throw Failure("cannot read {}: {}", path, std::strerror(errno));
+  return bytes;
+}
+
+void write_file(const std::string& path, std::string_view bytes) {
+  const std::string target = std::filesystem::weakly_canonical(path);
+  const std::string draft = fmt::format("{}.{}.part", target, getpid());
+  std::ofstream file(draft, std::ios::binary);
+  file << bytes;
+  file.close();
+  if (!file || std::rename(draft.c_str(), target.c_str()) != 0) {
+    const std::string cause = std::strerror(errno);
+    std::remove(draft.c_str());
+    throw Failure("cannot write {}: {}", path, cause);
+  }
+}
+
+}  // namespace dtn::cli

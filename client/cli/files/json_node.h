@@ -1,0 +1,46 @@
+// A value in a user's JSON file that knows its own place, so that every complaint can name it.
+#pragma once
+
+#include <memory>
+#include <nlohmann/json_fwd.hpp>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/cli/failure.h"
+
+namespace dtn::cli {
+
+// Each accessor throws if the value is of another kind.
+class JsonNode {
+ public:
+  static JsonNode read(const std::string& path);
+
+  bool is_list() const;
+  bool is_object() const;
+
+  double number() const;
+  // Takes null for NaN.
+  double number_or_nan() const;
+  std::string text() const;
+  std::vector<JsonNode> items() const;
+
+  // Throws for any other key, and suggests the nearest of these.
+  void allow_keys(const std::vector<std::string_view>& known) const;
+  std::optional<JsonNode> find(std::string_view key) const;
+  JsonNode at(std::string_view key) const;
+
+  Failure failure(std::string_view what) const;
+
+ private:
+  JsonNode(std::shared_ptr<const nlohmann::json> value, std::string file, std::string place)
+      : value_(std::move(value)), file_(std::move(file)), place_(std::move(place)) {}
+  void require(bool holds, std::string_view kind) const;
+
+  std::shared_ptr<const nlohmann::json> value_;
+  std::string file_;
+  std::string place_;
+};
+
+}  // namespace dtn::cli

@@ -1,0 +1,90 @@
+#include "client/cli/files/output.h"
+
+#include <absl/strings/str_replace.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <span>
+
+#include "client/cli/failure.h"
+#include "client/cli/files/file.h"
+
+namespace dtn::cli {
+namespace {
+
+using Eigen::Index;
+using Json = nlohmann::ordered_json;
+
+// The library writes NaN as null.
+Json nested(const double*& next, std::span<const Index> shape) {
+  if (shape.empty()) return *next++;
+  Json list = Json::array();
+  for (Index i = 0; i < shape.front(); ++i) list.push_back(nested(next, shape.subspan(1)));
+  return list;
+}
+
+std::string as_json(const Output& output) {
+  Json object = Json::parse(output.facts);
+  for (const Output::Array& array : output.arrays) {
+    const double* next = array.numbers.data();
+    object[array.name] = nested(next, array.shape);
+  }
+  return object.dump() + '\n';
+}
+
+// A spreadsheet would run text that starts like a formula.
+std::string csv_text(std::string text) {
+  if (text.find_first_of("=+-@") == 0) text.insert(text.begin(), '\'');
+  if (text.find_first_of(",;\"\n") == std::string::npos) return text;
+  return '"' + absl::StrReplaceAll(text, {{"\"", "\"\""}}) + '"';
+}
+
+std::string cell(const Output::Column& column, Index row, Format format) {
+  const auto* texts = std::get_if<std::vector<std::string>>(&column.cells);
+  if (row < 0 || texts != nullptr) {
+    const std::string& text = row < 0 ? column.name : (*texts)[row];
+    return format == Format::kCsv ? csv_text(text) : text;
+  }
+  const double number = std::get<Eigen::VectorXd>(column.cells)[row];
+  if (std::isnan(number)) return "NaN";
+  if (format == Format::kCsv) return fmt::format("{}", number);
+  return column.name.find("error") == std::string::npos ? fmt::format("{:.12g}", number)
+                                                        : fmt::format("{:.1e}", number);
+}
+
+std::string as_rows(std::span<const Output::Column> columns, Format format) {
+  if (columns.empty()) return "";
+  const Index first = columns.front().name.empty() ? 0 : -1;
+  const Index rows =
+      std::visit([](auto& cells) { return std::ssize(cells); }, columns.front().cells);
+  std::vector<std::size_t> widths(columns.size(), 0);
+  for (std::size_t j = 0; format == Format::kTable && j + 1 < columns.size(); ++j) {
+    for (Index row = first; row < rows; ++row) {
+      widths[j] = std::max(widths[j], cell(columns[j], row, format).size());
+    }
+  }
+  const std::string_view separator = format == Format::kCsv ? "," : "  ";
+  std::string text;
+  for (Index row = first; row < rows; ++row) {
+    for (std::size_t j = 0; j < columns.size(); ++j) {
+      fmt::format_to(std::back_inserter(text), "{:{}}{}", cell(columns[j], row, format), widths[j],
+                     j + 1 < columns.size() ? separator : "\n");
+    }
+  }
+  return text;
+}
+
+}  // namespace
+
+Format format_for(const std::string& path) {
+  const std::string extension = extension_of(path);
+  if (extension == "csv") return Format::kCsv;
+  if (extension == "json") return Format::kJson;
+  throw Failure("cannot tell what to write to {}; end its name with .csv or .json", path);
+}
+
+std::string render(const Output& output, Format format) {
+  return format == Format::kJson ? as_json(output) : as_rows(output.columns, format);
+}
+
+}  // namespace dtn::cli

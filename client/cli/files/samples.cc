@@ -1,0 +1,83 @@
+#include "client/cli/files/samples.h"
+
+#include <absl/strings/str_split.h>
+
+#include <filesystem>
+
+#include "client/cli/failure.h"
+#include "client/cli/files/text_table.h"
+#include "dtn/operator.h"
+
+namespace dtn::cli {
+namespace {
+
+std::vector<Index> named_coordinates(const Table& table) {
+  const std::optional<Index> x = table.find("x");
+  const std::optional<Index> y = table.find("y");
+  if (x && y) return {*x, *y};
+  return {};
+}
+
+Matrix points_from(const std::string& argument) {
+  if (std::filesystem::exists(argument)) return points_in(read_table(argument));
+  const std::vector<std::string> parts = absl::StrSplit(argument, ',');
+  const std::optional<double> x = parse_number(parts.front());
+  const std::optional<double> y = parse_number(parts.back());
+  if (parts.size() != 2 || !x || !y) {
+    throw Failure("{} is neither a file nor a point X,Y", excerpt(argument));
+  }
+  return Matrix{{*x, *y}};
+}
+
+// So that the output of `dtn nodes`, with a column added, is boundary data.
+bool describes_nodes(std::string_view name) {
+  return name == "normal_x" || name == "normal_y" || name == "weight" ||
+         name.starts_with("error_estimate");
+}
+
+}  // namespace
+
+Matrix points_in(const Table& table) {
+  std::vector<Index> columns = named_coordinates(table);
+  if (columns.empty()) columns = table.data_columns();
+  if (columns.size() != 2) {
+    throw Failure("{} has {} column{}; points need two, or a header that names x and y", table.path,
+                  columns.size(), columns.size() == 1 ? "" : "s");
+  }
+  return table.finite(columns);
+}
+
+Matrix read_points(const std::vector<std::string>& arguments) {
+  Matrix all(0, 2);
+  for (const std::string& argument : arguments) {
+    const Matrix more = points_from(argument);
+    all.conservativeResize(all.rows() + more.rows(), Eigen::NoChange);
+    all.bottomRows(more.rows()) = more;
+  }
+  return all;
+}
+
+v1::BoundaryData boundary_data_in(const Table& table, Index node_count) {
+  if (table.commas_may_be_decimal) {
+    throw Failure(
+        "{}, line {}: this could be two whole numbers, or one with a decimal comma; add a "
+        "header, or write decimals with a point",
+        table.path, table.lines.front());
+  }
+  std::vector<Index> cases = table.data_columns();
+  std::vector<Index> coordinates = named_coordinates(table);
+  if (table.names.empty() && cases.size() == 3) coordinates = {0, 1};
+  std::erase_if(cases, [&](Index column) {
+    return std::ranges::count(coordinates, column) > 0 ||
+           (!table.names.empty() && describes_nodes(table.names[column]));
+  });
+  if (cases.empty()) throw Failure("{} has points, but no column of values", table.path);
+
+  const Matrix values = table.finite(cases);
+  if (!coordinates.empty()) return client::samples(table.finite(coordinates), values.transpose());
+  const bool by_rows =
+      values.rows() != node_count && (values.cols() == node_count || values.rows() == 1);
+  return client::node_values(by_rows ? values : values.transpose());
+}
+
+}  // namespace dtn::cli

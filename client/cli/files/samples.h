@@ -1,0 +1,22 @@
+// What tables mean: lists of points, and boundary data.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "client/cli/files/table.h"
+
+namespace dtn::cli {
+
+// The columns called x and y, or the only two.
+Matrix points_in(const Table& table);
+
+// Each argument is a file or "X,Y".
+Matrix read_points(const std::vector<std::string>& arguments);
+
+// With columns x and y, or three without names, the rows are samples at those points. Otherwise
+// they are values at the nodes. Each other column is a case, unless only the rows have `node_count`
+// values.
+v1::BoundaryData boundary_data_in(const Table& table, Index node_count);
+
+}  // namespace dtn::cli

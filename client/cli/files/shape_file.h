@@ -1,0 +1,21 @@
+// Domain files: a table of points, or JSON with an outline and holes.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "client/cli/files/json_node.h"
+#include "dtn/v1/domain.pb.h"
+
+namespace dtn::cli {
+
+// With `smooth`, every polygon becomes the spline through its vertices.
+v1::Shape read_shape_file(const std::string& path, bool smooth);
+
+v1::Point read_point(const JsonNode& node);
+// An object with one key that names the curve's kind, and any of `other_keys`.
+v1::Curve read_curve(const JsonNode& node, bool smooth,
+                     std::vector<std::string_view> other_keys = {});
+
+}  // namespace dtn::cli

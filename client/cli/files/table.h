@@ -1,0 +1,42 @@
+// A rectangle of numbers from a user's file, whatever its format.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dtn/matrix.h"
+
+namespace dtn::cli {
+
+using client::Matrix;
+using Eigen::Index;
+
+struct Table {
+  std::string path;
+  // One for each column, in lower case, or none if the file has no header.
+  std::vector<std::string> names;
+  // An empty cell is NaN.
+  Matrix numbers;
+  // The line of each row, if the file is text.
+  std::vector<int> lines;
+  // What is wrong with each column that holds text. It matters only if the column is used.
+  std::map<Index, std::string> flaws;
+  // Whether rows such as "1,25" could be two numbers or one.
+  bool commas_may_be_decimal = false;
+
+  // The column called `name`, or `name` and a remark, as in "x (mm)". Throws if several are.
+  std::optional<Index> find(std::string_view name) const;
+  // These throw if a cell holds text, and the first also if one is empty or not finite.
+  Matrix finite(const std::vector<Index>& columns) const;
+  Matrix with_gaps(const std::vector<Index>& columns) const;
+  // All but a row counter, such as pandas and R write under an empty name.
+  std::vector<Index> data_columns() const;
+};
+
+// Reads JSON if the extension says so, and otherwise delimited text.
+Table read_table(const std::string& path);
+
+}  // namespace dtn::cli

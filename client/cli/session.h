@@ -1,0 +1,57 @@
+// One command's link to its server, and the meaning of the arguments that name things there.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "client/cli/arguments.h"
+#include "client/cli/local_server.h"
+#include "dtn/client.h"
+
+namespace dtn::cli {
+
+// "domains/x" from "x" or "domains/x", and back.
+std::string name_in(std::string_view collection, const std::string& id_or_name);
+std::string id_of(const std::string& name);
+
+v1::TrainingOptions training_options(const Arguments& arguments);
+
+class Session {
+ public:
+  explicit Session(const Arguments& arguments) : arguments_(arguments) {}
+
+  // Connects on first use, so that mistakes in files are reported without a server.
+  const client::Client& client();
+
+  // Registers the file that the command is about.
+  v1::Domain register_file();
+  // The name of the domain that the command is about. A file is registered.
+  std::string domain();
+
+  // Names the operator in a request, and sends it.
+  template <typename Request>
+  auto ask(Request request) {
+    *request.mutable_options() = training_options(arguments_);
+    request.set_domain(domain());
+    return client().call(std::move(request));
+  }
+
+  // Calls `take` with each page of a list.
+  template <typename Request, typename Take>
+  void for_each_page(Request request, const Take& take) {
+    do {
+      const auto page = client().call(request);
+      take(page);
+      request.set_page_token(page.next_page_token());
+    } while (!request.page_token().empty());
+  }
+
+ private:
+  const Arguments& arguments_;
+  std::optional<LocalServer> local_;
+  std::optional<client::Client> client_;
+  std::string domain_;
+};
+
+}  // namespace dtn::cli

@@ -1,0 +1,194 @@
+#include "dtn/client.h"
+
+#include <grpcpp/grpcpp.h>
+
+#include <thread>
+
+#include "dtn/v1/service.grpc.pb.h"
+
+namespace dtn::client {
+namespace {
+
+using Clock = std::chrono::system_clock;
+using Stub = v1::DtnService::Stub;
+using namespace std::chrono_literals;
+
+template <typename Service, typename Request, typename Response>
+using Method = grpc::Status (Service::*)(grpc::ClientContext*, const Request&, Response*);
+
+// An operator, and then a finer one, are the most that a query needs unless someone deletes them.
+constexpr int kMaxTrainings = 4;
+
+std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
+  grpc::ChannelArguments arguments;
+  arguments.SetMaxReceiveMessageSize(-1);
+  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
+  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  // A web proxy from the environment would be sent the user's data, even for localhost.
+  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
+  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+}
+
+// Paces the repeats of one call.
+class Retries {
+ public:
+  explicit Retries(std::chrono::milliseconds patience) : patience_(patience) {}
+
+  // Pauses, if the call should be made again.
+  bool again(const grpc::Status& status) {
+    if (status.error_code() != grpc::UNAVAILABLE || waited_ >= patience_) return false;
+    const std::chrono::milliseconds pause = std::clamp(waited_, 20ms, 500ms);
+    std::this_thread::sleep_for(pause);
+    waited_ += pause;
+    return true;
+  }
+  void reset() { waited_ = 0ms; }
+
+ private:
+  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds waited_{0};
+};
+
+}  // namespace
+
+class Client::Connection {
+ public:
+  Connection(std::string address, Options options)
+      : address_(std::move(address)), options_(std::move(options)), stub_(open_channel(address_)) {}
+
+  template <typename Service, typename Request, typename Response>
+  Response send(Method<Service, Request, Response> method, const Request& request,
+                bool repeatable = true) const {
+    const Clock::time_point deadline = Clock::now() + options_.timeout;
+    Retries retries(repeatable ? options_.retry_for : 0ms);
+    while (true) {
+      grpc::ClientContext context;
+      context.set_deadline(deadline);
+      Response response;
+      const grpc::Status status = (stub_.*method)(&context, request, &response);
+      if (status.ok()) return response;
+      if (!retries.again(status)) throw error_from(status);
+    }
+  }
+
+  template <typename Service, typename Request, typename Response>
+  Response query(Method<Service, Request, Response> method, Request& request) const {
+    if (!options_.train_on_demand) return send(method, request);
+    request.set_start_training(true);
+    for (int trainings = 0;; ++trainings) {
+      try {
+        return send(method, request);
+      } catch (const Error& error) {
+        if (error.detail().job().empty() || trainings == kMaxTrainings) throw;
+        wait(error.detail().job());
+      }
+    }
+  }
+
+  v1::Job wait(const std::string& name) const {
+    v1::WatchJobRequest request;
+    request.set_name(name);
+    const Clock::time_point deadline =
+        options_.job_timeout ? Clock::now() + *options_.job_timeout : Clock::time_point::max();
+    Retries retries(options_.retry_for);
+    v1::Job job;
+    while (!job.done()) {
+      grpc::ClientContext context;
+      context.set_deadline(deadline);
+      const auto stream = stub_.WatchJob(&context, request);
+      while (stream->Read(&job)) {
+        retries.reset();
+        if (options_.on_progress) options_.on_progress(job);
+      }
+      const grpc::Status status = stream->Finish();
+      if (!job.done() && !retries.again(status)) throw error_from(status);
+    }
+    if (job.has_error()) throw Error(job.error());
+    return job;
+  }
+
+ private:
+  Error error_from(const grpc::Status& status) const {
+    v1::Status message;
+    if (status.error_details().empty() || !message.ParseFromString(status.error_details())) {
+      const bool unreachable = status.error_code() == grpc::UNAVAILABLE;
+      message.set_code(status.error_code());
+      message.set_message((unreachable ? "cannot reach a server at " + address_ + ": " : "") +
+                          status.error_message());
+    }
+    return Error(message);
+  }
+
+  std::string address_;
+  Options options_;
+  mutable Stub stub_;  // Safe to share between threads, though its methods are not const.
+};
+
+Client::Client(const std::string& address) : Client(address, Options()) {}
+
+Client::Client(const std::string& address, Options options)
+    : connection_(std::make_shared<Connection>(address, std::move(options))) {}
+
+v1::Domain Client::call(const v1::RegisterDomainRequest& request) const {
+  return connection_->send(&Stub::RegisterDomain, request);
+}
+
+v1::Domain Client::call(const v1::GetDomainRequest& request) const {
+  return connection_->send(&Stub::GetDomain, request);
+}
+
+v1::ListDomainsResponse Client::call(const v1::ListDomainsRequest& request) const {
+  return connection_->send(&Stub::ListDomains, request);
+}
+
+void Client::call(const v1::DeleteDomainRequest& request) const {
+  connection_->send(&Stub::DeleteDomain, request, /*repeatable=*/false);
+}
+
+v1::Job Client::call(const v1::TrainRequest& request) const {
+  return connection_->send(&Stub::Train, request);
+}
+
+v1::Job Client::call(const v1::GetJobRequest& request) const {
+  return connection_->send(&Stub::GetJob, request);
+}
+
+v1::ListJobsResponse Client::call(const v1::ListJobsRequest& request) const {
+  return connection_->send(&Stub::ListJobs, request);
+}
+
+v1::Job Client::call(const v1::CancelJobRequest& request) const {
+  return connection_->send(&Stub::CancelJob, request);
+}
+
+v1::Job Client::wait(const std::string& job_name) const { return connection_->wait(job_name); }
+
+v1::Operator Client::call(v1::GetOperatorRequest request) const {
+  return connection_->query(&Stub::GetOperator, request);
+}
+
+v1::ListOperatorsResponse Client::call(const v1::ListOperatorsRequest& request) const {
+  return connection_->send(&Stub::ListOperators, request);
+}
+
+void Client::call(const v1::DeleteOperatorRequest& request) const {
+  connection_->send(&Stub::DeleteOperator, request, /*repeatable=*/false);
+}
+
+v1::EvaluateInteriorResponse Client::call(v1::EvaluateInteriorRequest request) const {
+  return connection_->query(&Stub::EvaluateInterior, request);
+}
+
+v1::ApplyDtnResponse Client::call(v1::ApplyDtnRequest request) const {
+  return connection_->query(&Stub::ApplyDtn, request);
+}
+
+v1::GetDtnMatrixResponse Client::call(v1::GetDtnMatrixRequest request) const {
+  return connection_->query(&Stub::GetDtnMatrix, request);
+}
+
+v1::GetSpectrumResponse Client::call(v1::GetSpectrumRequest request) const {
+  return connection_->query(&Stub::GetSpectrum, request);
+}
+
+}  // namespace dtn::client

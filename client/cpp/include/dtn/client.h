@@ -1,0 +1,63 @@
+// A connection to a dtn server, with one `call` for each RPC; the .proto files document them.
+// Failures throw dtn::client::Error. Copies share the connection, and are safe to use from several
+// threads. For Eigen in and out, see operator.h.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "dtn/error.h"
+#include "dtn/v1/query.pb.h"
+#include "dtn/v1/training.pb.h"
+
+namespace dtn::client {
+
+class Client {
+ public:
+  struct Options {
+    // The deadline of each call, its retries included.
+    std::chrono::milliseconds timeout = std::chrono::minutes(10);
+    // The deadline of each wait for a job. The job itself goes on.
+    std::optional<std::chrono::milliseconds> job_timeout;
+    // For how long to repeat a call while the server is unavailable. Deletions are never repeated.
+    std::chrono::milliseconds retry_for = std::chrono::seconds(3);
+    // Whether a query trains the operator that it needs, waits for it, and asks again.
+    bool train_on_demand = true;
+    // Hears of each change in a job that is being waited for.
+    std::function<void(const v1::Job&)> on_progress;
+  };
+
+  // Connects on the first call. The address is HOST:PORT.
+  explicit Client(const std::string& address);
+  Client(const std::string& address, Options options);
+
+  v1::Domain call(const v1::RegisterDomainRequest& request) const;
+  v1::Domain call(const v1::GetDomainRequest& request) const;
+  v1::ListDomainsResponse call(const v1::ListDomainsRequest& request) const;
+  void call(const v1::DeleteDomainRequest& request) const;
+
+  v1::Job call(const v1::TrainRequest& request) const;
+  v1::Job call(const v1::GetJobRequest& request) const;
+  v1::ListJobsResponse call(const v1::ListJobsRequest& request) const;
+  v1::Job call(const v1::CancelJobRequest& request) const;
+  // Follows a job to its end. Throws the job's own error if it fails or is cancelled.
+  v1::Job wait(const std::string& job_name) const;
+
+  v1::Operator call(v1::GetOperatorRequest request) const;
+  v1::ListOperatorsResponse call(const v1::ListOperatorsRequest& request) const;
+  void call(const v1::DeleteOperatorRequest& request) const;
+
+  v1::EvaluateInteriorResponse call(v1::EvaluateInteriorRequest request) const;
+  v1::ApplyDtnResponse call(v1::ApplyDtnRequest request) const;
+  v1::GetDtnMatrixResponse call(v1::GetDtnMatrixRequest request) const;
+  v1::GetSpectrumResponse call(v1::GetSpectrumRequest request) const;
+
+ private:
+  class Connection;
+  std::shared_ptr<const Connection> connection_;
+};
+
+}  // namespace dtn::client

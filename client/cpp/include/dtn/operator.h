@@ -1,0 +1,48 @@
+// A trained operator on a server, with Eigen in and out. Points are matrices with a row (x, y) for
+// each. Answers have a row for each case and a column for each point. Safe to share between
+// threads.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "dtn/client.h"
+#include "dtn/matrix.h"
+
+namespace dtn::client {
+
+v1::Shape polygon(const Matrix& vertices);
+
+// Boundary data, one case for each expression or row.
+v1::BoundaryData expressions(const std::vector<std::string>& texts);
+v1::BoundaryData node_values(const Matrix& values);
+v1::BoundaryData samples(const Matrix& points, const Matrix& values);
+
+class Operator {
+ public:
+  // Registers the shape, and trains its operator unless the server has it already.
+  Operator(const Client& client, const v1::Shape& shape, const v1::TrainingOptions& options = {});
+  // For a domain that is registered: "domains/{id or alias}".
+  Operator(const Client& client, const std::string& domain,
+           const v1::TrainingOptions& options = {});
+
+  // Its name, training report, normals and weights.
+  const v1::Operator& description() const { return description_; }
+  Matrix nodes() const { return from_message(description_.nodes()); }
+
+  Field interior(v1::BoundaryData data, const Matrix& points) const;
+  // At the nodes, if no points are given.
+  Field flux(v1::BoundaryData data, const Matrix& points = {}) const;
+  // A row for each point or node, and a column for each node.
+  Field matrix(const Matrix& points = {}) const;
+  Field spectrum(int count) const;
+
+ private:
+  template <typename Request>
+  Request request() const;
+
+  Client client_;
+  v1::Operator description_;
+};
+
+}  // namespace dtn::client

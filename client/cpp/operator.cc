@@ -1,0 +1,90 @@
+#include "dtn/operator.h"
+
+#include <stdexcept>
+
+namespace dtn::client {
+namespace {
+
+std::string registered(const Client& client, const v1::Shape& shape) {
+  v1::RegisterDomainRequest request;
+  *request.mutable_shape() = shape;
+  return client.call(request).name();
+}
+
+}  // namespace
+
+v1::Shape polygon(const Matrix& vertices) {
+  if (vertices.cols() != 2) throw std::invalid_argument("vertices need two columns, x and y");
+  v1::Shape shape;
+  for (const auto row : vertices.rowwise()) {
+    auto& vertex = *shape.mutable_outer()->mutable_polygon()->add_vertices();
+    vertex.set_x(row[0]);
+    vertex.set_y(row[1]);
+  }
+  return shape;
+}
+
+v1::BoundaryData expressions(const std::vector<std::string>& texts) {
+  v1::BoundaryData data;
+  data.mutable_expressions()->Assign(texts.begin(), texts.end());
+  return data;
+}
+
+v1::BoundaryData node_values(const Matrix& values) {
+  v1::BoundaryData data;
+  *data.mutable_values() = to_message(values);
+  return data;
+}
+
+v1::BoundaryData samples(const Matrix& points, const Matrix& values) {
+  v1::BoundaryData data = node_values(values);
+  *data.mutable_sample_points() = to_message(points);
+  return data;
+}
+
+Operator::Operator(const Client& client, const v1::Shape& shape, const v1::TrainingOptions& options)
+    : Operator(client, registered(client, shape), options) {}
+
+Operator::Operator(const Client& client, const std::string& domain,
+                   const v1::TrainingOptions& options)
+    : client_(client) {
+  v1::GetOperatorRequest query;
+  query.set_domain(domain);
+  *query.mutable_options() = options;
+  description_ = client.call(std::move(query));
+}
+
+template <typename Request>
+Request Operator::request() const {
+  Request query;
+  query.set_operator_name(description_.name());
+  return query;
+}
+
+Field Operator::interior(v1::BoundaryData data, const Matrix& points) const {
+  auto query = request<v1::EvaluateInteriorRequest>();
+  *query.mutable_data() = std::move(data);
+  *query.mutable_points() = to_message(points);
+  return from_message(client_.call(std::move(query)).solution());
+}
+
+Field Operator::flux(v1::BoundaryData data, const Matrix& points) const {
+  auto query = request<v1::ApplyDtnRequest>();
+  *query.mutable_data() = std::move(data);
+  if (points.cols() > 0) *query.mutable_points() = to_message(points);
+  return from_message(client_.call(std::move(query)).flux());
+}
+
+Field Operator::matrix(const Matrix& points) const {
+  auto query = request<v1::GetDtnMatrixRequest>();
+  if (points.cols() > 0) *query.mutable_points() = to_message(points);
+  return from_message(client_.call(std::move(query)).matrix());
+}
+
+Field Operator::spectrum(int count) const {
+  auto query = request<v1::GetSpectrumRequest>();
+  query.set_count(count);
+  return from_message(client_.call(std::move(query)).eigenvalues());
+}
+
+}  // namespace dtn::client

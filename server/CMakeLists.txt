@@ -1,0 +1,41 @@
+dtn_add_protos(dtn_stored_proto ${PROJECT_SOURCE_DIR} PROTOS server/store/model.proto)
+
+# Reflection can describe the health service only if its descriptors are linked in.
+find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
+dtn_add_protos(dtn_health_proto ${GRPC_PROTO_DIR} PROTOS grpc/health/v1/health.proto)
+
+add_library(dtn_server STATIC
+  api_error.cc
+  jobs/heartbeat.cc
+  jobs/run_training.cc
+  jobs/workers.cc
+  query/accuracy.cc
+  query/batch.cc
+  query/selection.cc
+  query/sites.cc
+  query/solution.cc
+  rpc/domains.cc
+  rpc/jobs.cc
+  rpc/operators.cc
+  rpc/queries.cc
+  rpc/service.cc
+  store/cache.cc
+  store/catalog.cc
+  store/domain_table.cc
+  store/job_table.cc
+  store/model.cc
+  store/operator_table.cc
+  store/schema.cc
+  store/sqlite.cc
+  wire/matrix.cc
+  wire/names.cc
+  wire/options.cc
+  wire/shape.cc)
+target_link_libraries(dtn_server
+  PUBLIC dtn_core dtn_proto spdlog::spdlog absl::cleanup
+  PRIVATE dtn_stored_proto absl::strings gRPC::grpc++_reflection OpenSSL::Crypto SQLite::SQLite3)
+
+add_executable(dtn-server main.cc)
+target_compile_definitions(dtn-server PRIVATE DTN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(dtn-server
+  PRIVATE dtn_server CLI11::CLI11 $<LINK_LIBRARY:WHOLE_ARCHIVE,dtn_health_proto>)

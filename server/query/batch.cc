@@ -1,0 +1,72 @@
+#include "server/query/batch.h"
+
+#include "core/geometry/locate.h"
+#include "core/geometry/nodes.h"
+#include "core/laplace/training.h"
+#include "server/api_error.h"
+#include "server/limits.h"
+#include "server/wire/matrix.h"
+
+namespace dtn::server {
+
+std::vector<Expression> read_expressions(
+    const google::protobuf::RepeatedPtrField<std::string>& texts) {
+  require_within(texts.size(), TrainOptions::kMaxResolved, "expressions");
+  std::vector<Expression> expressions;
+  for (const std::string& text : texts) expressions.emplace_back(text);
+  return expressions;
+}
+
+void require_finite(const Matrix& values, std::string_view noun) {
+  if ((values.array().abs() <= kLargestValue).all()) return;
+  const auto* bad = std::find_if(values.data(), values.data() + values.size(),
+                                 [](double value) { return !(std::abs(value) <= kLargestValue); });
+  const Index position = bad - values.data();
+  throw ApiError(v1::REASON_BAD_DATA,
+                 "the value at {} {}{} is {}; values must be finite, and at most {:g} in size",
+                 noun, position % values.rows() + 1,
+                 values.cols() > 1 ? fmt::format(" of case {}", position / values.rows() + 1) : "",
+                 std::isnan(*bad) ? "NaN" : fmt::format("{:g}", *bad), kLargestValue);
+}
+
+Batch::Batch(const v1::BoundaryData& message, const Recipe& recipe)
+    : expressions_(read_expressions(message.expressions())) {
+  if (expressions_.empty() != message.has_values() ||
+      (message.has_sample_points() && !message.has_values())) {
+    throw ApiError(v1::REASON_BAD_REQUEST,
+                   "data needs either expressions, or values and any sample_points");
+  }
+  if (!expressions_.empty()) return;
+
+  values_ = read_columns(message.values(), "values");
+  require_within(values_.cols(), kMaxCases, "cases");
+  std::string_view noun = "node";
+  Index expected = std::ssize(recipe.nodes);
+  if (message.has_sample_points()) {
+    noun = "sample";
+    const std::vector<Place> places = given_nodes(
+        *recipe.domain, read_points(message.sample_points(), "sample points", kMaxSamples), noun);
+    samples_ = std::make_unique<Interpolation>(*recipe.domain, places);
+    expected = std::ssize(places);
+  }
+  if (values_.rows() != expected) {
+    throw ApiError(v1::REASON_BAD_DATA,
+                   "each case has {} values, but there are {} {}s; give one value for each{}",
+                   values_.rows(), expected, noun,
+                   samples_ ? "" : ", or give the points at which the values were taken");
+  }
+  require_finite(values_, noun);
+}
+
+Matrix Batch::at(const Domain& domain, std::span<const Place> places) const {
+  if (samples_) return samples_->weights(places) * values_;
+  return tabulate(expressions_, domain, points_of(places));
+}
+
+Fit Batch::fit(const LoadedOperator& loaded) const {
+  if (expressions_.empty()) return loaded.op.fit(samples_ ? *samples_ : loaded.from_nodes, values_);
+  return loaded.op.fit(
+      [&](std::span<const Place> places) { return at(loaded.op.domain(), places); });
+}
+
+}  // namespace dtn::server

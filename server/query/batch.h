@@ -1,0 +1,41 @@
+// The boundary data of one query, checked against its domain and nodes.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "core/data/expression.h"
+#include "dtn/v1/query.pb.h"
+#include "server/store/catalog.h"
+
+namespace dtn::server {
+
+class Batch {
+ public:
+  Batch(const v1::BoundaryData& message, const Recipe& recipe);
+
+  Index cases() const { return expressions_.empty() ? values_.cols() : std::ssize(expressions_); }
+  // Empty unless the data are expressions.
+  std::span<const Expression> expressions() const { return expressions_; }
+  bool given_at_nodes() const { return expressions_.empty() && !samples_; }
+  // A column for each case. Only if given_at_nodes().
+  const Matrix& values() const { return values_; }
+
+  // The data at any places, with a column for each case. Not if given_at_nodes().
+  Matrix at(const Domain& domain, std::span<const Place> places) const;
+  Fit fit(const LoadedOperator& loaded) const;
+
+ private:
+  std::vector<Expression> expressions_;
+  Matrix values_;
+  std::unique_ptr<Interpolation> samples_;
+};
+
+// Throws if there are too many, or one cannot be read.
+std::vector<Expression> read_expressions(
+    const google::protobuf::RepeatedPtrField<std::string>& texts);
+
+// Throws unless every value is finite. `noun` is what the message calls the place of a row.
+void require_finite(const Matrix& values, std::string_view noun);
+
+}  // namespace dtn::server

@@ -1,0 +1,106 @@
+#include "server/query/sites.h"
+
+#include "core/geometry/locate.h"
+#include "server/api_error.h"
+#include "server/limits.h"
+#include "server/wire/matrix.h"
+
+namespace dtn::server {
+namespace {
+
+constexpr Index kMostCachedPoints = 16'384;
+
+template <typename Make>
+std::shared_ptr<const Sites> cached(Cache& cache, const Recipe& recipe, std::string_view kind,
+                                    const v1::Matrix& points, const Make& make) {
+  if (points.ByteSizeLong() > kMostCachedPoints * sizeof(Point)) return make();
+  return cache.get(fmt::format("{} {} {}", kind, recipe.domain_id, points.SerializeAsString()),
+                   make);
+}
+
+std::shared_ptr<Sites> on_boundary(const Domain& domain, std::vector<Place> places,
+                                   Sites::Kind kind) {
+  require_clear_of_corners(domain, places, kind == Sites::Kind::kNodes ? "node" : "point");
+  auto sites = std::make_shared<Sites>();
+  sites->kind = kind;
+  sites->points = points_of(places);
+  sites->places = std::move(places);
+  return sites;
+}
+
+}  // namespace
+
+std::vector<Point> Sites::directions(Quantity quantity) const {
+  if (quantity == Quantity::kFlux) return normals_of(places);
+  if (quantity == Quantity::kValue) return {};
+  std::vector<Point> axes(points.size(), quantity == Quantity::kSlopeX ? Point(1, 0) : Point(0, 1));
+  return axes;
+}
+
+v1::Field Sites::write(const Domain& domain, const Answer& answer) const {
+  if (kind == Kind::kGrid) {
+    Answer spread{.values = Matrix::Constant(reply_size(), answer.values.cols(), kNaN)};
+    spread.errors = spread.values;
+    spread.values(slots, Eigen::all) = answer.values;
+    spread.errors(slots, Eigen::all) = answer.errors;
+    return write_field(spread);
+  }
+  for (Index i = 0; kind == Kind::kPoints && i < answer.values.rows(); ++i) {
+    if (!std::isnan(answer.values(i, 0))) continue;
+    throw ApiError(v1::REASON_BAD_POINT,
+                   "point {} at {} is a corner, or a place where the data jump or have a kink, so "
+                   "derivatives are not defined there; use a point beside it",
+                   i + 1, domain.describe(points[i]));
+  }
+  return write_field(answer);
+}
+
+std::size_t Sites::bytes() const {
+  return (points.size() + pixels.size()) * sizeof(Point) + places.size() * sizeof(Place) +
+         slots.size() * sizeof(Index);
+}
+
+std::shared_ptr<const Sites> interior_sites(Cache& cache, const Recipe& recipe,
+                                            const v1::Matrix& points) {
+  return cached(cache, recipe, "inside", points, [&] {
+    auto sites = std::make_shared<Sites>();
+    sites->points = locate_inside(*recipe.domain, read_points(points, "points", kMaxTargets));
+    return sites;
+  });
+}
+
+std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size) {
+  if (size < 1) {
+    throw ApiError(v1::REASON_BAD_REQUEST, "the grid's size is {}; it must be at least 1", size);
+  }
+  require_within(Index{size} * size, kMaxTargets, "grid points");
+  return cache.get(fmt::format("grid {} {}", recipe.domain_id, size), [&] {
+    auto sites = std::make_shared<Sites>();
+    sites->kind = Sites::Kind::kGrid;
+    sites->pixels = pixel_centers(*recipe.domain, size);
+    for (Index slot = 0; slot < sites->reply_size(); ++slot) {
+      if (const std::optional<Point> point = inside(*recipe.domain, sites->pixels[slot])) {
+        sites->points.push_back(*point);
+        sites->slots.push_back(slot);
+      }
+    }
+    return sites;
+  });
+}
+
+std::shared_ptr<const Sites> boundary_sites(Cache& cache, const Recipe& recipe,
+                                            const v1::Matrix& points) {
+  return cached(cache, recipe, "boundary", points, [&] {
+    const Domain& domain = *recipe.domain;
+    return on_boundary(
+        domain, locate_on_boundary(domain, read_points(points, "points", kMaxTargets), "point"),
+        Sites::Kind::kPoints);
+  });
+}
+
+std::shared_ptr<const Sites> node_sites(Cache& cache, const Recipe& recipe) {
+  return cache.get("nodes " + recipe.id,
+                   [&] { return on_boundary(*recipe.domain, recipe.nodes, Sites::Kind::kNodes); });
+}
+
+}  // namespace dtn::server

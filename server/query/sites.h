@@ -1,0 +1,44 @@
+// The points at which a query wants its answer. Small sets are cached, since pipelines ask for the
+// same ones over and over.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <vector>
+
+#include "dtn/v1/query.pb.h"
+#include "server/store/catalog.h"
+
+namespace dtn::server {
+
+enum class Quantity : std::uint8_t { kValue, kSlopeX, kSlopeY, kFlux };
+
+struct Sites {
+  enum class Kind : std::uint8_t { kPoints, kGrid, kNodes };
+
+  Kind kind = Kind::kPoints;
+  std::vector<Point> points;
+  std::vector<Place> places;  // The same, if they are on the boundary.
+  // For a grid: every pixel's centre, and the pixel of each of the points, which are those inside.
+  std::vector<Point> pixels;
+  std::vector<Index> slots;
+  std::uint64_t serial = next_serial();
+  mutable std::atomic<int> visits = 0;
+
+  Index reply_size() const { return std::ssize(kind == Kind::kGrid ? pixels : points); }
+  // Empty for values.
+  std::vector<Point> directions(Quantity quantity) const;
+  // Spreads an answer over the grid. Throws where a point that was asked for by name has none.
+  v1::Field write(const Domain& domain, const Answer& answer) const;
+  std::size_t bytes() const;
+};
+
+// Each throws for a point that is not where it should be.
+std::shared_ptr<const Sites> interior_sites(Cache& cache, const Recipe& recipe,
+                                            const v1::Matrix& points);
+std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size);
+std::shared_ptr<const Sites> boundary_sites(Cache& cache, const Recipe& recipe,
+                                            const v1::Matrix& points);
+std::shared_ptr<const Sites> node_sites(Cache& cache, const Recipe& recipe);
+
+}  // namespace dtn::server

@@ -1,0 +1,73 @@
+#include "server/query/solution.h"
+
+#include "core/laplace/loop_flux.h"
+
+namespace dtn::server {
+namespace {
+
+constexpr Index kMostMappedEntries = Index{1} << 22;
+
+// A matrix costs about as much as one case for each node, so it waits for a second visit or a batch
+// of that size.
+bool worth_a_matrix(const Batch& batch, const Sites& sites) {
+  if (!batch.given_at_nodes()) return false;
+  const Index nodes = batch.values().rows();
+  if (sites.points.empty() || std::ssize(sites.points) * nodes > kMostMappedEntries) return false;
+  return batch.cases() >= nodes || sites.visits.load() > 0 || sites.visits++ > 0;
+}
+
+}  // namespace
+
+std::shared_ptr<const NodeMap> node_map(Cache& cache, const LoadedOperator& loaded) {
+  return cache.get("node map " + std::to_string(loaded.serial),
+                   [&] { return std::make_shared<NodeMap>(loaded.op, loaded.from_nodes); });
+}
+
+Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch,
+                   const Sites& sites)
+    : call_(call),
+      loaded_(loaded),
+      batch_(batch),
+      sites_(sites),
+      accuracy_(Vector::Zero(batch.cases())) {
+  if (worth_a_matrix(batch, sites)) {
+    nodes_ = node_map(call.cache, loaded);
+    node_quality_ = nodes_->assess(loaded.op, batch.values());
+  } else {
+    fit_ = batch.fit(loaded);
+  }
+}
+
+Answer Solution::answer(Quantity quantity) {
+  const std::vector<Point> directions = sites_.directions(quantity);
+  const Targets targets{.points = sites_.points, .directions = directions};
+  Answer answer;
+  if (nodes_) {
+    const std::string key = fmt::format("target map {} {} {}", loaded_.serial, sites_.serial,
+                                        static_cast<int>(quantity));
+    answer =
+        call_.cache
+            .get(key, [&] { return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets); })
+            ->apply(batch_.values(), node_quality_);
+  } else {
+    answer = loaded_.op.evaluate(fit_, targets, call_.checkpoint);
+  }
+  // Samples are held only to an explicit tolerance, and the fast path is spared the reckoning.
+  if (!batch_.expressions().empty() || loaded_.recipe->options.has_tolerance()) {
+    accuracy_ = accuracy_.cwiseMax(loaded_.op.accuracy(quality(), targets, answer));
+  }
+  return answer;
+}
+
+Answer Solution::loop_totals() {
+  if (nodes_) fit_ = batch_.fit(loaded_);
+  return loop_flux(loaded_.op, fit_);
+}
+
+Point Solution::worst_point(Index of_case) const {
+  Index patch = 0;
+  quality().misfit.col(of_case).maxCoeff(&patch);
+  return loaded_.op.model().collocation.patches[patch].middle.point;
+}
+
+}  // namespace dtn::server

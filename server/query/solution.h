@@ -1,0 +1,43 @@
+// One batch of data, solved by one operator, to be read off at one set of sites.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "core/laplace/node_map.h"
+#include "server/call.h"
+#include "server/query/batch.h"
+#include "server/query/sites.h"
+
+namespace dtn::server {
+
+std::shared_ptr<const NodeMap> node_map(Cache& cache, const LoadedOperator& loaded);
+
+// Refers to all that it is given.
+class Solution {
+ public:
+  Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch, const Sites& sites);
+
+  Answer answer(Quantity quantity);
+  Answer loop_totals();
+
+  // For each case, the least tolerance that every answer so far has met.
+  const Vector& accuracy() const { return accuracy_; }
+  // Where on the boundary a case is fitted worst.
+  Point worst_point(Index of_case) const;
+
+ private:
+  const Quality& quality() const { return nodes_ ? node_quality_ : fit_.quality; }
+
+  const Call& call_;
+  const LoadedOperator& loaded_;
+  const Batch& batch_;
+  const Sites& sites_;
+  // Either the answers come from cached matrices, or the data are fitted.
+  std::shared_ptr<const NodeMap> nodes_;
+  Quality node_quality_;
+  Fit fit_;
+  Vector accuracy_;
+};
+
+}  // namespace dtn::server

@@ -1,0 +1,122 @@
+#include "core/laplace/spectrum.h"
+#include "server/api_error.h"
+#include "server/limits.h"
+#include "server/query/accuracy.h"
+#include "server/rpc/handlers.h"
+#include "server/wire/matrix.h"
+
+namespace dtn::server {
+namespace {
+
+template <typename Request>
+std::shared_ptr<const Sites> flux_sites(const Call& call, const Recipe& recipe,
+                                        const Request& request) {
+  return request.has_points() ? boundary_sites(call.cache, recipe, request.points())
+                              : node_sites(call.cache, recipe);
+}
+
+v1::Matrix loop_points(const Domain& domain) {
+  std::vector<Point> points;
+  for (const Loop& loop : domain.loops()) points.push_back(loop.at(0).point);
+  return write_points(domain, points);
+}
+
+// Relative to the largest eigenvalue.
+double spectrum_accuracy(const Answer& answer, Index count) {
+  if (answer.values.rows() < count) return kInfinity;
+  return count == 1 ? 0 : answer.errors.maxCoeff() / answer.values.maxCoeff();
+}
+
+}  // namespace
+
+v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInteriorRequest& request) {
+  if (!request.has_points() && !request.has_grid()) {
+    throw ApiError(v1::REASON_BAD_REQUEST, "give either points or a grid");
+  }
+  Selection selection(call, request);
+  const Batch batch(request.data(), selection.recipe());
+  const auto sites = request.has_grid()
+                         ? grid_sites(call.cache, selection.recipe(), request.grid())
+                         : interior_sites(call.cache, selection.recipe(), request.points());
+  require_within(batch.cases() * sites->reply_size() * (request.gradient() ? 3 : 1),
+                 kMaxAnswerValues, "values to return");
+
+  v1::EvaluateInteriorResponse response;
+  solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
+    const auto field = [&](Quantity quantity) {
+      return sites->write(selection.domain(), solution.answer(quantity));
+    };
+    *response.mutable_solution() = field(Quantity::kValue);
+    if (!request.gradient()) return;
+    *response.mutable_gradient_x() = field(Quantity::kSlopeX);
+    *response.mutable_gradient_y() = field(Quantity::kSlopeY);
+  });
+  if (request.has_grid())
+    *response.mutable_points() = write_points(selection.domain(), sites->pixels);
+  response.set_operator_name(selection.operator_name());
+  return response;
+}
+
+v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request) {
+  Selection selection(call, request);
+  const Batch batch(request.data(), selection.recipe());
+  const auto sites = flux_sites(call, selection.recipe(), request);
+  require_within(batch.cases() * sites->reply_size(), kMaxAnswerValues, "values to return");
+
+  v1::ApplyDtnResponse response;
+  solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
+    *response.mutable_flux() = sites->write(selection.domain(), solution.answer(Quantity::kFlux));
+    if (!request.loop_totals()) return;
+    *response.mutable_loop_totals() = write_field(solution.loop_totals());
+    *response.mutable_loop_points() = loop_points(selection.domain());
+  });
+  response.set_operator_name(selection.operator_name());
+  return response;
+}
+
+v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest& request) {
+  Selection selection(call, request);
+  const auto sites = flux_sites(call, selection.recipe(), request);
+  require_within(std::ssize(selection.recipe().nodes) * sites->reply_size(), kMaxAnswerValues,
+                 "values to return");
+
+  const LoadedOperator& loaded = selection.loaded();
+  const auto nodes = node_map(call.cache, loaded);
+  call.checkpoint();
+  const std::vector<Point> normals = sites->directions(Quantity::kFlux);
+  const Answer entries =
+      TargetMap(loaded.op, *nodes, {.points = sites->points, .directions = normals})
+          .entries(loaded.op, *nodes);
+  v1::GetDtnMatrixResponse response;
+  response.set_operator_name(selection.operator_name());
+  *response.mutable_matrix() =
+      write_field({.values = entries.values.transpose(), .errors = entries.errors.transpose()});
+  return response;
+}
+
+v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& request) {
+  constexpr int kNodesPerEigenvalue = 8;
+  const int count = request.count();
+  if (count < 1)
+    throw ApiError(v1::REASON_BAD_REQUEST, "the count is {}; it must be at least 1", count);
+  require_within(count, kMaxEigenvalues, "eigenvalues");
+
+  Selection selection(call, request);
+  Answer answer = spectrum(selection.loaded().op, count, call.checkpoint);
+  if (!meets_aim(selection.loaded(), spectrum_accuracy(answer, count))) {
+    // An operator has at least one source for each node.
+    const int nodes = static_cast<int>(selection.recipe().nodes.size());
+    v1::TrainingOptions finer = selection.recipe().options;
+    finer.set_node_count(std::min(kMaxNodes, std::max(2 * nodes, kNodesPerEigenvalue * count)));
+    selection.refine(finer, fmt::format("{} eigenvalues need a finer operator", count));
+    answer = spectrum(selection.loaded().op, count, call.checkpoint);
+    require_acceptable(selection.recipe(), spectrum_accuracy(answer, count),
+                       [] { return "Ask for fewer eigenvalues, or for a looser tolerance"; });
+  }
+  v1::GetSpectrumResponse response;
+  response.set_operator_name(selection.operator_name());
+  *response.mutable_eigenvalues() = write_field(answer);
+  return response;
+}
+
+}  // namespace dtn::server

@@ -1,6 +1,5 @@
 dtn_add_protos(dtn_stored_proto ${PROJECT_SOURCE_DIR} PROTOS server/store/model.proto)
 
-# Reflection can describe the health service only if its descriptors are linked in.
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 dtn_add_protos(dtn_health_proto ${GRPC_PROTO_DIR} PROTOS grpc/health/v1/health.proto)
 
@@ -37,5 +36,6 @@ target_link_libraries(dtn_server
 
 add_executable(dtn-server main.cc)
 target_compile_definitions(dtn-server PRIVATE DTN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(dtn-server
-  PRIVATE dtn_server CLI11::CLI11 $<LINK_LIBRARY:WHOLE_ARCHIVE,dtn_health_proto>)
+target_link_libraries(dtn-server PRIVATE dtn_server dtn_health_proto CLI11::CLI11)
+# Reflection describes only what is linked in, and no code refers to the services' descriptors.
+set_property(TARGET dtn-server PROPERTY LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,dtn_proto,dtn_health_proto)

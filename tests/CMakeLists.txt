@@ -1,0 +1,31 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+function(dtn_add_tests name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE dtn_test_main ${ARG_LIBRARIES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
+endfunction()
+
+add_library(dtn_test_main STATIC main.cc)
+target_link_libraries(dtn_test_main PUBLIC dtn_core GTest::gmock)
+
+dtn_add_tests(core_tests SOURCES
+  core/data_test.cc
+  core/geometry_test.cc
+  core/laplace_test.cc)
+dtn_add_tests(server_tests LIBRARIES dtn_server dtn_client SOURCES
+  server/service_test.cc
+  server/store_test.cc)
+
+# Debian's modules belong to Debian's interpreter, which need not be the first on PATH.
+find_program(DTN_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB end_to_end_tests CONFIGURE_DEPENDS end_to_end/test_*.py)
+foreach(file IN LISTS end_to_end_tests)
+  cmake_path(GET file STEM name)
+  add_test(NAME end_to_end.${name} COMMAND ${DTN_PYTHON} -B -m pytest -q -rs ${file})
+  set_tests_properties(end_to_end.${name} PROPERTIES
+    ENVIRONMENT "DTN_BIN=${PROJECT_BINARY_DIR}/bin;OPENBLAS_NUM_THREADS=1" TIMEOUT 1200)
+endforeach()

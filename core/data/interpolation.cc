@@ -16,6 +16,8 @@ constexpr std::size_t kSelfSufficient = 8;
 // With fewer than this, a side cannot judge its own accuracy.
 constexpr std::size_t kSparse = 4;
 
+StencilCurve::Range all_of(const Loop& loop) { return {.end = loop.length(), .closed = true}; }
+
 // One way to guess the value at a vertex, and the size of its error for data of size one.
 struct Guess {
   Blend value;
@@ -34,7 +36,9 @@ Guess extrapolate(Knots knots, double s, double scale) {
   }
   double error = 1;
   for (int order = 1; const auto& knot : knots) error *= std::abs(knot.s - s) / (scale * order++);
-  return {.value = StencilCurve(std::move(knots), std::nullopt, kWidestStencil).at(s),
+  const StencilCurve::Range range{.begin = std::min(s, knots.front().s),
+                                  .end = std::max(s, knots.back().s)};
+  return {.value = StencilCurve(std::move(knots), range, kWidestStencil).at(s),
           .error = error + 1e-15};
 }
 
@@ -54,9 +58,9 @@ Blend consensus(std::initializer_list<Guess> guesses) {
 class Interpolation::LoopCurves {
  public:
   LoopCurves(const Loop& loop, const Knots& knots)
-      : sides_(sides_of(loop)), around_(knots, loop.length(), 4), own_counts_(sides_.size()) {
+      : sides_(sides_of(loop)), around_(knots, all_of(loop), 4), own_counts_(sides_.size()) {
     if (sides_.front().start == nullptr) {
-      curves_.emplace_back(knots, loop.length(), kWidestStencil);
+      curves_.emplace_back(knots, all_of(loop), kWidestStencil);
       own_counts_[0] = knots.size();
       return;
     }
@@ -64,7 +68,7 @@ class Interpolation::LoopCurves {
     for (const auto& knot : knots) own[side_at(knot.s)].push_back(knot);
     std::ranges::transform(own, own_counts_.begin(), &Knots::size);
 
-    const StencilCurve straight(knots, loop.length(), 2);
+    const StencilCurve straight(knots, all_of(loop), 2);
     const double scale = loop.length() / 16;
     std::vector<Knots> extended = own;
     for (std::size_t i = 0; i < sides_.size(); ++i) {
@@ -83,8 +87,10 @@ class Interpolation::LoopCurves {
       attach(extended[previous], {.s = sides_[previous].end, .value = value}, sides_[previous]);
       attach(extended[i], {.s = sides_[i].begin, .value = value}, sides_[i]);
     }
-    for (Knots& side : extended)
-      curves_.emplace_back(std::move(side), std::nullopt, kWidestStencil);
+    for (std::size_t i = 0; i < sides_.size(); ++i) {
+      const StencilCurve::Range range{.begin = sides_[i].begin, .end = sides_[i].end};
+      curves_.emplace_back(std::move(extended[i]), range, kWidestStencil);
+    }
   }
 
   Blend at(double s) const { return curves_[side_at(s)].at(s); }

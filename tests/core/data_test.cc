@@ -1,0 +1,101 @@
+#include <random>
+
+#include "core/data/breaks.h"
+#include "core/laplace/node_map.h"
+#include "tests/core/support.h"
+
+namespace dtn {
+namespace {
+
+TEST(Expression, FollowsTheUsualRules) {
+  const auto at_2_3 = [](const char* text) { return Expression(text)({2, 3}); };
+  EXPECT_EQ(at_2_3("-x^2"), -4);
+  EXPECT_EQ(at_2_3("2^x^y"), 256);
+  EXPECT_EQ(at_2_3("x < y ? 1 : 5"), 1);
+  EXPECT_DOUBLE_EQ(at_2_3("log(x) + ln(y)"), std::log(6));
+  EXPECT_DOUBLE_EQ(at_2_3("cos(pi) * atan2(y, x)"), -std::atan2(3, 2));
+}
+
+TEST(Expression, RefusesWhatItWouldMisread) {
+  for (const char* text : {"", "x +", "2x", "z", "x = 1", "1,5", "x²", "(x"}) {
+    EXPECT_THAT([&] { static_cast<void>(Expression(text)); },
+                fails_with("cannot read the expression"))
+        << text;
+  }
+}
+
+TEST(Breaks, AreFoundBetweenCornersOnly) {
+  const Domain square({.outer = box({0, 0}, {1, 1})});
+  EXPECT_THAT(find_breaks(square, Expression("sin(30 * x) * exp(y)")), testing::IsEmpty());
+  for (const char* text : {"abs(x - 0.3)", "x < 0.3"}) {
+    const std::vector<Place> breaks = find_breaks(square, Expression(text));
+    EXPECT_GE(breaks.size(), 2) << text;
+    for (const Place& place : breaks) EXPECT_NEAR(place.point.real(), 0.3, 1e-9);
+  }
+}
+
+// The expression's own answer is the truth here, since it involves no interpolation.
+void expect_honest(const Operator& op, std::span<const Place> nodes, const std::string& g,
+                   const std::vector<Point>& points, double wanted) {
+  const Fit exact = fitted(op, g);
+  const Fit sampled = op.fit(Interpolation(op.domain(), nodes), values_of(g, op.domain(), nodes));
+  const std::vector<Place> places = even_nodes(op.domain(), 101);
+  const std::array pairs{std::pair(interior(op, sampled, points), interior(op, exact, points)),
+                         std::pair(flux(op, sampled, places), flux(op, exact, places))};
+  for (const auto& [answer, truth] : pairs) {
+    const Matrix error = (answer.values - truth.values).cwiseAbs() - truth.errors;
+    EXPECT_LE(error.cwiseQuotient(answer.errors).maxCoeff(), 2) << g << " on " << nodes.size();
+  }
+  EXPECT_LE(pairs[0].first.errors.maxCoeff(), wanted) << g << " on " << nodes.size();
+}
+
+TEST(Samples, HaveEstimatesThatIncludeTheirInterpolation) {
+  const std::vector<Point> points{{0.5, 0.5}, {0.99, 0.99}, {1.5, 0.02}, {0.3, 1.6}};
+  const Polygon bitten{{{{0, 0}}, {{2, 0}}, {{2, 1.2}, -0.2}, {{1.2, 2}}, {{0, 2}, 0.3}}};
+  for (const Curve& curve : std::vector<Curve>{l_shape(), bitten, Circle{{1, 1}, 1.3}}) {
+    const Operator op = trained({.outer = curve}).op;
+    for (const char* g : {"x^2 * y", "sin(3 * x) * cos(2 * y)"}) {
+      expect_honest(op, even_nodes(op.domain(), 16), g, points, 50);
+      expect_honest(op, even_nodes(op.domain(), 64), g, points, 0.1);
+      expect_honest(op, even_nodes(op.domain(), 256), g, points, 1e-6);
+    }
+  }
+}
+
+TEST(Samples, MayBeUnevenAndInAnyOrder) {
+  const Operator op = trained({.outer = l_shape()}).op;
+  std::mt19937 random(2);
+  for (const int count : {40, 150, 600}) {
+    std::vector<Place> nodes(count);
+    for (Place& node : nodes) {
+      node = op.domain().loops()[0].at(std::uniform_real_distribution(0.0, 8.0)(random));
+    }
+    expect_honest(op, nodes, "exp(x) * y", {{0.5, 0.5}, {0.99, 0.99}}, count < 600 ? 10 : 1e-6);
+  }
+}
+
+TEST(Samples, MayJumpAtAVertex) {
+  const Operator op = trained({.outer = box({0, 0}, {1, 1})}).op;
+  const std::vector<Place> nodes = even_nodes(op.domain(), 256);
+  const Fit fit =
+      op.fit(Interpolation(op.domain(), nodes), values_of("y < 1e-9", op.domain(), nodes));
+  EXPECT_NEAR(interior(op, fit, {{0.5, 0.5}}).values(0), 0.25, 1e-10);  // By symmetry.
+}
+
+TEST(NodeMap, AgreesWithFittingEachCase) {
+  const Operator op = trained({.outer = l_shape()}).op;
+  const std::vector<Place> nodes = even_nodes(op.domain(), 256);
+  const Interpolation interpolation(op.domain(), nodes);
+  const Matrix values = values_of("sin(2 * x) * y", op.domain(), nodes);
+  const Answer slow = flux(op, op.fit(interpolation, values), nodes);
+
+  const NodeMap map(op, interpolation);
+  const Answer fast =
+      TargetMap(op, map, {.points = points_of(nodes), .directions = normals_of(nodes)})
+          .apply(values, map.assess(op, values));
+  EXPECT_LT((fast.values - slow.values).cwiseAbs().maxCoeff(), 1e-8);
+  EXPECT_NEAR(fast.errors.maxCoeff() / slow.errors.maxCoeff(), 1, 0.5);
+}
+
+}  // namespace
+}  // namespace dtn

@@ -1,0 +1,145 @@
+#include "core/laplace/loop_flux.h"
+#include "core/laplace/spectrum.h"
+#include "tests/core/support.h"
+
+namespace dtn {
+namespace {
+
+constexpr double kLShapeValue = 1.0267919261073;
+
+TEST(Published, LShape) {
+  const Operator op = trained({.outer = l_shape()}).op;
+  EXPECT_NEAR(interior(op, fitted(op, "x^2"), {{0.99, 0.99}}).values(0), kLShapeValue, 1e-8);
+}
+
+TEST(Published, RectangleWithHotEnds) {
+  const Operator op = trained({.outer = box({0, 0}, {10, 1})}).op;
+  const Answer answer = interior(op, fitted(op, "x < 1e-9 || x > 10 - 1e-9"), {{5, 0.5}});
+  EXPECT_NEAR(answer.values(0), 3.8375879792512e-7, 1e-10);
+  EXPECT_LT(answer.errors(0), 1e-8);
+}
+
+TEST(Published, SquareCapacitor) {
+  const Operator op = trained({box({-1, -1}, {1, 1}), {box({-0.5, -0.5}, {0.5, 0.5})}}).op;
+  const Answer totals = loop_flux(op, fitted(op, "max(abs(x), abs(y)) > 0.75"));
+  EXPECT_NEAR(totals.values(0), 10.234092569368, 1e-8);
+  EXPECT_NEAR(totals.values(1), -10.234092569368, 1e-8);
+  EXPECT_LT(totals.errors.maxCoeff(), 1e-6);
+}
+
+TEST(Disk, SendsEachModeToItsFrequency) {
+  const Operator op = trained({.outer = unit_circle()}).op;
+  const std::vector<Place> nodes = even_nodes(op.domain(), 50);
+  for (const int k : {0, 1, 2, 7, 30}) {
+    const std::string mode = fmt::format("cos({} * atan2(y, x))", k);
+    const Matrix wanted = k * values_of(mode, op.domain(), nodes);
+    EXPECT_LT((flux(op, fitted(op, mode), nodes).values - wanted).cwiseAbs().maxCoeff(),
+              1e-8 * (1 + k))
+        << k;
+  }
+}
+
+// On the unit square with u = x(1 - x) on the bottom and 0 elsewhere, by separation of variables.
+TEST(Square, FluxMatchesItsSeries) {
+  const Operator op = trained({.outer = box({0, 0}, {1, 1})}).op;
+  const std::vector<Point> points{{0, 0.002}, {0, 0.3}, {0, 0.999}};
+  const Answer answer =
+      flux(op, fitted(op, "x * (1 - x) * (1 - y)"), locate_on_boundary(op.domain(), points, ""));
+  for (Index i = 0; const Point point : points) {
+    double sum = 0;
+    for (int n = 1; n < 20'000; n += 2) {
+      const double k = n * kPi;
+      const double y = point.imag();
+      sum -= 8 / (k * k) * (std::exp(-k * y) - std::exp(k * (y - 2))) / (1 - std::exp(-2 * k));
+    }
+    EXPECT_NEAR(answer.values(i), sum, answer.errors(i) + 1e-13);
+    EXPECT_LT(answer.errors(i++), 1e-6);
+  }
+}
+
+TEST(Tolerance, IsMetFromLooseToTight) {
+  for (int digits = 3; digits <= 11; ++digits) {
+    const double tolerance = std::pow(10, -digits);
+    const auto domain = std::make_shared<const Domain>(Shape{.outer = l_shape()});
+    // Few nodes, so that the tolerance alone decides how fine the operator is.
+    const Operator op = train(domain, even_nodes(*domain, 16), {.tolerance = tolerance}).op;
+    const Answer answer = interior(op, fitted(op, "x^2"), {{0.99, 0.99}});
+    EXPECT_NEAR(answer.values(0), kLShapeValue, answer.errors(0) + 1e-13) << tolerance;
+    EXPECT_LT(answer.errors(0), 4 * tolerance);
+  }
+}
+
+TEST(Results, DoNotDependOnUnitsOriginOrOrientation) {
+  const std::vector<std::pair<Point, Point>> frames{
+      {1e-6, 0}, {1e5, {3e5, -1e6}}, {std::polar(1.0, 0.7), {1000, 2000}}};
+  for (const auto& [scale, origin] : frames) {
+    Polygon moved = l_shape();
+    for (Vertex& vertex : moved.vertices) vertex.point = origin + scale * vertex.point;
+    const Operator op = trained({.outer = moved}).op;
+    const Point inverse = 1.0 / scale;
+    const std::string g = fmt::format("(({}) * (x - ({})) - ({}) * (y - ({})))^2", inverse.real(),
+                                      origin.real(), inverse.imag(), origin.imag());
+    EXPECT_NEAR(interior(op, fitted(op, g), {origin + scale * Point(0.99, 0.99)}).values(0),
+                kLShapeValue, 1e-10);
+  }
+}
+
+TEST(Dtn, IsSymmetricAndConservesFlux) {
+  const Operator op = trained({Ellipse{0, 2, 1.2, 20}, {Circle{{0.5, 0.2}, 0.4}}}).op;
+  const std::vector<Place> nodes = even_nodes(op.domain(), 600);
+  const std::vector<double> lengths = node_weights(op.domain(), nodes);
+  const auto pairing = [&](const std::string& u, const std::string& v) {
+    return flux(op, fitted(op, u), nodes)
+        .values.cwiseProduct(values_of(v, op.domain(), nodes))
+        .col(0)
+        .dot(Vector::Map(lengths.data(), 600));
+  };
+  EXPECT_NEAR(pairing("x^2 * y", "cos(x + y)"), pairing("cos(x + y)", "x^2 * y"), 1e-9);
+  EXPECT_NEAR(pairing("x^2 * y", "1"), 0, 1e-9);
+}
+
+TEST(Estimate, SeesDataThatAreTooLivelyOrTooNarrow) {
+  const Operator op = trained({.outer = unit_circle()}).op;
+  for (const char* g : {"cos(256 * atan2(y, x))", "exp(-((x - 0.6)^2 + (y - 0.8)^2) / 1e-6)"}) {
+    EXPECT_GT(fitted(op, g).quality.misfit.maxCoeff(), 0.01) << g;
+  }
+}
+
+// The harmonic measure of the upper half of the circle.
+TEST(Training, ResolvesAJumpBetweenVertices) {
+  const Operator op = trained({.outer = unit_circle()}, {.resolve = {"y > 0"}}).op;
+  const Point z(0.99, 0.01);
+  EXPECT_NEAR(interior(op, fitted(op, "y > 0"), {z}).values(0),
+              0.5 + std::arg((1.0 + z) / (1.0 - z)) / kPi, 1e-8);
+}
+
+TEST(Training, SaysWhereAToleranceIsOutOfReach) {
+  EXPECT_THAT([] { trained({.outer = l_shape()}, {.tolerance = 1e-12, .max_sources = 330}); },
+              fails_with("short of the tolerance 1e-12. The fit is worst near ("));
+}
+
+TEST(Training, StopsWhenAsked) {
+  const auto domain = std::make_shared<const Domain>(Shape{.outer = l_shape()});
+  const auto halfway = [](const TrainingProgress& now) { return now.round_done < 0.5; };
+  EXPECT_THAT([&] { train(domain, even_nodes(*domain, 256), {}, halfway); }, fails_with("stopped"));
+}
+
+// For each k > 0 the ring has two double eigenvalues, the roots of a quadratic.
+TEST(Spectrum, OfARingMatchesSeparationOfVariables) {
+  const double a = 0.5;
+  std::vector<double> wanted{0, -(1 + a) / (a * std::log(a))};
+  for (int k = 1; k < 20; ++k) {
+    const double half_sum =
+        k * (1 + a) / (2 * a) * (1 + std::pow(a, 2 * k)) / (1 - std::pow(a, 2 * k));
+    for (const double sign : {-1, -1, 1, 1}) {
+      wanted.push_back(half_sum + sign * std::sqrt(half_sum * half_sum - k * k / a));
+    }
+  }
+  std::ranges::sort(wanted);
+  const Answer answer = spectrum(trained({unit_circle(), {Circle{0, a}}}).op, 20);
+  for (Index i = 0; i < 20; ++i) EXPECT_NEAR(answer.values(i), wanted[i], answer.errors(i));
+  EXPECT_LT(answer.errors.maxCoeff(), 1e-8);
+}
+
+}  // namespace
+}  // namespace dtn

@@ -1,0 +1,94 @@
+"""Answers against reference cases, an independent solver, and real outlines."""
+
+import re
+
+import numpy as np
+import nystrom
+import pytest
+from service import DISK, L_SHAPE, assert_close_and_honest, case, case_names
+
+
+def rows(points):
+    return np.c_[points.real, points.imag]
+
+
+@pytest.mark.parametrize("name", case_names("laplace_*"))
+def test_reference_cases(dtn, name):
+    known = case(name)
+    for query, limit in (("interior", 1e-8), ("flux", 1e-6)):
+        table = np.array(known[query])
+        answer = dtn.ask(query, known["domain"], "--g", known["g"], "--at", table[:, :2])
+        assert_close_and_honest(answer, table[:, 2], limit, 10.0 ** (1 - known[query + "_digits"]))
+
+
+@pytest.mark.parametrize("name", case_names("spectrum_*"))
+def test_reference_spectra(dtn, name):
+    known = case(name)
+    answer = dtn.ask("spectrum", known["domain"], "--count", len(known["spectrum"]))
+    assert_close_and_honest(answer, known["spectrum"], 1e-8, 1e-10)
+
+
+def compare_with_nystrom(dtn, shape, loops, holes, points):
+    values, slope = nystrom.solve(loops, holes, lambda x, y: np.cos(2 * x) * y + x * x, points)
+    answer = dtn.ask(
+        "interior", shape, "--g", "cos(2*x)*y + x^2", "--at", rows(points), "--gradient"
+    )
+    assert_close_and_honest(answer, values, 1e-8, 1e-9)
+    assert abs(answer["gradient_x"] + 1j * np.array(answer["gradient_y"]) - slope).max() < 1e-7
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_random_polygons(dtn, seed):
+    random = np.random.default_rng(seed)
+    count = 5 + seed // 2
+    angles = 2 * np.pi * (np.arange(count) + random.uniform(-0.3, 0.3, count)) / count
+    vertices = random.uniform(0.5, 1.5, count) * np.exp(1j * angles)
+    shape = {"outer": {"polygon": rows(vertices).tolist()}}
+    compare_with_nystrom(dtn, shape, [nystrom.polygon(vertices)], [], 0.3 * vertices)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_random_smooth_shapes_with_a_hole(dtn, seed):
+    random = np.random.default_rng(seed)
+    terms = {k: complex(*random.uniform(-0.1, 0.1, 2)) / abs(k) for k in (-4, -3, -2, -1, 2, 3, 5)}
+    terms[1] = 1
+    cos = np.array([terms.get(k, 0) + terms.get(-k, 0) for k in range(6)])
+    sin = np.array([1j * (terms.get(k, 0) - terms.get(-k, 0)) for k in range(6)])
+    series = {
+        "x": {"cos": [*cos.real], "sin": [*sin.real]},
+        "y": {"cos": [*cos.imag], "sin": [*sin.imag]},
+    }
+    center = complex(*random.uniform(-0.1, 0.1, 2))
+    hole = {"circle": {"center": [center.real, center.imag], "radius": 0.2}}
+    loops = [nystrom.fourier(terms), nystrom.fourier({0: center, -1: 0.2})]
+    points = 0.55 * np.exp(1j * np.arange(6))
+    compare_with_nystrom(
+        dtn, {"outer": {"fourier": series}, "holes": [hole]}, loops, [center], points
+    )
+
+
+@pytest.mark.parametrize("smooth", [[], ["--smooth"]])
+def test_body_outlines(dtn, public_data, smooth):
+    outlines = sorted(public_data.glob("contours/*_boundary.csv"))
+    assert outlines
+    for outline in outlines:
+        answer = dtn.ask("interior", outline, *smooth, "--g", "x^2", "--grid", 32)
+        assert np.nanmax(np.array(answer["error_estimate"], dtype=float)) < 1e-6
+
+
+def test_adult_outline(dtn, public_data):
+    outline = public_data / "contours" / "eidors_adult_male_boundary.csv"
+    value = dtn.values("interior", outline, "--g", "x^2", "--at", "0.1,0.05")
+    assert value == pytest.approx([0.323252526], abs=1e-9)
+
+
+def test_many_eigenvalues_get_a_finer_operator(dtn):
+    answer = dtn.ask("spectrum", DISK, "--nodes", 32, "--count", 101)
+    assert_close_and_honest(answer, np.arange(1, 102) // 2, 1e-8)
+
+
+def test_an_explicit_tolerance_is_met_or_is_an_error(dtn):
+    x = np.array(dtn.ask("nodes", L_SHAPE)["nodes"])[:, 0]
+    query = ["interior", L_SHAPE, "--values", abs(x - 0.7), "--at", "0.7,0.01"]
+    assert 1e-5 < dtn.ask(*query)["error_estimate"][0] < 0.1
+    assert re.search(r"too rough near \(0\.(69|70)", dtn.error(*query, "--tol", 1e-6))

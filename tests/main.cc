@@ -1,0 +1,9 @@
+#include <gtest/gtest.h>
+
+#include "core/linalg/matrix.h"
+
+int main(int argc, char** argv) {
+  testing::InitGoogleTest(&argc, argv);
+  dtn::start_blas();
+  return RUN_ALL_TESTS();
+}

@@ -66,7 +66,8 @@ Domain::Domain(const Shape& shape) {
     labels.push_back(label);
   }
   measure();
-  validate(labels);
+  require_loops_apart(labels);
+  require_holes_inside(labels);
 }
 
 void Domain::measure() {
@@ -81,7 +82,7 @@ void Domain::measure() {
   }
 }
 
-void Domain::validate(std::span<const std::string> labels) const {
+void Domain::require_loops_apart(std::span<const std::string> labels) const {
   const double gap = kContactGap * diameter_ + resolution();
   for (std::size_t i = 0; i < loops_.size(); ++i) {
     for (const Chord& chord : loops_[i].chords()) {
@@ -102,7 +103,10 @@ void Domain::validate(std::span<const std::string> labels) const {
       }
     }
   }
-  // No loops meet, so one point of a hole speaks for all of it.
+}
+
+// No loops meet, so one point of a hole speaks for all of it.
+void Domain::require_holes_inside(std::span<const std::string> labels) const {
   for (std::size_t i = 1; i < loops_.size(); ++i) {
     const Point point = loops_[i].chords().front().from;
     for (std::size_t j = 0; j < loops_.size(); ++j) {

@@ -42,7 +42,8 @@ class Domain {
 
  private:
   void measure();
-  void validate(std::span<const std::string> labels) const;
+  void require_loops_apart(std::span<const std::string> labels) const;
+  void require_holes_inside(std::span<const std::string> labels) const;
 
   Shape shape_;
   Point origin_;

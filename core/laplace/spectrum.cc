@@ -65,8 +65,8 @@ Answer spectrum(const Operator& op, Index count, const Checkpoint& checkpoint) {
     all_values.middleRows(first, block.rows()) = block;
   }
   const ColumnBasis basis = independent_columns(std::move(all_values), kIndependence);
-  std::vector<Index> chosen;
-  for (const Index column : basis.columns) chosen.push_back(columns[column]);
+  std::vector<Index> chosen = basis.columns;
+  for (Index& column : chosen) column = columns[column];
   columns = chosen;
 
   const Index size = std::ssize(columns);

@@ -130,7 +130,9 @@ class Trainer {
   std::optional<Plan> next_plan(const Plan& last, const Verdict& verdict) const {
     const double worst = verdict.blame.maxCoeff();
     // Least squares spreads a little of a large misfit everywhere; that needs no refinement.
-    for (double bar = std::clamp(tolerance_ * 0.5, worst / 300, worst / 2); bar < worst; bar *= 3) {
+    const double least = std::clamp(tolerance_ * 0.5, worst / 300, worst / 2);
+    // A round at the size limit is too slow to be worth less than a digit.
+    for (double bar = least; bar == least || bar < worst / 10; bar *= 3) {
       std::vector<Complaint> complaints;
       for (Index i = 0; const Patch& patch : last.collocation.patches) {
         const double blame = verdict.blame[i++];

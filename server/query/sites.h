@@ -23,7 +23,7 @@ struct Sites {
   std::vector<Point> pixels;
   std::vector<Index> slots;
   std::uint64_t serial = next_serial();
-  mutable std::atomic<int> visits = 0;
+  mutable std::atomic<bool> visited = false;
 
   Index reply_size() const { return std::ssize(kind == Kind::kGrid ? pixels : points); }
   // Empty for values.

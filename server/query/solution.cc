@@ -13,7 +13,7 @@ bool worth_a_matrix(const Batch& batch, const Sites& sites) {
   if (!batch.given_at_nodes()) return false;
   const Index nodes = batch.values().rows();
   if (sites.points.empty() || std::ssize(sites.points) * nodes > kMostMappedEntries) return false;
-  return batch.cases() >= nodes || sites.visits.load() > 0 || sites.visits++ > 0;
+  return batch.cases() >= nodes || sites.visited.exchange(true);
 }
 
 }  // namespace

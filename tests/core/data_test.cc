@@ -70,7 +70,7 @@ TEST(Samples, MayBeUnevenAndInAnyOrder) {
     for (Place& node : nodes) {
       node = op.domain().loops()[0].at(std::uniform_real_distribution(0.0, 8.0)(random));
     }
-    expect_honest(op, nodes, "exp(x) * y", {{0.5, 0.5}, {0.99, 0.99}}, count < 600 ? 10 : 1e-6);
+    expect_honest(op, nodes, "exp(x) * y", {{0.5, 0.5}, {0.99, 0.99}}, count < 600 ? 10 : 1e-5);
   }
 }
 

@@ -73,7 +73,10 @@ Matrix Table::finite(const std::vector<Index>& columns) const {
 std::vector<Index> Table::data_columns() const {
   std::vector<Index> columns;
   const bool counted = names.size() > 1 && names.front().empty();
-  for (Index column = counted ? 1 : 0; column < numbers.cols(); ++column) columns.push_back(column);
+  for (Index column = counted ? 1 : 0; column < numbers.cols(); ++column) {
+    const bool labels = flaws.contains(column) && numbers.col(column).array().isNaN().all();
+    if (!labels) columns.push_back(column);
+  }
   return columns;
 }
 

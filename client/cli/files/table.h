@@ -32,7 +32,7 @@ struct Table {
   // These throw if a cell holds text, and the first also if one is empty or not finite.
   Matrix finite(const std::vector<Index>& columns) const;
   Matrix with_gaps(const std::vector<Index>& columns) const;
-  // All but a row counter, such as pandas and R write under an empty name.
+  // All but those of pure text, and a row counter such as pandas and R write under an empty name.
   std::vector<Index> data_columns() const;
 };
 

@@ -25,6 +25,15 @@ struct Line {
   bool comment = false;
 };
 
+// A spreadsheet's errors, such as #DIV/0!, start like comments but stand in rows of data.
+bool is_comment(absl::string_view line) {
+  line = absl::StripLeadingAsciiWhitespace(line);
+  if (line.front() != '#') return line.front() == '%';
+  const absl::string_view word = line.substr(1, line.find_first_of(",;| \t") - 1);
+  return word.empty() || std::ranges::any_of(word, absl::ascii_islower) ||
+         !(absl::ascii_isupper(word.front()) && word.size() > 1);
+}
+
 // Without blank lines and rows of empty cells.
 std::vector<Line> lines_of(std::string_view text) {
   const std::string plain = absl::StrReplaceAll(
@@ -32,11 +41,8 @@ std::vector<Line> lines_of(std::string_view text) {
       {{"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u00A0", " "}, {"\u2212", "-"}});
   std::vector<Line> lines;
   for (int number = 1; const absl::string_view piece : absl::StrSplit(plain, '\n')) {
-    const auto start = piece.find_first_not_of(" \t,;\"");
-    if (start != absl::string_view::npos) {
-      const bool comment =
-          piece[start] == '%' || (piece[start] == '#' && piece.substr(start, 4) != "#N/A");
-      lines.push_back({.number = number, .text = std::string(piece), .comment = comment});
+    if (piece.find_first_not_of(" \t\f\v,;\"") != absl::string_view::npos) {
+      lines.push_back({.number = number, .text = std::string(piece), .comment = is_comment(piece)});
     }
     ++number;
   }
@@ -132,8 +138,9 @@ class Parser {
         if (numeric == std::ssize(cells) || !header_follows(first)) break;
       } else if (numeric == 0 && cells.size() == width) {
         for (std::string& name : cells) absl::AsciiStrToLower(&name);
-        table_.names = std::move(cells);
-      } else if (numeric == 0 && !first->comment && names_x(cells)) {
+        // A row of units may follow the names.
+        if (names_x(cells) || !names_x(table_.names)) table_.names = std::move(cells);
+      } else if (numeric == 0 && !first->comment && cells.size() > 1 && names_x(cells)) {
         throw Failure("{}, line {}: the header has {} columns, but the rows below have {}",
                       table_.path, first->number, cells.size(), width);
       }
@@ -154,7 +161,7 @@ class Parser {
   }
 
   static bool names_x(const Cells& cells) {
-    return std::ranges::any_of(cells, [](auto& cell) { return cell == "x" || cell == "X"; });
+    return std::ranges::any_of(cells, [](auto& cell) { return (cell[0] == 'x' || cell[0] == 'X') && !absl::ascii_isalnum(cell[1]); });
   }
 
   void add_row(const Line& line, std::size_t width, std::vector<double>& numbers) {

@@ -26,7 +26,14 @@ add_library(dtn_core STATIC
   laplace/training.cc
   linalg/decompose.cc
   linalg/least_squares.cc
-  linalg/matrix.cc)
+  linalg/matrix.cc
+  network/adam.cc
+  network/direct.cc
+  network/examples.cc
+  network/layers.cc
+  network/smoothing.cc
+  network/task.cc
+  network/training.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_core
   PUBLIC Eigen3::Eigen fmt::fmt

@@ -10,6 +10,7 @@ add_library(dtn_server STATIC
   jobs/workers.cc
   query/accuracy.cc
   query/batch.cc
+  query/network.cc
   query/selection.cc
   query/sites.cc
   query/solution.cc
@@ -28,7 +29,9 @@ add_library(dtn_server STATIC
   store/sqlite.cc
   wire/matrix.cc
   wire/names.cc
+  wire/network.cc
   wire/options.cc
+  wire/report.cc
   wire/shape.cc)
 target_link_libraries(dtn_server
   PUBLIC dtn_core dtn_proto spdlog::spdlog absl::cleanup

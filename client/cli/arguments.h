@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "dtn/v1/options.pb.h"
+
 namespace dtn::cli {
 
 class Session;
@@ -28,8 +30,11 @@ struct Arguments {
   bool smooth = false;
   bool no_wait = false;
 
-  std::optional<double> tolerance;
+  // All but the points, which are in files.
+  v1::TrainingOptions options;
   std::string nodes;
+  std::vector<std::string> flux_at;
+  std::vector<std::string> values_at;
 
   std::vector<std::string> g;
   std::string values;
@@ -37,6 +42,8 @@ struct Arguments {
   std::optional<int> grid;
   bool gradient = false;
   bool total = false;
+  int smoothing_window = 0;
+  bool factors = false;
   int count = 0;
 };
 

@@ -10,6 +10,40 @@ namespace {
 constexpr int kUsageError = 2;
 constexpr const char* kSmoothHelp = "Take polygons as the closed splines through their vertices";
 
+// A group of flags that set the fields of one message, and leave unset what the user does not give.
+template <typename Message>
+class Fields {
+ public:
+  Fields(CLI::App& command, std::string group, Message* message)
+      : command_(command), group_(std::move(group)), message_(message) {}
+
+  template <typename Value>
+  CLI::Option* add(const std::string& name, void (Message::*set)(Value), const std::string& help) {
+    return command_.add_option_function<Value>(name, std::bind_front(set, message_), help)
+        ->group(group_);
+  }
+
+  void flag(const std::string& name, void (Message::*set)(bool), const std::string& help) {
+    command_.add_flag_callback(name, std::bind_front(set, message_, true), help)->group(group_);
+  }
+
+  template <typename Value>
+  void choice(const std::string& name, void (Message::*set)(Value),
+              const std::map<std::string, Value>& words, const std::string& help) {
+    const auto choose = [=, message = message_](const std::string& word) {
+      (message->*set)(words.at(word));
+    };
+    command_.add_option_function<std::string>(name, choose, help)
+        ->check(CLI::IsMember(words))
+        ->group(group_);
+  }
+
+ private:
+  CLI::App& command_;
+  std::string group_;
+  Message* message_;
+};
+
 class Grammar {
  public:
   Grammar(CLI::App& app, Arguments& arguments) : app_(app), to_(arguments) {
@@ -51,12 +85,45 @@ class Grammar {
   // The training options pick the operator.
   CLI::App& on_operator(const std::string& name, Command run, const std::string& help) {
     CLI::App& added = on_domain(app_, name, run, help);
-    added.add_option("--tol", to_.tolerance, "The relative error to meet [aim at 1e-8]")
-        ->group("Training");
+    Fields training(added, "Training", &to_.options);
+    training.add("--tol", &v1::TrainingOptions::set_tolerance,
+                 "The relative error to meet [aim at 1e-8]");
     added.add_option("--nodes", to_.nodes, "A count of even nodes, or a file of your own [256]")
         ->type_name("N|FILE")
         ->group("Training");
+    training.choice("--method", &v1::TrainingOptions::set_method,
+                    {{"adaptive", v1::METHOD_ADAPTIVE},
+                     {"least-squares", v1::METHOD_LEAST_SQUARES},
+                     {"adam", v1::METHOD_ADAM}},
+                    "How to train [adaptive]");
+    network_options(added);
     return added;
+  }
+
+  void network_options(CLI::App& command) {
+    using Network = v1::NetworkOptions;
+    Fields network(command, "Least squares and Adam", to_.options.mutable_network());
+    auto* rank = network.add("--rank", &Network::set_rank, "The width of a hidden layer");
+    network
+        .add("--rank-tol", &Network::set_rank_tolerance,
+             "Find the least rank with this validation error")
+        ->excludes(rank);
+    network.add("--depth", &Network::set_depth, "Take flux from the values this far inside");
+    network.add("--sources", &Network::set_sources, "The count of training examples [10000]");
+    network.flag("--unscaled", &Network::set_unscaled, "Give every example the same weight");
+
+    using Adam = v1::AdamOptions;
+    Fields adam(command, "Adam", to_.options.mutable_adam());
+    adam.add("--learning-rate", &Adam::set_learning_rate, "At the start [0.001]");
+    adam.flag("--constant-rate", &Adam::set_constant_rate, "Do not let the rate decay");
+    adam.add("--batch-size", &Adam::set_batch_size, "Examples in each step [32]");
+    adam.add("--epochs", &Adam::set_epochs, "Passes over the examples [150]");
+    adam.add("--seed", &Adam::set_seed, "For the weights and the order of examples [0]");
+    adam.add("--dropout", &Adam::set_dropout, "The share of inputs to drop in training [0]");
+    adam.add("--local-layers", &Adam::set_local_layers,
+             "Locally connected layers, in place of the dense one");
+    adam.add("--kernel-size", &Adam::set_kernel_size,
+             "The nodes that each of their units sees [3]");
   }
 
   void boundary_data(CLI::App& query) {
@@ -69,7 +136,12 @@ class Grammar {
   }
 
   CLI::Option* points(CLI::App& query, const std::string& help) {
-    return query.add_option("--at", to_.at, help + ": a file or X,Y; may be repeated")
+    return points(query, help, "--at", to_.at);
+  }
+
+  static CLI::Option* points(CLI::App& query, const std::string& help, const std::string& name,
+                             std::vector<std::string>& into) {
+    return query.add_option(name, into, help + ": a file or X,Y; may be repeated")
         ->type_name("POINTS")
         ->allow_extra_args(false);
   }
@@ -86,9 +158,12 @@ class Grammar {
   }
 
   void training_commands() {
-    on_operator("train", train, "Train a domain's operator")
-        .add_flag("--no-wait", to_.no_wait, "Print the job and return at once")
+    CLI::App& training = on_operator("train", train, "Train a domain's operator");
+    training.add_flag("--no-wait", to_.no_wait, "Print the job and return at once")
         ->excludes(app_.get_option("--local"));
+    auto* flux_at = points(training, "A network's outputs, as flux", "--flux-at", to_.flux_at);
+    points(training, "A network's outputs, as values", "--values-at", to_.values_at)
+        ->excludes(flux_at);
     CLI::App& job = group("job", "Follow and cancel training");
     command(job, "list", list_jobs, "List the jobs");
     command(job, "watch", watch_job, "Wait for a job", "JOB", "Its id");
@@ -113,9 +188,13 @@ class Grammar {
     boundary_data(normal);
     auto* at = points(normal, "Boundary points, in place of the nodes");
     normal.add_flag("--total", to_.total, "Give the total through each loop instead")->excludes(at);
+    normal.add_option("--savgol", to_.smoothing_window, "Smooth with cubics over this many points")
+        ->type_name("WINDOW");
 
-    points(on_operator("matrix", matrix, "The matrix from values at the nodes to flux"),
-           "Boundary points for its rows");
+    CLI::App& dense = on_operator("matrix", matrix, "The matrix from values at the nodes to flux");
+    points(dense, "Boundary points for its rows");
+    dense.add_flag("--factors", to_.factors, "Give the two factors of a network of low rank");
+
     on_operator("spectrum", spectrum, "The lowest eigenvalues of the Dirichlet-to-Neumann map")
         .add_option("--count", to_.count, "How many")
         ->required();

@@ -31,8 +31,15 @@ std::string name_in(std::string_view collection, const std::string& id_or_name) 
 std::string id_of(const std::string& name) { return name.substr(name.find('/') + 1); }
 
 v1::TrainingOptions training_options(const Arguments& arguments) {
-  v1::TrainingOptions options;
-  if (arguments.tolerance) options.set_tolerance(*arguments.tolerance);
+  v1::TrainingOptions options = arguments.options;
+  if (!arguments.flux_at.empty()) {
+    *options.mutable_network()->mutable_flux_points() =
+        client::to_message(read_points(arguments.flux_at));
+  }
+  if (!arguments.values_at.empty()) {
+    *options.mutable_network()->mutable_value_points() =
+        client::to_message(read_points(arguments.values_at));
+  }
   if (int count = 0; absl::SimpleAtoi(arguments.nodes, &count)) {
     options.set_node_count(count);
   } else if (!arguments.nodes.empty()) {

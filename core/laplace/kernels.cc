@@ -1,19 +1,6 @@
 #include "core/laplace/kernels.h"
 
-#include <cmath>
-
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-// glibc has vector versions of these, but declares them only under -ffast-math.
-#define DTN_VECTOR_MATH extern "C" __attribute__((simd("notinbranch")))
-DTN_VECTOR_MATH double log(double) noexcept;
-DTN_VECTOR_MATH double exp(double) noexcept;
-DTN_VECTOR_MATH double sin(double) noexcept;
-DTN_VECTOR_MATH double cos(double) noexcept;
-DTN_VECTOR_MATH double atan2(double, double) noexcept;
-#define DTN_KERNEL __attribute__((target_clones("avx512f", "avx2", "default")))
-#else
-#define DTN_KERNEL
-#endif
+#include "core/linalg/simd.h"
 
 namespace dtn::kernels {
 namespace {

@@ -46,6 +46,12 @@ struct Fit {
 struct Answer {
   Matrix values;
   Matrix errors;
+
+  // Other values for the same targets, which are as far off as they differ from these, and more.
+  Answer replaced_by(Matrix others) const {
+    Matrix bounds = (others - values).cwiseAbs() + errors;
+    return {.values = std::move(others), .errors = std::move(bounds)};
+  }
 };
 
 class Operator {

@@ -50,4 +50,16 @@ Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted) {
   return pairs;
 }
 
+Matrix left_singular_vectors(Matrix a) {
+  const Index size = std::min(a.rows(), a.cols());
+  Matrix left(a.rows(), size);
+  Matrix right(size, a.cols());
+  Vector values(size);
+  check_lapack(
+      LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', count(a.rows()), count(a.cols()), a.data(), stride(a),
+                     values.data(), left.data(), stride(left), right.data(), stride(right)),
+      "dgesdd");
+  return left;
+}
+
 }  // namespace dtn

@@ -23,4 +23,7 @@ struct Eigenpairs {
 
 Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted);
 
+// In the order of descending singular values.
+Matrix left_singular_vectors(Matrix a);
+
 }  // namespace dtn

@@ -33,6 +33,15 @@ Matrix transposed_product(const MatrixView& a, const MatrixView& b) {
   return multiply(a, CblasTrans, b);
 }
 
+Matrix outer_product(const MatrixView& a, const MatrixView& b) {
+  if (a.size() == 0 || b.size() == 0) return Matrix::Zero(a.rows(), b.rows());
+  Matrix result(a.rows(), b.rows());
+  cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count(a.rows()), count(b.rows()),
+              count(a.cols()), 1, a.data(), stride(a), b.data(), stride(b), 0, result.data(),
+              stride(result));
+  return result;
+}
+
 Matrix divided_by_triangle(Matrix a, const MatrixView& r) {
   cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, count(a.rows()),
               count(a.cols()), 1, r.data(), stride(r), a.data(), stride(a));

@@ -17,6 +17,8 @@ using MatrixView = Eigen::Ref<const Matrix>;
 Matrix product(const MatrixView& a, const MatrixView& b);
 // aᵀ b
 Matrix transposed_product(const MatrixView& a, const MatrixView& b);
+// a bᵀ
+Matrix outer_product(const MatrixView& a, const MatrixView& b);
 // a r⁻¹, reading only the upper triangle of r
 Matrix divided_by_triangle(Matrix a, const MatrixView& r);
 // r⁻¹ b, likewise

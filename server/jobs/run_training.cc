@@ -1,54 +1,43 @@
 #include "server/jobs/run_training.h"
 
+#include <chrono>
+
+#include "core/error.h"
 #include "server/store/model.h"
+#include "server/wire/network.h"
 #include "server/wire/options.h"
-#include "server/wire/shape.h"
+#include "server/wire/report.h"
 
 namespace dtn::server {
-namespace {
 
-v1::Progress write_progress(const TrainingProgress& progress) {
-  v1::Progress message;
-  message.set_round(progress.round);
-  message.set_fraction(progress.round_done);
-  message.set_sources(static_cast<int>(progress.sources));
-  if (std::isfinite(progress.accuracy)) message.set_accuracy(progress.accuracy);
-  return message;
+void validate(const Recipe& recipe) {
+  if (!is_network(recipe.options)) return;
+  read_network_options(recipe.options)
+      .validate(read_network_task(*recipe.domain, recipe.nodes, recipe.options.network()));
 }
 
-v1::TrainingReport::Stop write_stop(TrainingReport::Stop stop) {
-  switch (stop) {
-    case TrainingReport::Stop::kToleranceMet:
-      return v1::TrainingReport::STOP_TOLERANCE_MET;
-    case TrainingReport::Stop::kSizeLimit:
-      return v1::TrainingReport::STOP_SIZE_LIMIT;
-    case TrainingReport::Stop::kNoProgress:
-      return v1::TrainingReport::STOP_NO_PROGRESS;
-  }
-  return v1::TrainingReport::STOP_UNSPECIFIED;
-}
-
-v1::TrainingReport write_report(const Trained& trained) {
-  const TrainingReport& report = trained.report;
-  v1::TrainingReport message;
-  message.set_stop(write_stop(report.stop));
-  message.set_value_error(report.value_error);
-  message.set_flux_error(report.flux_error);
-  *message.mutable_worst_point() = write_point(report.worst_point);
-  message.set_sources(static_cast<int>(trained.op.model().sources.size()));
-  message.set_rounds(report.rounds);
-  message.set_seconds(report.seconds);
-  return message;
-}
-
-}  // namespace
-
+// A network knows nothing of its own error, so it is stored with an adaptive operator that audits
+// it.
 TrainingResult run_training(const Recipe& recipe,
                             const std::function<bool(const v1::Progress&)>& progress) {
   const Trained trained =
       train(recipe.domain, recipe.nodes, read_train_options(recipe.options),
             [&](const TrainingProgress& now) { return progress(write_progress(now)); });
-  return {.report = write_report(trained), .model = encode_model(trained.op.model())};
+  v1::TrainingReport report = write_report(trained);
+  if (!is_network(recipe.options))
+    return {.report = report, .model = encode_model(trained.op.model(), {})};
+
+  const auto start = std::chrono::steady_clock::now();
+  const TrainedNetwork learned = train_network(
+      read_network_task(*recipe.domain, recipe.nodes, recipe.options.network()),
+      read_network_options(recipe.options), [&](double done, const std::vector<Loss>& curve) {
+        if (!progress(write_progress(done, curve)))
+          throw Error(Fault::kCancelled, "training was stopped");
+      });
+  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+  *report.mutable_network() = write_report(learned, elapsed.count());
+  report.set_seconds(report.seconds() + elapsed.count());
+  return {.report = report, .model = encode_model(trained.op.model(), learned.network)};
 }
 
 }  // namespace dtn::server

@@ -23,6 +23,7 @@ Workers::Workers(Store& store, Catalog& catalog, Options options)
 }
 
 void Workers::submit(const Recipe& recipe) {
+  validate(recipe);
   store_.jobs.enqueue(recipe.id, {.domain_id = recipe.domain_id, .options = recipe.options});
   if (options_.own_jobs_only) {
     const std::scoped_lock lock(mutex_);

@@ -49,6 +49,10 @@ void solve_accurately(const Call& call, Selection& selection, const Batch& batch
     if (meets_aim(selection.loaded(), accuracy)) return;
 
     const Recipe& recipe = selection.recipe();
+    if (selection.loaded().has_network()) {
+      if (!recipe.options.has_tolerance()) return;
+      require_acceptable(recipe, accuracy, [] { return "Use more nodes, or the adaptive method"; });
+    }
     if (std::ranges::all_of(expressions, [&](auto& one) { return resolves(recipe, one); })) {
       require_acceptable(recipe, accuracy, [&] {
         const std::string place = selection.domain().describe(solution.worst_point(worst));

@@ -1,6 +1,7 @@
 // The promise on accuracy. An answer is given if it meets the tolerance. If it does not, and a
 // finer operator would help, that one answers. Failing that, an explicit tolerance is an error,
-// while the default lets anything up to kWorstAcceptable pass, with its estimate.
+// while the default lets anything up to kWorstAcceptable pass, with its estimate. Samples and
+// networks are held only to an explicit tolerance.
 #pragma once
 
 #include <functional>

@@ -45,9 +45,13 @@ const LoadedOperator& Selection::loaded() {
   return *loaded_;
 }
 
-void Selection::refine(const v1::TrainingOptions& options, std::string_view why) {
+void Selection::change(const v1::TrainingOptions& options) {
   recipe_ = call_.catalog.sibling(*recipe_, options);
   loaded_ = nullptr;
+}
+
+void Selection::refine(const v1::TrainingOptions& options, std::string_view why) {
+  change(options);
   if (!trained()) {
     ask_for_training(call_, *recipe_, start_training_, v1::REASON_FINER_OPERATOR_NEEDED, why);
   }

@@ -30,8 +30,9 @@ class Selection {
   // Throws if it has not been trained. Valid until the selection changes.
   const LoadedOperator& loaded();
 
-  // Moves on to the operator with these options. Throws if that has not been trained, and gives
-  // `why` as the cause.
+  // Moves on to the operator with these options.
+  void change(const v1::TrainingOptions& options);
+  // The same, but throws at once if that has not been trained, and gives `why` as the cause.
   void refine(const v1::TrainingOptions& options, std::string_view why);
 
  private:

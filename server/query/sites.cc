@@ -10,9 +10,15 @@ namespace {
 
 constexpr Index kMostCachedPoints = 16'384;
 
-template <typename Make>
+// `locate` turns the user's points into sites.
+template <typename Locate>
 std::shared_ptr<const Sites> cached(Cache& cache, const Recipe& recipe, std::string_view kind,
-                                    const v1::Matrix& points, const Make& make) {
+                                    const v1::Matrix& points, const Locate& locate) {
+  const auto make = [&] {
+    std::shared_ptr<Sites> sites = locate(read_points(points, "points", kMaxTargets));
+    sites->as_given = points;
+    return sites;
+  };
   if (points.ByteSizeLong() > kMostCachedPoints * sizeof(Point)) return make();
   return cache.get(fmt::format("{} {} {}", kind, recipe.domain_id, points.SerializeAsString()),
                    make);
@@ -56,15 +62,15 @@ v1::Field Sites::write(const Domain& domain, const Answer& answer) const {
 }
 
 std::size_t Sites::bytes() const {
-  return (points.size() + pixels.size()) * sizeof(Point) + places.size() * sizeof(Place) +
+  return (2 * points.size() + pixels.size()) * sizeof(Point) + places.size() * sizeof(Place) +
          slots.size() * sizeof(Index);
 }
 
 std::shared_ptr<const Sites> interior_sites(Cache& cache, const Recipe& recipe,
                                             const v1::Matrix& points) {
-  return cached(cache, recipe, "inside", points, [&] {
+  return cached(cache, recipe, "inside", points, [&](std::span<const Point> given) {
     auto sites = std::make_shared<Sites>();
-    sites->points = locate_inside(*recipe.domain, read_points(points, "points", kMaxTargets));
+    sites->points = locate_inside(*recipe.domain, given);
     return sites;
   });
 }
@@ -90,11 +96,9 @@ std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int 
 
 std::shared_ptr<const Sites> boundary_sites(Cache& cache, const Recipe& recipe,
                                             const v1::Matrix& points) {
-  return cached(cache, recipe, "boundary", points, [&] {
+  return cached(cache, recipe, "boundary", points, [&](std::span<const Point> given) {
     const Domain& domain = *recipe.domain;
-    return on_boundary(
-        domain, locate_on_boundary(domain, read_points(points, "points", kMaxTargets), "point"),
-        Sites::Kind::kPoints);
+    return on_boundary(domain, locate_on_boundary(domain, given, "point"), Sites::Kind::kPoints);
   });
 }
 

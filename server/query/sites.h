@@ -17,6 +17,7 @@ struct Sites {
   enum class Kind : std::uint8_t { kPoints, kGrid, kNodes };
 
   Kind kind = Kind::kPoints;
+  v1::Matrix as_given;  // Empty for a grid or the nodes.
   std::vector<Point> points;
   std::vector<Place> places;  // The same, if they are on the boundary.
   // For a grid: every pixel's centre, and the pixel of each of the points, which are those inside.

@@ -1,6 +1,7 @@
 #include "server/query/solution.h"
 
 #include "core/laplace/loop_flux.h"
+#include "core/network/smoothing.h"
 
 namespace dtn::server {
 namespace {
@@ -38,23 +39,33 @@ Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& 
   }
 }
 
-Answer Solution::answer(Quantity quantity) {
+Answer Solution::adaptive_answer(Quantity quantity, const Targets& targets) const {
+  if (!nodes_) return loaded_.op.evaluate(fit_, targets, call_.checkpoint);
+  const std::string key =
+      fmt::format("target map {} {} {}", loaded_.serial, sites_.serial, static_cast<int>(quantity));
+  const auto map = call_.cache.get(
+      key, [&] { return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets); });
+  return map->apply(batch_.values(), node_quality_);
+}
+
+Answer Solution::answer(Quantity quantity, int window) {
+  const Domain& domain = loaded_.op.domain();
   const std::vector<Point> directions = sites_.directions(quantity);
   const Targets targets{.points = sites_.points, .directions = directions};
-  Answer answer;
-  if (nodes_) {
-    const std::string key = fmt::format("target map {} {} {}", loaded_.serial, sites_.serial,
-                                        static_cast<int>(quantity));
-    answer =
-        call_.cache
-            .get(key, [&] { return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets); })
-            ->apply(batch_.values(), node_quality_);
-  } else {
-    answer = loaded_.op.evaluate(fit_, targets, call_.checkpoint);
+  Answer answer = adaptive_answer(quantity, targets);
+  if (loaded_.has_network()) {
+    Matrix learned = loaded_.network.apply(
+        batch_.given_at_nodes() ? batch_.values() : batch_.at(domain, loaded_.recipe->nodes));
+    answer = answer.replaced_by(window > 0 ? smoothed(domain, sites_.places, learned, window)
+                                           : std::move(learned));
   }
   // Samples are held only to an explicit tolerance, and the fast path is spared the reckoning.
   if (!batch_.expressions().empty() || loaded_.recipe->options.has_tolerance()) {
     accuracy_ = accuracy_.cwiseMax(loaded_.op.accuracy(quality(), targets, answer));
+  }
+  // No finer operator could undo what smoothing changes, so that counts in the estimate alone.
+  if (window > 0 && !loaded_.has_network()) {
+    answer = answer.replaced_by(smoothed(domain, sites_.places, answer.values, window));
   }
   return answer;
 }

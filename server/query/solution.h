@@ -18,7 +18,8 @@ class Solution {
  public:
   Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch, const Sites& sites);
 
-  Answer answer(Quantity quantity);
+  // A network gives only what it was trained for. Flux is smoothed over `window` points, unless 0.
+  Answer answer(Quantity quantity, int window = 0);
   Answer loop_totals();
 
   // For each case, the least tolerance that every answer so far has met.
@@ -27,6 +28,7 @@ class Solution {
   Point worst_point(Index of_case) const;
 
  private:
+  Answer adaptive_answer(Quantity quantity, const Targets& targets) const;
   const Quality& quality() const { return nodes_ ? node_quality_ : fit_.quality; }
 
   const Call& call_;

@@ -25,6 +25,10 @@ v1::ListOperatorsResponse handle(const Call& call, const v1::ListOperatorsReques
   response.set_next_page_token(
       fill_page(request, call.store, call.store.operators, response.mutable_operators()));
   for (v1::Operator& op : *response.mutable_operators()) {
+    if (op.report().has_network()) {
+      op.mutable_options()->mutable_network()->clear_outputs();
+      op.mutable_report()->mutable_network()->clear_curve();
+    }
     if (op.options().has_node_points()) {
       op.mutable_options()->set_node_count(op.options().node_points().rows());
     }

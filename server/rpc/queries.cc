@@ -2,6 +2,7 @@
 #include "server/api_error.h"
 #include "server/limits.h"
 #include "server/query/accuracy.h"
+#include "server/query/network.h"
 #include "server/rpc/handlers.h"
 #include "server/wire/matrix.h"
 
@@ -19,6 +20,17 @@ v1::Matrix loop_points(const Domain& domain) {
   std::vector<Point> points;
   for (const Loop& loop : domain.loops()) points.push_back(loop.at(0).point);
   return write_points(domain, points);
+}
+
+Answer dtn_matrix(const Call& call, const LoadedOperator& loaded, const Sites& sites) {
+  const auto nodes = node_map(call.cache, loaded);
+  call.checkpoint();
+  const std::vector<Point> normals = sites.directions(Quantity::kFlux);
+  Answer entries = TargetMap(loaded.op, *nodes, {.points = sites.points, .directions = normals})
+                       .entries(loaded.op, *nodes);
+  if (!loaded.has_network()) return entries;
+  const Index size = entries.values.cols();
+  return entries.replaced_by(loaded.network.apply(Matrix::Identity(size, size)));
 }
 
 // Relative to the largest eigenvalue.
@@ -40,6 +52,8 @@ v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInterior
                          : interior_sites(call.cache, selection.recipe(), request.points());
   require_within(batch.cases() * sites->reply_size() * (request.gradient() ? 3 : 1),
                  kMaxAnswerValues, "values to return");
+  if (request.gradient()) require_adaptive(selection, "gradients");
+  aim_network(selection, *sites, Quantity::kValue);
 
   v1::EvaluateInteriorResponse response;
   solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
@@ -62,10 +76,18 @@ v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request
   const Batch batch(request.data(), selection.recipe());
   const auto sites = flux_sites(call, selection.recipe(), request);
   require_within(batch.cases() * sites->reply_size(), kMaxAnswerValues, "values to return");
+  const int window = request.smoothing_window();
+  if (window != 0 && (window < 5 || window > 101 || window % 2 == 0)) {
+    throw ApiError(v1::REASON_BAD_REQUEST,
+                   "the smoothing window is {}; it must be odd, and from 5 to 101", window);
+  }
+  if (request.loop_totals()) require_adaptive(selection, "totals");
+  aim_network(selection, *sites, Quantity::kFlux);
 
   v1::ApplyDtnResponse response;
   solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
-    *response.mutable_flux() = sites->write(selection.domain(), solution.answer(Quantity::kFlux));
+    *response.mutable_flux() =
+        sites->write(selection.domain(), solution.answer(Quantity::kFlux, window));
     if (!request.loop_totals()) return;
     *response.mutable_loop_totals() = write_field(solution.loop_totals());
     *response.mutable_loop_points() = loop_points(selection.domain());
@@ -79,18 +101,24 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
   const auto sites = flux_sites(call, selection.recipe(), request);
   require_within(std::ssize(selection.recipe().nodes) * sites->reply_size(), kMaxAnswerValues,
                  "values to return");
+  if (request.factors() &&
+      selection.recipe().options.network().width_case() == v1::NetworkOptions::WIDTH_NOT_SET) {
+    throw ApiError(v1::REASON_BAD_OPTIONS,
+                   "only a network of low rank has factors; give a method and a rank");
+  }
+  aim_network(selection, *sites, Quantity::kFlux);
 
   const LoadedOperator& loaded = selection.loaded();
-  const auto nodes = node_map(call.cache, loaded);
-  call.checkpoint();
-  const std::vector<Point> normals = sites->directions(Quantity::kFlux);
-  const Answer entries =
-      TargetMap(loaded.op, *nodes, {.points = sites->points, .directions = normals})
-          .entries(loaded.op, *nodes);
   v1::GetDtnMatrixResponse response;
   response.set_operator_name(selection.operator_name());
-  *response.mutable_matrix() =
-      write_field({.values = entries.values.transpose(), .errors = entries.errors.transpose()});
+  if (request.factors()) {
+    *response.mutable_left() = write_columns(loaded.network.factors.back().transpose());
+    *response.mutable_right() = write_columns(loaded.network.factors.front().transpose());
+  } else {
+    const Answer entries = dtn_matrix(call, loaded, *sites);
+    *response.mutable_matrix() =
+        write_field({.values = entries.values.transpose(), .errors = entries.errors.transpose()});
+  }
   return response;
 }
 
@@ -102,6 +130,7 @@ v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& r
   require_within(count, kMaxEigenvalues, "eigenvalues");
 
   Selection selection(call, request);
+  require_adaptive(selection, "a spectrum");
   Answer answer = spectrum(selection.loaded().op, count, call.checkpoint);
   if (!meets_aim(selection.loaded(), spectrum_accuracy(answer, count))) {
     // An operator has at least one source for each node.

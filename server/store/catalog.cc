@@ -66,8 +66,10 @@ std::shared_ptr<const LoadedOperator> Catalog::find(const std::shared_ptr<const 
     const std::optional<std::string> model = store_.operators.load(recipe->id);
     const std::optional<v1::Operator> summary = store_.operators.find(recipe->id);
     if (!model || !summary) return nullptr;
+    auto [adaptive, network] = decode_model(*model);
     return std::make_shared<LoadedOperator>(recipe, summary->report(),
-                                            Operator(recipe->domain, decode_model(*model)));
+                                            Operator(recipe->domain, std::move(adaptive)),
+                                            std::move(network));
   });
 }
 

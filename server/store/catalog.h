@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/laplace/operator.h"
+#include "core/network/training.h"
 #include "server/store/cache.h"
 #include "server/store/store.h"
 
@@ -31,10 +32,13 @@ struct LoadedOperator {
   std::shared_ptr<const Recipe> recipe;
   v1::TrainingReport report;
   Operator op;
+  // If it has factors, it gives the answers, and `op` only estimates their errors.
+  Network network;
   Interpolation from_nodes{*recipe->domain, recipe->nodes};
   std::uint64_t serial = next_serial();
 
-  std::size_t bytes() const { return op.bytes() + recipe->bytes(); }
+  std::size_t bytes() const { return op.bytes() + network.bytes() + recipe->bytes(); }
+  bool has_network() const { return !network.factors.empty(); }
 };
 
 class Catalog {

@@ -109,24 +109,28 @@ Collocation get(const stored::Collocation& in) {
 
 }  // namespace
 
-std::string encode_model(const Operator::Model& model) {
+std::string encode_model(const Operator::Model& model, const Network& network) {
   stored::Model out;
   put(model.sources, out.mutable_sources());
   put(model.collocation, out.mutable_collocation());
   put(model.factors.reflectors, out.mutable_reflectors());
   put(model.factors.block_factors, out.mutable_block_factors());
   put(model.factors.triangle, out.mutable_triangle());
+  for (const Matrix& factor : network.factors) put(factor, out.add_network());
   return out.SerializeAsString();
 }
 
-Operator::Model decode_model(const std::string& bytes) {
+std::pair<Operator::Model, Network> decode_model(const std::string& bytes) {
   stored::Model in;
   if (!in.ParseFromString(bytes)) throw std::runtime_error("a stored operator cannot be read");
-  return {.sources = get(in.sources()),
-          .collocation = get(in.collocation()),
-          .factors = {.reflectors = get(in.reflectors()),
-                      .block_factors = get(in.block_factors()),
-                      .triangle = get(in.triangle())}};
+  Network network;
+  for (const auto& factor : in.network()) network.factors.push_back(get(factor));
+  return {{.sources = get(in.sources()),
+           .collocation = get(in.collocation()),
+           .factors = {.reflectors = get(in.reflectors()),
+                       .block_factors = get(in.block_factors()),
+                       .triangle = get(in.triangle())}},
+          std::move(network)};
 }
 
 }  // namespace dtn::server

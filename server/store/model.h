@@ -4,10 +4,12 @@
 #include <string>
 
 #include "core/laplace/operator.h"
+#include "core/network/training.h"
 
 namespace dtn::server {
 
-std::string encode_model(const Operator::Model& model);
-Operator::Model decode_model(const std::string& bytes);
+// The network has no factors if the method is adaptive.
+std::string encode_model(const Operator::Model& model, const Network& network);
+std::pair<Operator::Model, Network> decode_model(const std::string& bytes);
 
 }  // namespace dtn::server

@@ -7,6 +7,7 @@
 #include "server/limits.h"
 #include "server/wire/matrix.h"
 #include "server/wire/names.h"
+#include "server/wire/network.h"
 
 namespace dtn::server {
 namespace {
@@ -16,7 +17,8 @@ constexpr int kMethodVersion = 1;
 constexpr int kDefaultNodes = 256;
 constexpr int kFewestNodes = 3;
 
-void canonicalise_nodes(v1::TrainingOptions& options) {
+// Returns their count.
+int canonicalise_nodes(v1::TrainingOptions& options) {
   if (options.has_node_points()) {
     *options.mutable_node_points() =
         write_points(read_points(options.node_points(), "nodes", kMaxNodes));
@@ -29,13 +31,14 @@ void canonicalise_nodes(v1::TrainingOptions& options) {
     throw ApiError(v1::REASON_BAD_OPTIONS, "the count of nodes is {}; it must be at least {}",
                    count, kFewestNodes);
   }
+  return count;
 }
 
 }  // namespace
 
 v1::TrainingOptions canonical_options(v1::TrainingOptions options) {
   options.DiscardUnknownFields();
-  canonicalise_nodes(options);
+  canonicalise_network(options, canonicalise_nodes(options));
   const std::set<std::string> resolve(options.resolve().begin(), options.resolve().end());
   options.mutable_resolve()->Assign(resolve.begin(), resolve.end());
   read_train_options(options).validate();

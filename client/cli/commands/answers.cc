@@ -19,6 +19,12 @@ Output::Array whole(const std::string& name, const Matrix& numbers) {
   return {.name = name, .shape = {numbers.rows(), numbers.cols()}, .numbers = numbers};
 }
 
+std::vector<Output::Column> bare_columns(const Matrix& numbers) {
+  std::vector<Output::Column> columns(numbers.cols());
+  for (Index j = 0; j < numbers.cols(); ++j) columns[j].cells = VectorXd(numbers.col(j));
+  return columns;
+}
+
 }  // namespace
 
 Answers::Answers(const std::string& operator_name, Matrix points, std::optional<int> grid)
@@ -67,12 +73,19 @@ Output Answers::finish() {
 
 Output show_matrix(const std::string& operator_name, const v1::Field& matrix) {
   const client::Field field = client::from_message(matrix);
-  Output output{
-      .facts = facts_of(operator_name),
-      .arrays = {whole("values", field.values), whole("error_estimate", field.error_estimate)}};
-  for (const auto column : field.values.colwise())
-    output.columns.push_back({.cells = VectorXd(column)});
-  return output;
+  return {.facts = facts_of(operator_name),
+          .arrays = {whole("values", field.values), whole("error_estimate", field.error_estimate)},
+          .columns = bare_columns(field.values)};
+}
+
+Output show_factors(const v1::GetDtnMatrixResponse& response) {
+  const Matrix left = client::from_message(response.left());
+  const Matrix right = client::from_message(response.right());
+  Matrix stacked(left.rows() + right.cols(), left.cols());
+  stacked << left, right.transpose();
+  return {.facts = facts_of(response.operator_name()),
+          .arrays = {whole("left", left), whole("right", right)},
+          .columns = bare_columns(stacked)};
 }
 
 }  // namespace dtn::cli

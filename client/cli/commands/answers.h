@@ -33,4 +33,7 @@ class Answers {
 // A table or CSV holds only the entries, with no header.
 Output show_matrix(const std::string& operator_name, const v1::Field& matrix);
 
+// In a table or CSV, the rows of the left factor come first, and then the columns of the right.
+Output show_factors(const v1::GetDtnMatrixResponse& response);
+
 }  // namespace dtn::cli

@@ -66,6 +66,7 @@ Output flux(Session& session, const Arguments& arguments) {
   *request.mutable_data() = boundary_data(arguments);
   if (!arguments.at.empty()) *request.mutable_points() = to_message(read_points(arguments.at));
   request.set_loop_totals(arguments.total);
+  request.set_smoothing_window(arguments.smoothing_window);
   const v1::ApplyDtnResponse response = session.ask(request);
   const std::string& op = response.operator_name();
   if (arguments.total) {
@@ -79,7 +80,9 @@ Output flux(Session& session, const Arguments& arguments) {
 Output matrix(Session& session, const Arguments& arguments) {
   v1::GetDtnMatrixRequest request;
   if (!arguments.at.empty()) *request.mutable_points() = to_message(read_points(arguments.at));
+  request.set_factors(arguments.factors);
   const v1::GetDtnMatrixResponse response = session.ask(request);
+  if (arguments.factors) return show_factors(response);
   return show_matrix(response.operator_name(), response.matrix());
 }
 

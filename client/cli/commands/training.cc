@@ -22,20 +22,29 @@ Resource describe(const v1::Job& job) {
                    {"error", job.error().message()}});
 }
 
+std::string outcome(const v1::TrainingReport& report) {
+  if (!report.has_network()) {
+    return fmt::format("{}: {:.1e} for values and {:.1e} for flux, with {} sources",
+                       in_words(v1::TrainingReport::Stop_Name(report.stop())), report.value_error(),
+                       report.flux_error(), report.sources());
+  }
+  const v1::NetworkReport& network = report.network();
+  return fmt::format("loss {:.1e} in training and {:.1e} in validation, with {} parameters{}",
+                     network.loss().training(), network.loss().validation(), network.parameters(),
+                     network.rank() > 0 ? fmt::format(" at rank {}", network.rank()) : "");
+}
+
 Resource describe(v1::Operator op) {
   const int nodes = op.has_nodes() ? op.nodes().rows() : op.options().node_count();
   op.clear_nodes();
   op.clear_normals();
   op.clear_weights();
-  const v1::TrainingReport& report = op.report();
   return resource(op, op.name(),
                   {{"domain", id_of(op.domain())},
+                   {"method", in_words(v1::Method_Name(op.options().method()))},
                    {"nodes", std::to_string(nodes)},
-                   {"sources", std::to_string(report.sources())},
-                   {"value_error", fmt::format("{:.1e}", report.value_error())},
-                   {"flux_error", fmt::format("{:.1e}", report.flux_error())},
-                   {"seconds", fmt::format("{:.2f}", report.seconds())},
-                   {"stop", in_words(v1::TrainingReport::Stop_Name(report.stop()))}});
+                   {"seconds", fmt::format("{:.2f}", op.report().seconds())},
+                   {"outcome", outcome(op.report())}});
 }
 
 }  // namespace

@@ -1,0 +1,29 @@
+// The linear network's optimum, without descent.
+#pragma once
+
+#include <functional>
+
+#include "core/linalg/least_squares.h"
+#include "core/network/examples.h"
+
+namespace dtn {
+
+class DirectFit {
+ public:
+  // `progress` hears the share that is done, and may throw to stop.
+  DirectFit(const Examples& examples, const std::function<void(double)>& progress);
+
+  // The matrix with the least loss on the examples.
+  Matrix optimum() const;
+
+  // Orthonormal directions of the outputs, in the order of how much of them the matrix gives on the
+  // examples. Projecting on the first L is the best that rank L can do. The matrix's own singular
+  // vectors are useless for that, since its largest are the roughest.
+  Matrix output_directions(const Matrix& matrix) const;
+
+ private:
+  const Examples& examples_;
+  LeastSquares factors_;
+};
+
+}  // namespace dtn

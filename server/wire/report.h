@@ -1,0 +1,16 @@
+// What training says of itself, as messages.
+#pragma once
+
+#include "core/laplace/training.h"
+#include "core/network/training.h"
+#include "dtn/v1/training.pb.h"
+
+namespace dtn::server {
+
+v1::Progress write_progress(const TrainingProgress& progress);
+v1::Progress write_progress(double done, const std::vector<Loss>& curve);
+
+v1::TrainingReport write_report(const Trained& trained);
+v1::NetworkReport write_report(const TrainedNetwork& trained, double seconds);
+
+}  // namespace dtn::server

@@ -10,6 +10,7 @@ add_library(dtn_core STATIC
   geometry/locate.cc
   geometry/loop.cc
   geometry/nodes.cc
+  geometry/quadrature.cc
   laplace/collocation.cc
   laplace/influence.cc
   laplace/kernels.cc
@@ -33,7 +34,21 @@ add_library(dtn_core STATIC
   network/layers.cc
   network/smoothing.cc
   network/task.cc
-  network/training.cc)
+  network/training.cc
+  poisson/formula_source.cc
+  poisson/lifting.cc
+  poisson/polynomial.cc
+  poisson/potential.cc
+  poisson/region.cc
+  poisson/sampled_source.cc
+  poisson/solve.cc
+  poisson/stencil.cc
+  rbf/audit.cc
+  rbf/network.cc
+  rbf/neurons.cc
+  rbf/problem.cc
+  rbf/training.cc
+  rbf/trust_region.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_core
   PUBLIC Eigen3::Eigen fmt::fmt

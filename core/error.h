@@ -6,6 +6,7 @@
 
 #include <cstdint>
 #include <stdexcept>
+#include <string_view>
 #include <utility>
 
 namespace dtn {
@@ -32,5 +33,14 @@ class Error : public std::runtime_error {
  private:
   Fault fault_;
 };
+
+// Throws if an option is out of its range, or NaN.
+template <typename Number>
+void require_range(std::string_view what, Number value, double least, double most) {
+  if (!(static_cast<double>(value) >= least && static_cast<double>(value) <= most)) {
+    throw Error(Fault::kOptions, "{} is {}; it must be from {:g} to {:g}", what, value, least,
+                most);
+  }
+}
 
 }  // namespace dtn

@@ -5,5 +5,6 @@ dtn_add_protos(dtn_proto ${CMAKE_CURRENT_SOURCE_DIR}
     dtn/v1/matrix.proto
     dtn/v1/options.proto
     dtn/v1/query.proto
+    dtn/v1/rbf.proto
     dtn/v1/training.proto
   SERVICES dtn/v1/service.proto)

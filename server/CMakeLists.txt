@@ -14,9 +14,11 @@ add_library(dtn_server STATIC
   query/selection.cc
   query/sites.cc
   query/solution.cc
+  query/sources.cc
   rpc/domains.cc
   rpc/jobs.cc
   rpc/operators.cc
+  rpc/poisson.cc
   rpc/queries.cc
   rpc/service.cc
   store/cache.cc
@@ -31,6 +33,7 @@ add_library(dtn_server STATIC
   wire/names.cc
   wire/network.cc
   wire/options.cc
+  wire/rbf.cc
   wire/report.cc
   wire/shape.cc)
 target_link_libraries(dtn_server

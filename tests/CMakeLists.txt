@@ -16,7 +16,8 @@ dtn_add_tests(core_tests SOURCES
   core/data_test.cc
   core/geometry_test.cc
   core/laplace_test.cc
-  core/network_test.cc)
+  core/network_test.cc
+  core/poisson_test.cc)
 dtn_add_tests(server_tests LIBRARIES dtn_server dtn_client SOURCES
   server/service_test.cc
   server/store_test.cc)

@@ -14,6 +14,7 @@ target_link_libraries(dtn_files
 add_executable(dtn
   commands/answers.cc
   commands/domains.cc
+  commands/poisson.cc
   commands/queries.cc
   commands/resources.cc
   commands/training.cc

@@ -45,6 +45,13 @@ struct Arguments {
   int smoothing_window = 0;
   bool factors = false;
   int count = 0;
+
+  std::vector<std::string> f;
+  std::string f_values;
+  bool flux = false;
+  std::vector<std::string> dirichlet;
+  std::vector<std::string> neumann;
+  std::vector<std::string> robin;
 };
 
 // Returns an exit status instead, once it has printed help or a complaint.

@@ -59,6 +59,7 @@ class Grammar {
     domain_commands();
     training_commands();
     query_commands();
+    poisson_command();
   }
 
  private:
@@ -83,14 +84,20 @@ class Grammar {
   }
 
   // The training options pick the operator.
-  CLI::App& on_operator(const std::string& name, Command run, const std::string& help) {
+  CLI::App& on_adaptive(const std::string& name, Command run, const std::string& help) {
     CLI::App& added = on_domain(app_, name, run, help);
-    Fields training(added, "Training", &to_.options);
-    training.add("--tol", &v1::TrainingOptions::set_tolerance,
-                 "The relative error to meet [aim at 1e-8]");
+    Fields(added, "Training", &to_.options)
+        .add("--tol", &v1::TrainingOptions::set_tolerance,
+             "The relative error to meet [aim at 1e-8]");
     added.add_option("--nodes", to_.nodes, "A count of even nodes, or a file of your own [256]")
         ->type_name("N|FILE")
         ->group("Training");
+    return added;
+  }
+
+  CLI::App& on_operator(const std::string& name, Command run, const std::string& help) {
+    CLI::App& added = on_adaptive(name, run, help);
+    Fields training(added, "Training", &to_.options);
     training.choice("--method", &v1::TrainingOptions::set_method,
                     {{"adaptive", v1::METHOD_ADAPTIVE},
                      {"least-squares", v1::METHOD_LEAST_SQUARES},
@@ -126,13 +133,23 @@ class Grammar {
              "The nodes that each of their units sees [3]");
   }
 
-  void boundary_data(CLI::App& query) {
+  CLI::App& boundary_data(CLI::App& query) {
     CLI::App& data = *query.add_option_group("Boundary data")->require_option(1);
     data.add_option("--g", to_.g, "A formula in x and y; repeat it for a batch")
         ->type_name("EXPR")
         ->allow_extra_args(false);
     data.add_option("--values", to_.values, "Values at the nodes, or rows of x, y and value")
         ->type_name("FILE");
+    return data;
+  }
+
+  CLI::App& interior_targets(CLI::App& query) {
+    CLI::App& targets = *query.add_option_group("Targets")->require_option(1);
+    points(targets, "Points in the domain");
+    targets.add_option("--grid", to_.grid, "N x N pixels over the domain; NaN outside")
+        ->type_name("N");
+    query.add_flag("--gradient", to_.gradient, "Give the gradient too");
+    return targets;
   }
 
   CLI::Option* points(CLI::App& query, const std::string& help) {
@@ -178,11 +195,7 @@ class Grammar {
 
     CLI::App& inside = on_operator("interior", interior, "The solution inside the domain");
     boundary_data(inside);
-    CLI::App& targets = *inside.add_option_group("Targets")->require_option(1);
-    points(targets, "Points in the domain");
-    targets.add_option("--grid", to_.grid, "N x N pixels over the domain; NaN outside")
-        ->type_name("N");
-    inside.add_flag("--gradient", to_.gradient, "Give the gradient too");
+    interior_targets(inside);
 
     CLI::App& normal = on_operator("flux", flux, "The outward normal derivative on the boundary");
     boundary_data(normal);
@@ -198,6 +211,70 @@ class Grammar {
     on_operator("spectrum", spectrum, "The lowest eigenvalues of the Dirichlet-to-Neumann map")
         .add_option("--count", to_.count, "How many")
         ->required();
+  }
+
+  void poisson_command() {
+    CLI::App& solve = on_adaptive("poisson", poisson, "The solution of a Poisson problem");
+    CLI::App& source = *solve.add_option_group("Source")->require_option(1);
+    source.add_option("--f", to_.f, "The Laplacian, as a formula; repeat it for a batch")
+        ->type_name("EXPR")
+        ->allow_extra_args(false);
+    source.add_option("--f-values", to_.f_values, "Rows of x, y and value")->type_name("FILE");
+    boundary_data(solve).require_option(0, 1);
+    interior_targets(solve).require_option(0, 1);
+    solve.add_flag("--flux", to_.flux, "Give the flux on the boundary, by default at the nodes");
+    Fields(solve, "Training", &to_.options)
+        .choice("--solver", &v1::TrainingOptions::set_method,
+                {{"lifting", v1::METHOD_ADAPTIVE}, {"rbf", v1::METHOD_RBF}},
+                "How to solve [lifting]");
+    const auto condition = [&](const std::string& name, auto& into, const std::string& form,
+                               const std::string& help) {
+      solve.add_option(name, into, help + " on the edge through X,Y")
+          ->type_name(form)
+          ->allow_extra_args(false)
+          ->group("RBF network");
+    };
+    condition("--dirichlet", to_.dirichlet, "X,Y:EXPR", "u");
+    condition("--neumann", to_.neumann, "X,Y:EXPR", "du/dn");
+    condition("--robin", to_.robin, "X,Y:ALPHA:EXPR", "ALPHA u + du/dn");
+    rbf_options(solve);
+  }
+
+  void rbf_options(CLI::App& command) {
+    using Rbf = v1::RbfOptions;
+    Fields rbf(command, "RBF network", to_.options.mutable_rbf());
+    rbf.choice("--basis", &Rbf::set_basis,
+               {{"gaussian", Rbf::BASIS_GAUSSIAN},
+                {"multiquadric", Rbf::BASIS_MULTIQUADRIC},
+                {"inverse-multiquadric", Rbf::BASIS_INVERSE_MULTIQUADRIC}},
+               "The kind of neuron [gaussian]");
+    rbf.add("--neurons", &Rbf::set_neurons, "How many [64]");
+    rbf.flag("--random-start", &Rbf::set_random_start, "Start at random, not on a grid");
+    rbf.add("--margin", &Rbf::set_margin,
+            "How far beyond the bounding square they start, in its sides [0.2]");
+    rbf.add("--width", &Rbf::set_width, "Their width at the start, likewise [0.5]");
+    rbf.add("--interior-samples", &Rbf::set_interior_samples,
+            "Training points inside [10 a neuron]");
+    rbf.add("--boundary-samples", &Rbf::set_boundary_samples, "And on the boundary [4 a neuron]");
+    rbf.add("--penalty", &Rbf::set_penalty, "The weight of the boundary in the loss [100]");
+    rbf.add("--seed", &Rbf::set_seed, "For the points and a random start [0]");
+    rbf.flag("--train-weights", &Rbf::set_train_weights,
+             "Train the weights too, rather than solve for them");
+
+    using Trust = v1::TrustRegionOptions;
+    Fields trust(command, "Trust region", to_.options.mutable_rbf()->mutable_trust_region());
+    trust.add("--iterations", &Trust::set_iterations, "At most [200]");
+    trust.add("--radius", &Trust::set_radius, "At the start [1]");
+    trust.add("--least-radius", &Trust::set_least_radius, "Stop below this radius [1e-12]");
+    trust.add("--least-loss", &Trust::set_least_loss, "Stop at this loss [0]");
+    trust.add("--accept-ratio", &Trust::set_accept_ratio,
+              "Of real to predicted decrease, to take a step [0.1]");
+    trust.add("--grow-ratio", &Trust::set_grow_ratio, "And to grow the region [0.6]");
+    trust.add("--shrink-factor", &Trust::set_shrink_factor,
+              "The new radius over a refused step [0.4]");
+    trust.add("--grow-factor", &Trust::set_grow_factor, "The new radius over a good step [2]");
+    trust.add("--cg-tolerance", &Trust::set_cg_tolerance, "Where conjugate gradients stop [1e-8]");
+    trust.add("--cg-sweeps", &Trust::set_cg_sweeps, "Their most steps for each unknown [20]");
   }
 
   CLI::App& app_;

@@ -19,8 +19,9 @@ std::string describe(const v1::Job& job) {
     line += fmt::format(" round {}, {} sources", progress.round(), progress.sources());
   if (progress.has_accuracy()) line += fmt::format(", error {:.0e}", progress.accuracy());
   if (progress.has_loss()) {
-    line += fmt::format(" epoch {}, loss {:.1e}, validation {:.1e}", progress.epoch(),
-                        progress.loss().training(), progress.loss().validation());
+    line += fmt::format(" pass {}, loss {:.1e}", progress.epoch(), progress.loss().training());
+    if (progress.loss().validation() > 0)
+      line += fmt::format(", validation {:.1e}", progress.loss().validation());
   }
   return line;
 }

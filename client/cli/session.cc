@@ -8,6 +8,7 @@
 #include "client/cli/files/samples.h"
 #include "client/cli/files/shape_file.h"
 #include "client/cli/progress_bar.h"
+#include "dtn/operator.h"
 
 namespace dtn::cli {
 namespace {
@@ -46,6 +47,18 @@ v1::TrainingOptions training_options(const Arguments& arguments) {
     *options.mutable_node_points() = client::to_message(points_in(read_table(arguments.nodes)));
   }
   return options;
+}
+
+v1::BoundaryData boundary_data(const Arguments& arguments) {
+  constexpr int kDefaultNodes = 256;
+  if (!arguments.g.empty()) return client::expressions(arguments.g);
+  const v1::TrainingOptions options = training_options(arguments);
+  const int count = options.has_node_points() ? options.node_points().rows() : options.node_count();
+  return boundary_data_in(read_table(arguments.values), count > 0 ? count : kDefaultNodes);
+}
+
+v1::Matrix target_points(const Arguments& arguments) {
+  return client::to_message(read_points(arguments.at));
 }
 
 const client::Client& Session::client() {

@@ -16,6 +16,16 @@ std::string name_in(std::string_view collection, const std::string& id_or_name);
 std::string id_of(const std::string& name);
 
 v1::TrainingOptions training_options(const Arguments& arguments);
+v1::BoundaryData boundary_data(const Arguments& arguments);
+v1::Matrix target_points(const Arguments& arguments);
+
+// For a request with `points`, `grid` and `gradient`.
+template <typename Request>
+void set_targets(const Arguments& arguments, Request& request) {
+  if (arguments.grid) request.set_grid(*arguments.grid);
+  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
+  request.set_gradient(arguments.gradient);
+}
 
 class Session {
  public:
@@ -32,7 +42,7 @@ class Session {
   // Names the operator in a request, and sends it.
   template <typename Request>
   auto ask(Request request) {
-    *request.mutable_options() = training_options(arguments_);
+    request.mutable_options()->MergeFrom(training_options(arguments_));
     request.set_domain(domain());
     return client().call(std::move(request));
   }

@@ -191,4 +191,8 @@ v1::GetSpectrumResponse Client::call(v1::GetSpectrumRequest request) const {
   return connection_->query(&Stub::GetSpectrum, request);
 }
 
+v1::SolvePoissonResponse Client::call(v1::SolvePoissonRequest request) const {
+  return connection_->query(&Stub::SolvePoisson, request);
+}
+
 }  // namespace dtn::client

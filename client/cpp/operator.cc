@@ -42,6 +42,19 @@ v1::BoundaryData samples(const Matrix& points, const Matrix& values) {
   return data;
 }
 
+v1::SourceData source_expressions(const std::vector<std::string>& texts) {
+  v1::SourceData source;
+  source.mutable_expressions()->Assign(texts.begin(), texts.end());
+  return source;
+}
+
+v1::SourceData source_samples(const Matrix& points, const Matrix& values) {
+  v1::SourceData source;
+  *source.mutable_sample_points() = to_message(points);
+  *source.mutable_values() = to_message(values);
+  return source;
+}
+
 Operator::Operator(const Client& client, const v1::Shape& shape, const v1::TrainingOptions& options)
     : Operator(client, registered(client, shape), options) {}
 
@@ -85,6 +98,14 @@ Field Operator::spectrum(int count) const {
   auto query = request<v1::GetSpectrumRequest>();
   query.set_count(count);
   return from_message(client_.call(std::move(query)).eigenvalues());
+}
+
+Field Operator::poisson(v1::SourceData source, v1::BoundaryData data, const Matrix& points) const {
+  auto query = request<v1::SolvePoissonRequest>();
+  *query.mutable_source() = std::move(source);
+  *query.mutable_data() = std::move(data);
+  *query.mutable_points() = to_message(points);
+  return from_message(client_.call(std::move(query)).solution());
 }
 
 }  // namespace dtn::client

@@ -1,11 +1,20 @@
-// The eight-point Gauss-Legendre rule.
+// Gauss-Legendre rules.
 #pragma once
 
 #include <array>
+#include <vector>
 
 namespace dtn {
 
-// Calls `visit(t, weight)` for each node of the rule on [a, b], in ascending order.
+// On [-1, 1], in ascending order.
+struct GaussRule {
+  std::vector<double> nodes;
+  std::vector<double> weights;
+};
+
+GaussRule gauss_legendre(int count);
+
+// Calls `visit(t, weight)` for each node of the eight-point rule on [a, b], in ascending order.
 template <typename Visit>
 void for_each_gauss_node(double a, double b, Visit visit) {
   constexpr std::array kNodes{0.1834346424956498049, 0.5255324099163289858, 0.7966664774136267396,

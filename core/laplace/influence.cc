@@ -78,6 +78,14 @@ Matrix Influence::errors(const MatrixView& misfit) const {
   return result;
 }
 
+Vector concentrations(const Collocation& collocation, double diameter, const Targets& targets) {
+  Vector result = Vector::Ones(targets.size());
+  for (Index i = 0; targets.derivative() && i < targets.size(); ++i) {
+    result[i] = exposure(collocation, diameter, targets.points[i]).concentration;
+  }
+  return result;
+}
+
 bool derivative_promised(const Collocation& collocation, Point point) {
   return std::ranges::none_of(collocation.sharp_points, [&](const SharpPoint& sharp) {
     return std::norm(sharp.point - point) < sharp.margin * sharp.margin;

@@ -24,6 +24,10 @@ class Influence {
   bool derivative_;
 };
 
+// How much a re-entrant corner nearby magnifies the derivatives of a distant disturbance; 1 for
+// values.
+Vector concentrations(const Collocation& collocation, double diameter, const Targets& targets);
+
 // Whether the point is far enough from every corner and break for derivatives to be promised.
 bool derivative_promised(const Collocation& collocation, Point point);
 

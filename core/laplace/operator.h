@@ -69,6 +69,9 @@ class Operator {
   // `values` has a row for each node of `samples`. The misfit includes the interpolation's error.
   Fit fit(const Interpolation& samples, const MatrixView& values) const;
 
+  // For data with no narrow features to scan for, at the collocation's points and checks.
+  Fit fit_values(Matrix at_points, const Matrix& at_checks) const;
+
   // From the sources' strengths to the targets. A derivative at a corner or a break is NaN.
   Matrix rows(const Targets& targets) const;
   // Works in blocks, so memory does not grow with the number of targets beyond the answer.
@@ -89,8 +92,6 @@ class Operator {
   Quality assess(const MatrixView& residual, Vector data_size, const MatrixView& gauge_flux) const;
 
  private:
-  Fit fit_values(Matrix at_points, const Matrix& at_checks) const;
-
   std::shared_ptr<const Domain> domain_;
   Model model_;
   Matrix check_rows_;

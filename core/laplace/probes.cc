@@ -21,6 +21,26 @@ Matrix built_in_probes(const Domain& domain, std::span<const Place> places) {
   return values;
 }
 
+Quality fit_all(const Operator& op, std::span<const Expression> expressions,
+                std::span<const Demand> demands) {
+  const Index first_demand = kBuiltIn + std::ssize(expressions);
+  const auto data = [&](std::span<const Place> places) {
+    Matrix values(places.size(), first_demand + demands.size());
+    values.leftCols(kBuiltIn) = built_in_probes(op.domain(), places);
+    values.middleCols(kBuiltIn, std::ssize(expressions)) =
+        tabulate(expressions, op.domain(), points_of(places));
+    for (Index j = first_demand; const Demand& demand : demands)
+      values.col(j++) = demand.data(places);
+    return values;
+  };
+  Quality quality = op.fit(data).quality;
+  for (Index j = first_demand; const Demand& demand : demands) {
+    quality.data_size[j] = demand.size;
+    quality.flux_size[j++] = demand.size / op.domain().diameter();
+  }
+  return quality;
+}
+
 // The start and the middle of each patch, as far as flux is promised there.
 std::vector<Place> flux_targets(const Operator& op) {
   const Collocation& collocation = op.model().collocation;
@@ -36,16 +56,11 @@ std::vector<Place> flux_targets(const Operator& op) {
 
 }  // namespace
 
-Verdict probe(const Operator& op, std::span<const Expression> expressions) {
+Verdict probe(const Operator& op, std::span<const Expression> expressions,
+              std::span<const Demand> demands) {
   const Domain& domain = op.domain();
   const Collocation& collocation = op.model().collocation;
-  const Quality quality = op.fit([&](std::span<const Place> places) {
-                              Matrix values(places.size(), kBuiltIn + expressions.size());
-                              values.leftCols(kBuiltIn) = built_in_probes(domain, places);
-                              values.rightCols(std::ssize(expressions)) =
-                                  tabulate(expressions, domain, points_of(places));
-                              return values;
-                            }).quality;
+  const Quality quality = fit_all(op, expressions, demands);
   const Matrix of_data =
       quality.misfit * quality.data_size.cwiseMax(1e-300).cwiseInverse().asDiagonal();
   const Matrix of_flux =

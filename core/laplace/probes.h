@@ -10,6 +10,12 @@
 
 namespace dtn {
 
+// One case of data to resolve, with errors relative to a size that may be less than its own.
+struct Demand {
+  BoundaryFunction data;
+  double size = 0;
+};
+
 struct Verdict {
   // On the built-in probes alone, which judge the shape rather than the user's data.
   double value_error = 0;
@@ -21,7 +27,8 @@ struct Verdict {
   Vector blame;
 };
 
-// Fits smooth data that are not harmonic, and so excite every corner, as well as `expressions`.
-Verdict probe(const Operator& op, std::span<const Expression> expressions);
+// Fits smooth data that are not harmonic, and so excite every corner, as well as the user's.
+Verdict probe(const Operator& op, std::span<const Expression> expressions,
+              std::span<const Demand> demands);
 
 }  // namespace dtn

@@ -57,7 +57,7 @@ class Trainer {
       ++progress_.round;
       progress_.sources = plan->sources.size();
       Operator op = factorise(*plan);
-      const Verdict verdict = probe(op, expressions_);
+      const Verdict verdict = probe(op, expressions_, options_.demands);
       if (!best || verdict.accuracy < progress_.accuracy) {
         best.emplace(std::move(op));
         best_verdict = verdict;

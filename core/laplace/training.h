@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/laplace/operator.h"
+#include "core/laplace/probes.h"
 
 namespace dtn {
 
@@ -24,6 +25,7 @@ struct TrainOptions {
   std::optional<double> tolerance;
   // Expressions that the operator should resolve, beyond the smooth data that it always does.
   std::vector<std::string> resolve;
+  std::vector<Demand> demands;
   // The size limit, which bounds memory and time.
   Index max_sources = 5000;
 

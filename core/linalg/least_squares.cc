@@ -63,6 +63,12 @@ Matrix LeastSquares::project(Matrix b) const {
   return top;
 }
 
+Matrix LeastSquares::remainder(Matrix b) const {
+  Matrix top = Matrix::Zero(triangle.rows(), b.cols());
+  reflect(reflectors, block_factors, top, b);
+  return b;
+}
+
 Matrix LeastSquares::solve(Matrix b) const {
   return solve_triangle(triangle, project(std::move(b)));
 }

@@ -14,6 +14,7 @@ constexpr double kMemory = 0.999;
 constexpr double kFloor = 1e-8;
 // Adam's steps are bounded, so a bad rate shows as a huge loss long before it overflows.
 constexpr double kBlowUp = 1e3;
+constexpr double kWorstEnd = 10;
 constexpr Index kStepsBetweenCallbacks = 64;
 
 // m ← β₁ m + (1 - β₁) g;  v ← β₂ v + (1 - β₂) g²;  w ← w - rate m / (√v + floor)
@@ -92,7 +93,7 @@ std::vector<Loss> descend(Stack& stack, const Dataset& data, const AdamOptions& 
     curve.push_back(
         {.training = sum / static_cast<double>(count), .validation = validation_loss()});
     const bool last = epoch + 1 == options.epochs;
-    if (!(curve.back().validation <= untrained * (last ? 1 : kBlowUp))) {
+    if (!(curve.back().validation <= untrained * (last ? kWorstEnd : kBlowUp))) {
       throw Error(
           Fault::kAccuracy,
           "training diverged: after epoch {} the validation loss is {:.1e}, up from {:.1e}; use "

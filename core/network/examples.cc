@@ -8,9 +8,9 @@
 namespace dtn {
 namespace {
 
-constexpr int kRings = 6;
+constexpr int kRings = 7;
 constexpr double kNearest = 0.5;   // In local node spacings.
-constexpr double kFurthest = 16;   // In mean node spacings.
+constexpr double kFurthest = 32;   // In mean node spacings.
 constexpr double kFluxUnit = 0.2;  // In diameters.
 
 // A stretch between neighbouring nodes, or the fan of directions around a convex corner.
@@ -91,7 +91,7 @@ class Rings {
   // In a hole or a notch, a source comes as much nearer as it must.
   void place(const Place& site, double distance) {
     while (distance > 1e-9 * domain_.diameter() &&
-           domain_.nearest(site.point + distance * site.normal).height < 0.4 * distance) {
+           domain_.nearest(site.point + distance * site.normal).height < 0.7 * distance) {
       distance *= 0.7;
     }
     charges_.push_back(site.point + distance * site.normal);

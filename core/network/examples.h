@@ -1,7 +1,7 @@
 // Training pairs that cost nothing: each is one fundamental solution, at the nodes and the outputs.
 //
 // N samples cannot determine a solution, so where the sources lie is a prior. Rings from half a
-// node spacing to sixteen, weighted by the fourth power of their distance, are both accurate and
+// node spacing to 32, weighted by the fourth power of their distance, are both accurate and
 // stable; any single ring is only one of the two.
 #pragma once
 

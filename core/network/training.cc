@@ -11,14 +11,6 @@ constexpr Index kMaxInputs = 1024;
 constexpr Index kMaxOutputs = 4096;
 constexpr Index kMaxExampleValues = Index{1} << 26;
 
-template <typename Number>
-void require_range(std::string_view what, Number value, double least, double most) {
-  if (!(static_cast<double>(value) >= least && static_cast<double>(value) <= most)) {
-    throw Error(Fault::kOptions, "{} is {}; it must be from {:g} to {:g}", what, value, least,
-                most);
-  }
-}
-
 // For each node, those around it along its loop.
 Eigen::MatrixXi neighbours_along_loops(const NetworkTask& task, int kernel_size) {
   Eigen::MatrixXi neighbours(task.nodes().size(), kernel_size);

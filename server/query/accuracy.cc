@@ -6,13 +6,17 @@
 #include "server/api_error.h"
 
 namespace dtn::server {
-namespace {
 
-bool resolves(const Recipe& recipe, const Expression& expression) {
-  return std::ranges::binary_search(recipe.options.resolve(), expression.text());
+bool resolve_instead(std::span<const Expression> expressions,
+                     google::protobuf::RepeatedPtrField<std::string>* list) {
+  const auto listed = [&](const Expression& one) {
+    return std::ranges::count(*list, one.text()) > 0;
+  };
+  if (std::ranges::all_of(expressions, listed)) return false;
+  list->Clear();
+  for (const Expression& expression : expressions) *list->Add() = expression.text();
+  return true;
 }
-
-}  // namespace
 
 bool meets_aim(const LoadedOperator& loaded, double accuracy) {
   const v1::TrainingOptions& options = loaded.recipe->options;
@@ -53,7 +57,8 @@ void solve_accurately(const Call& call, Selection& selection, const Batch& batch
       if (!recipe.options.has_tolerance()) return;
       require_acceptable(recipe, accuracy, [] { return "Use more nodes, or the adaptive method"; });
     }
-    if (std::ranges::all_of(expressions, [&](auto& one) { return resolves(recipe, one); })) {
+    v1::TrainingOptions finer = recipe.options;
+    if (!resolve_instead(expressions, finer.mutable_resolve())) {
       require_acceptable(recipe, accuracy, [&] {
         const std::string place = selection.domain().describe(solution.worst_point(worst));
         return expressions.empty()
@@ -68,9 +73,6 @@ void solve_accurately(const Call& call, Selection& selection, const Batch& batch
       });
       return;
     }
-    v1::TrainingOptions finer = recipe.options;
-    finer.clear_resolve();
-    for (const Expression& expression : expressions) finer.add_resolve(expression.text());
     selection.refine(finer, fmt::format("the expression {} needs a finer operator",
                                         expressions[worst].quoted()));
   }

@@ -19,6 +19,10 @@ bool meets_aim(const LoadedOperator& loaded, double accuracy);
 void require_acceptable(const Recipe& recipe, double accuracy,
                         const std::function<std::string()>& advice);
 
+// Whether any of the expressions is missing from a list to resolve. If so, they replace the list.
+bool resolve_instead(std::span<const Expression> expressions,
+                     google::protobuf::RepeatedPtrField<std::string>* list);
+
 // Calls `read` with the batch's solution, and again with a finer one if the answers that it took
 // were not good enough.
 void solve_accurately(const Call& call, Selection& selection, const Batch& batch,

@@ -26,7 +26,8 @@ void aim_network(Selection& selection, const Sites& sites, Quantity quantity) {
 void require_adaptive(const Selection& selection, std::string_view what) {
   if (is_network(selection.recipe().options)) {
     throw ApiError(v1::REASON_BAD_OPTIONS,
-                   "a network gives values and flux, but not {}; use the adaptive method", what);
+                   "a network gives harmonic values and flux, but not {}; use the adaptive method",
+                   what);
   }
 }
 

@@ -45,6 +45,12 @@ const LoadedOperator& Selection::loaded() {
   return *loaded_;
 }
 
+std::shared_ptr<const LoadedRbf> Selection::rbf() const {
+  auto network = call_.catalog.find_rbf(*recipe_);
+  if (!network) throw_not_trained(call_, *recipe_, start_training_);
+  return network;
+}
+
 void Selection::change(const v1::TrainingOptions& options) {
   recipe_ = call_.catalog.sibling(*recipe_, options);
   loaded_ = nullptr;

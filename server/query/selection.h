@@ -29,6 +29,8 @@ class Selection {
   bool trained();
   // Throws if it has not been trained. Valid until the selection changes.
   const LoadedOperator& loaded();
+  // In place of those two, if the method is RBF.
+  std::shared_ptr<const LoadedRbf> rbf() const;
 
   // Moves on to the operator with these options.
   void change(const v1::TrainingOptions& options);

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "dtn/v1/query.pb.h"
+#include "server/api_error.h"
 #include "server/store/catalog.h"
 
 namespace dtn::server {
@@ -41,5 +42,22 @@ std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int 
 std::shared_ptr<const Sites> boundary_sites(Cache& cache, const Recipe& recipe,
                                             const v1::Matrix& points);
 std::shared_ptr<const Sites> node_sites(Cache& cache, const Recipe& recipe);
+
+// For a request with the targets `points` or `grid`.
+template <typename Request>
+std::shared_ptr<const Sites> interior_sites_of(Cache& cache, const Recipe& recipe,
+                                               const Request& request) {
+  if (request.has_grid()) return grid_sites(cache, recipe, request.grid());
+  if (!request.has_points()) throw ApiError(v1::REASON_BAD_REQUEST, "give either points or a grid");
+  return interior_sites(cache, recipe, request.points());
+}
+
+// For a request whose `points` are by default the nodes.
+template <typename Request>
+std::shared_ptr<const Sites> flux_sites_of(Cache& cache, const Recipe& recipe,
+                                           const Request& request) {
+  return request.has_points() ? boundary_sites(cache, recipe, request.points())
+                              : node_sites(cache, recipe);
+}
 
 }  // namespace dtn::server

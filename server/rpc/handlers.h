@@ -32,5 +32,6 @@ v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInterior
 v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request);
 v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest& request);
 v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& request);
+v1::SolvePoissonResponse handle(const Call& call, const v1::SolvePoissonRequest& request);
 
 }  // namespace dtn::server

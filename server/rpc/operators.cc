@@ -25,6 +25,7 @@ v1::ListOperatorsResponse handle(const Call& call, const v1::ListOperatorsReques
   response.set_next_page_token(
       fill_page(request, call.store, call.store.operators, response.mutable_operators()));
   for (v1::Operator& op : *response.mutable_operators()) {
+    op.mutable_report()->clear_losses();
     if (op.report().has_network()) {
       op.mutable_options()->mutable_network()->clear_outputs();
       op.mutable_report()->mutable_network()->clear_curve();

@@ -9,13 +9,6 @@
 namespace dtn::server {
 namespace {
 
-template <typename Request>
-std::shared_ptr<const Sites> flux_sites(const Call& call, const Recipe& recipe,
-                                        const Request& request) {
-  return request.has_points() ? boundary_sites(call.cache, recipe, request.points())
-                              : node_sites(call.cache, recipe);
-}
-
 v1::Matrix loop_points(const Domain& domain) {
   std::vector<Point> points;
   for (const Loop& loop : domain.loops()) points.push_back(loop.at(0).point);
@@ -42,14 +35,9 @@ double spectrum_accuracy(const Answer& answer, Index count) {
 }  // namespace
 
 v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInteriorRequest& request) {
-  if (!request.has_points() && !request.has_grid()) {
-    throw ApiError(v1::REASON_BAD_REQUEST, "give either points or a grid");
-  }
   Selection selection(call, request);
   const Batch batch(request.data(), selection.recipe());
-  const auto sites = request.has_grid()
-                         ? grid_sites(call.cache, selection.recipe(), request.grid())
-                         : interior_sites(call.cache, selection.recipe(), request.points());
+  const auto sites = interior_sites_of(call.cache, selection.recipe(), request);
   require_within(batch.cases() * sites->reply_size() * (request.gradient() ? 3 : 1),
                  kMaxAnswerValues, "values to return");
   if (request.gradient()) require_adaptive(selection, "gradients");
@@ -74,7 +62,7 @@ v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInterior
 v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request) {
   Selection selection(call, request);
   const Batch batch(request.data(), selection.recipe());
-  const auto sites = flux_sites(call, selection.recipe(), request);
+  const auto sites = flux_sites_of(call.cache, selection.recipe(), request);
   require_within(batch.cases() * sites->reply_size(), kMaxAnswerValues, "values to return");
   const int window = request.smoothing_window();
   if (window != 0 && (window < 5 || window > 101 || window % 2 == 0)) {
@@ -98,7 +86,7 @@ v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request
 
 v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest& request) {
   Selection selection(call, request);
-  const auto sites = flux_sites(call, selection.recipe(), request);
+  const auto sites = flux_sites_of(call.cache, selection.recipe(), request);
   require_within(std::ssize(selection.recipe().nodes) * sites->reply_size(), kMaxAnswerValues,
                  "values to return");
   if (request.factors() &&

@@ -76,6 +76,7 @@ class Service::Listener : public v1::DtnService::Service {
   DTN_UNARY(ApplyDtn, v1::ApplyDtnResponse)
   DTN_UNARY(GetDtnMatrix, v1::GetDtnMatrixResponse)
   DTN_UNARY(GetSpectrum, v1::GetSpectrumResponse)
+  DTN_UNARY(SolvePoisson, v1::SolvePoissonResponse)
 
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::Job>* stream) override {

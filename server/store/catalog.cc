@@ -60,16 +60,30 @@ std::shared_ptr<const Recipe> Catalog::make_recipe(std::string id, Order order) 
                                          .nodes = std::move(nodes)});
 }
 
+template <typename Decode>
+auto Catalog::load(const Recipe& recipe, const Decode& decode) {
+  return cache_.get(fmt::format("operator {} {}", recipe.domain_id, recipe.id), [&] {
+    const std::optional<std::string> model = store_.operators.load(recipe.id);
+    const std::optional<v1::Operator> summary = store_.operators.find(recipe.id);
+    return model && summary ? decode(summary->report(), *model) : nullptr;
+  });
+}
+
+std::shared_ptr<const LoadedRbf> Catalog::find_rbf(const Recipe& recipe) {
+  return load(recipe, [](const v1::TrainingReport& report, const std::string& model) {
+    return std::make_shared<LoadedRbf>(report, decode_rbf(model));
+  });
+}
+
 std::shared_ptr<const LoadedOperator> Catalog::find(const std::shared_ptr<const Recipe>& recipe) {
-  const std::string key = fmt::format("operator {} {}", recipe->domain_id, recipe->id);
-  return cache_.get(key, [&]() -> std::shared_ptr<LoadedOperator> {
-    const std::optional<std::string> model = store_.operators.load(recipe->id);
-    const std::optional<v1::Operator> summary = store_.operators.find(recipe->id);
-    if (!model || !summary) return nullptr;
-    auto [adaptive, network] = decode_model(*model);
-    return std::make_shared<LoadedOperator>(recipe, summary->report(),
-                                            Operator(recipe->domain, std::move(adaptive)),
-                                            std::move(network));
+  if (recipe->options.method() == v1::METHOD_RBF) {
+    throw ApiError(v1::REASON_BAD_OPTIONS,
+                   "an RBF network solves one Poisson problem, and answers no other query");
+  }
+  return load(*recipe, [&](const v1::TrainingReport& report, const std::string& model) {
+    auto [adaptive, network] = decode_model(model);
+    return std::make_shared<LoadedOperator>(
+        recipe, report, Operator(recipe->domain, std::move(adaptive)), std::move(network));
   });
 }
 

@@ -9,6 +9,7 @@
 
 #include "core/laplace/operator.h"
 #include "core/network/training.h"
+#include "core/rbf/network.h"
 #include "server/store/cache.h"
 #include "server/store/store.h"
 
@@ -41,6 +42,13 @@ struct LoadedOperator {
   bool has_network() const { return !network.factors.empty(); }
 };
 
+struct LoadedRbf {
+  v1::TrainingReport report;
+  RbfNetwork network;
+
+  std::size_t bytes() const { return network.bytes() + report.ByteSizeLong(); }
+};
+
 class Catalog {
  public:
   Catalog(Store& store, Cache& cache) : store_(store), cache_(cache) {}
@@ -59,7 +67,8 @@ class Catalog {
     return select(request.operator_name(), request.domain(), request.options());
   }
 
-  // Null if it has not been trained.
+  // These two give null if it has not been trained.
+  std::shared_ptr<const LoadedRbf> find_rbf(const Recipe& recipe);
   std::shared_ptr<const LoadedOperator> find(const std::shared_ptr<const Recipe>& recipe);
 
   // These delete from the store as well.
@@ -73,6 +82,8 @@ class Catalog {
   std::shared_ptr<const Recipe> with_options(const std::string& domain_id,
                                              const v1::TrainingOptions& options);
   std::shared_ptr<const Recipe> make_recipe(std::string id, Order order);
+  template <typename Decode>
+  auto load(const Recipe& recipe, const Decode& decode);
 
   Store& store_;
   Cache& cache_;

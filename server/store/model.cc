@@ -1,8 +1,7 @@
 #include "server/store/model.h"
 
-#include <stdexcept>
-
 #include "server/store/model.pb.h"
+#include "server/store/rows.h"
 
 namespace dtn::server {
 namespace {
@@ -121,8 +120,7 @@ std::string encode_model(const Operator::Model& model, const Network& network) {
 }
 
 std::pair<Operator::Model, Network> decode_model(const std::string& bytes) {
-  stored::Model in;
-  if (!in.ParseFromString(bytes)) throw std::runtime_error("a stored operator cannot be read");
+  const auto in = message_in<stored::Model>(bytes);
   Network network;
   for (const auto& factor : in.network()) network.factors.push_back(get(factor));
   return {{.sources = get(in.sources()),
@@ -131,6 +129,31 @@ std::pair<Operator::Model, Network> decode_model(const std::string& bytes) {
                        .block_factors = get(in.block_factors()),
                        .triangle = get(in.triangle())}},
           std::move(network)};
+}
+
+std::string encode_rbf(const RbfNetwork& network) {
+  stored::RbfNetwork out;
+  put(network.origin, out.mutable_origin());
+  out.set_unit(network.unit);
+  out.set_basis(static_cast<int>(network.basis));
+  put(network.shapes, out.mutable_shapes());
+  put(network.weights, out.mutable_weights());
+  out.set_offset(network.offset);
+  out.set_value_error(network.value_error);
+  out.set_slope_error(network.slope_error);
+  return out.SerializeAsString();
+}
+
+RbfNetwork decode_rbf(const std::string& bytes) {
+  const auto in = message_in<stored::RbfNetwork>(bytes);
+  return {.origin = get(in.origin()),
+          .unit = in.unit(),
+          .basis = static_cast<Basis>(in.basis()),
+          .shapes = get(in.shapes()),
+          .weights = get(in.weights()),
+          .offset = in.offset(),
+          .value_error = in.value_error(),
+          .slope_error = in.slope_error()};
 }
 
 }  // namespace dtn::server

@@ -5,11 +5,15 @@
 
 #include "core/laplace/operator.h"
 #include "core/network/training.h"
+#include "core/rbf/network.h"
 
 namespace dtn::server {
 
 // The network has no factors if the method is adaptive.
 std::string encode_model(const Operator::Model& model, const Network& network);
 std::pair<Operator::Model, Network> decode_model(const std::string& bytes);
+
+std::string encode_rbf(const RbfNetwork& network);
+RbfNetwork decode_rbf(const std::string& bytes);
 
 }  // namespace dtn::server

@@ -44,7 +44,7 @@ void canonicalise_network(v1::TrainingOptions& options, int node_count) {
                      "least-squares or adam");
     }
     options.clear_network();
-    options.set_method(v1::METHOD_ADAPTIVE);
+    if (options.method() == v1::METHOD_UNSPECIFIED) options.set_method(v1::METHOD_ADAPTIVE);
     return;
   }
   v1::NetworkOptions& network = *options.mutable_network();

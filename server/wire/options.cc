@@ -3,11 +3,13 @@
 #include <set>
 
 #include "core/geometry/nodes.h"
+#include "core/poisson/solve.h"
 #include "server/api_error.h"
 #include "server/limits.h"
 #include "server/wire/matrix.h"
 #include "server/wire/names.h"
 #include "server/wire/network.h"
+#include "server/wire/rbf.h"
 
 namespace dtn::server {
 namespace {
@@ -39,8 +41,12 @@ int canonicalise_nodes(v1::TrainingOptions& options) {
 v1::TrainingOptions canonical_options(v1::TrainingOptions options) {
   options.DiscardUnknownFields();
   canonicalise_network(options, canonicalise_nodes(options));
-  const std::set<std::string> resolve(options.resolve().begin(), options.resolve().end());
-  options.mutable_resolve()->Assign(resolve.begin(), resolve.end());
+  canonicalise_rbf(options);
+  for (auto* texts : {options.mutable_resolve(), options.mutable_resolve_sources()}) {
+    const std::set<std::string> distinct(texts->begin(), texts->end());
+    texts->Assign(distinct.begin(), distinct.end());
+    TrainOptions{.resolve = {distinct.begin(), distinct.end()}}.validate();
+  }
   read_train_options(options).validate();
   return options;
 }
@@ -59,6 +65,10 @@ std::vector<Place> read_nodes(const Domain& domain, const v1::TrainingOptions& o
 TrainOptions read_train_options(const v1::TrainingOptions& options) {
   return {.tolerance = options.has_tolerance() ? std::optional(options.tolerance()) : std::nullopt,
           .resolve = {options.resolve().begin(), options.resolve().end()}};
+}
+
+double lifting_tolerance(const v1::TrainingOptions& options) {
+  return kLiftingShare * (options.has_tolerance() ? options.tolerance() : kDefaultTolerance);
 }
 
 }  // namespace dtn::server

@@ -56,6 +56,28 @@ v1::TrainingReport write_report(const Trained& trained) {
   return message;
 }
 
+v1::Progress write_progress(const std::vector<double>& losses, int iterations) {
+  v1::Progress message;
+  message.set_epoch(static_cast<int>(losses.size()));
+  message.set_fraction(static_cast<double>(losses.size()) / iterations);
+  message.mutable_loss()->set_training(losses.back());
+  return message;
+}
+
+v1::TrainingReport write_report(const TrainedRbf& trained, const Domain& domain, double seconds) {
+  const Audit& audit = trained.audit;
+  const double size = std::max(audit.value_size, std::numeric_limits<double>::min());
+  v1::TrainingReport message;
+  message.set_value_error(audit.value_error / size);
+  message.set_flux_error(audit.slope_error / std::max(audit.slope_size, size / domain.diameter()));
+  *message.mutable_worst_point() = write_point(domain.to_user(audit.worst_point));
+  message.set_sources(static_cast<int>(trained.network.weights.size()));
+  message.set_rounds(static_cast<int>(trained.losses.size()));
+  message.set_seconds(seconds);
+  message.mutable_losses()->Assign(trained.losses.begin(), trained.losses.end());
+  return message;
+}
+
 v1::NetworkReport write_report(const TrainedNetwork& trained, double seconds) {
   v1::NetworkReport message;
   const std::vector<Matrix>& factors = trained.network.factors;

@@ -3,14 +3,18 @@
 
 #include "core/laplace/training.h"
 #include "core/network/training.h"
+#include "core/rbf/training.h"
 #include "dtn/v1/training.pb.h"
 
 namespace dtn::server {
 
 v1::Progress write_progress(const TrainingProgress& progress);
 v1::Progress write_progress(double done, const std::vector<Loss>& curve);
+v1::Progress write_progress(const std::vector<double>& losses, int iterations);
 
 v1::TrainingReport write_report(const Trained& trained);
+// All but why it stopped.
+v1::TrainingReport write_report(const TrainedRbf& trained, const Domain& domain, double seconds);
 v1::NetworkReport write_report(const TrainedNetwork& trained, double seconds);
 
 }  // namespace dtn::server

@@ -59,13 +59,15 @@ def test_a_ring(dtn):
     )
 
 
-@pytest.mark.parametrize("more", [[], ["--rank", 40], ["--at", NODES]])
+@pytest.mark.parametrize("more", ["", "--rank", "--at"])
 def test_the_second_approach_gives_the_difference_quotient(dtn, more):
-    normals = np.array(ask(dtn, "nodes")["normals"])
-    quotient = (exact(*NODES.T) - exact(*(NODES - 0.15 * normals).T)) / 0.15
-    answer = ask(dtn, "flux", "--g", HEXAGON["g"], "--depth", 0.15, *DIRECT, *more)
+    even = ask(dtn, "nodes", nodes=89)
+    nodes, normals = np.array(even["nodes"]), np.array(even["normals"])
+    options = {"": [], "--rank": ["--rank", 40], "--at": ["--at", nodes]}[more]
+    answer = ask(dtn, "flux", "--g", HEXAGON["g"], "--depth", 0.15, *DIRECT, *options, nodes=89)
+    quotient = (exact(*nodes.T) - exact(*(nodes - 0.15 * normals).T)) / 0.15
     np.testing.assert_allclose(answer["values"], quotient, atol=1e-3)
-    assert error_of(answer, FLUX) == pytest.approx(0.15, abs=1e-3)
+    assert max(answer["error_estimate"]) == pytest.approx(0.15, abs=1e-3)
 
 
 def test_smoothing_helps_a_noisy_network(dtn):

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "client/cli/arguments.h"
 #include "client/cli/files/output.h"
 
 namespace dtn::cli {
@@ -29,6 +30,18 @@ class Answers {
   client::Matrix points_;
   std::optional<int> grid_;
 };
+
+// For a response with `solution`, its gradient, and the points that the request did not give.
+template <typename Request, typename Response>
+Output show_solution(const Arguments& arguments, const Request& request, const Response& response) {
+  Answers answers(response.operator_name(),
+                  client::from_message(request.has_points() ? request.points() : response.points()),
+                  arguments.grid);
+  answers.add(response.solution());
+  if (arguments.gradient)
+    answers.add("gradient_x", response.gradient_x()).add("gradient_y", response.gradient_y());
+  return answers.finish();
+}
 
 // A table or CSV holds only the entries, with no header.
 Output show_matrix(const std::string& operator_name, const v1::Field& matrix);

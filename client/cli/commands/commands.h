@@ -22,5 +22,6 @@ Output interior(Session& session, const Arguments& arguments);
 Output flux(Session& session, const Arguments& arguments);
 Output matrix(Session& session, const Arguments& arguments);
 Output spectrum(Session& session, const Arguments& arguments);
+Output poisson(Session& session, const Arguments& arguments);
 
 }  // namespace dtn::cli

@@ -1,23 +1,12 @@
 #include "client/cli/commands/answers.h"
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/samples.h"
 #include "client/cli/session.h"
-#include "dtn/operator.h"
 
 namespace dtn::cli {
 namespace {
 
 using client::from_message;
-using client::to_message;
-
-constexpr int kDefaultNodes = 256;
-
-v1::BoundaryData boundary_data(const Arguments& arguments) {
-  if (!arguments.g.empty()) return client::expressions(arguments.g);
-  const v1::TrainingOptions options = training_options(arguments);
-  const int count = options.has_node_points() ? options.node_points().rows() : options.node_count();
-  return boundary_data_in(read_table(arguments.values), count > 0 ? count : kDefaultNodes);
-}
+using client::Matrix;
 
 Matrix nodes_of(Session& session, const std::string& operator_name) {
   v1::GetOperatorRequest request;
@@ -44,27 +33,14 @@ Output nodes(Session& session, const Arguments& /*arguments*/) {
 Output interior(Session& session, const Arguments& arguments) {
   v1::EvaluateInteriorRequest request;
   *request.mutable_data() = boundary_data(arguments);
-  if (arguments.grid) {
-    request.set_grid(*arguments.grid);
-  } else {
-    *request.mutable_points() = to_message(read_points(arguments.at));
-  }
-  request.set_gradient(arguments.gradient);
-  const v1::EvaluateInteriorResponse response = session.ask(request);
-  Answers answers(response.operator_name(),
-                  from_message(arguments.grid ? response.points() : request.points()),
-                  arguments.grid);
-  answers.add(response.solution());
-  if (arguments.gradient) {
-    answers.add("gradient_x", response.gradient_x()).add("gradient_y", response.gradient_y());
-  }
-  return answers.finish();
+  set_targets(arguments, request);
+  return show_solution(arguments, request, session.ask(request));
 }
 
 Output flux(Session& session, const Arguments& arguments) {
   v1::ApplyDtnRequest request;
   *request.mutable_data() = boundary_data(arguments);
-  if (!arguments.at.empty()) *request.mutable_points() = to_message(read_points(arguments.at));
+  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
   request.set_loop_totals(arguments.total);
   request.set_smoothing_window(arguments.smoothing_window);
   const v1::ApplyDtnResponse response = session.ask(request);
@@ -79,7 +55,7 @@ Output flux(Session& session, const Arguments& arguments) {
 
 Output matrix(Session& session, const Arguments& arguments) {
   v1::GetDtnMatrixRequest request;
-  if (!arguments.at.empty()) *request.mutable_points() = to_message(read_points(arguments.at));
+  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
   request.set_factors(arguments.factors);
   const v1::GetDtnMatrixResponse response = session.ask(request);
   if (arguments.factors) return show_factors(response);

@@ -22,11 +22,13 @@ Resource describe(const v1::Job& job) {
                    {"error", job.error().message()}});
 }
 
-std::string outcome(const v1::TrainingReport& report) {
+std::string outcome(const v1::Operator& op) {
+  const v1::TrainingReport& report = op.report();
   if (!report.has_network()) {
-    return fmt::format("{}: {:.1e} for values and {:.1e} for flux, with {} sources",
+    return fmt::format("{}: {:.1e} for values and {:.1e} for flux, with {} {}",
                        in_words(v1::TrainingReport::Stop_Name(report.stop())), report.value_error(),
-                       report.flux_error(), report.sources());
+                       report.flux_error(), report.sources(),
+                       op.options().has_rbf() ? "neurons" : "sources");
   }
   const v1::NetworkReport& network = report.network();
   return fmt::format("loss {:.1e} in training and {:.1e} in validation, with {} parameters{}",
@@ -44,7 +46,7 @@ Resource describe(v1::Operator op) {
                    {"method", in_words(v1::Method_Name(op.options().method()))},
                    {"nodes", std::to_string(nodes)},
                    {"seconds", fmt::format("{:.2f}", op.report().seconds())},
-                   {"outcome", outcome(op.report())}});
+                   {"outcome", outcome(op)}});
 }
 
 }  // namespace

@@ -29,10 +29,20 @@ Matrix points_from(const std::string& argument) {
   return Matrix{{*x, *y}};
 }
 
-// So that the output of `dtn nodes`, with a column added, is boundary data.
+// So that the output of one command can be the data of the next.
 bool describes_nodes(std::string_view name) {
   return name == "normal_x" || name == "normal_y" || name == "weight" ||
          name.starts_with("error_estimate");
+}
+
+std::vector<Index> case_columns(const Table& table, const std::vector<Index>& coordinates) {
+  std::vector<Index> cases = table.data_columns();
+  std::erase_if(cases, [&](Index column) {
+    return std::ranges::count(coordinates, column) > 0 ||
+           (!table.names.empty() && describes_nodes(table.names[column]));
+  });
+  if (cases.empty()) throw Failure("{} has no column of values", table.path);
+  return cases;
 }
 
 }  // namespace
@@ -64,20 +74,22 @@ v1::BoundaryData boundary_data_in(const Table& table, Index node_count) {
         "header, or write decimals with a point",
         table.path, table.lines.front());
   }
-  std::vector<Index> cases = table.data_columns();
   std::vector<Index> coordinates = named_coordinates(table);
-  if (table.names.empty() && cases.size() == 3) coordinates = {0, 1};
-  std::erase_if(cases, [&](Index column) {
-    return std::ranges::count(coordinates, column) > 0 ||
-           (!table.names.empty() && describes_nodes(table.names[column]));
-  });
-  if (cases.empty()) throw Failure("{} has points, but no column of values", table.path);
-
-  const Matrix values = table.finite(cases);
+  if (table.names.empty() && table.data_columns().size() == 3) coordinates = {0, 1};
+  const Matrix values = table.finite(case_columns(table, coordinates));
   if (!coordinates.empty()) return client::samples(table.finite(coordinates), values.transpose());
   const bool by_rows =
       values.rows() != node_count && (values.cols() == node_count || values.rows() == 1);
   return client::node_values(by_rows ? values : values.transpose());
+}
+
+v1::SourceData source_data_in(const Table& table) {
+  std::vector<Index> coordinates = named_coordinates(table);
+  if (coordinates.empty()) coordinates = table.data_columns();
+  if (coordinates.size() < 2) throw Failure("{} needs the columns x, y and a value", table.path);
+  coordinates.resize(2);
+  return client::source_samples(table.finite(coordinates),
+                                table.with_gaps(case_columns(table, coordinates)).transpose());
 }
 
 }  // namespace dtn::cli

@@ -19,4 +19,7 @@ Matrix read_points(const std::vector<std::string>& arguments);
 // values.
 v1::BoundaryData boundary_data_in(const Table& table, Index node_count);
 
+// Samples at the points in the columns x and y, or the first two. Each other column is a case.
+v1::SourceData source_data_in(const Table& table);
+
 }  // namespace dtn::cli

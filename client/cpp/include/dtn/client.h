@@ -54,6 +54,7 @@ class Client {
   v1::ApplyDtnResponse call(v1::ApplyDtnRequest request) const;
   v1::GetDtnMatrixResponse call(v1::GetDtnMatrixRequest request) const;
   v1::GetSpectrumResponse call(v1::GetSpectrumRequest request) const;
+  v1::SolvePoissonResponse call(v1::SolvePoissonRequest request) const;
 
  private:
   class Connection;

@@ -18,6 +18,10 @@ v1::BoundaryData expressions(const std::vector<std::string>& texts);
 v1::BoundaryData node_values(const Matrix& values);
 v1::BoundaryData samples(const Matrix& points, const Matrix& values);
 
+// Source terms, likewise.
+v1::SourceData source_expressions(const std::vector<std::string>& texts);
+v1::SourceData source_samples(const Matrix& points, const Matrix& values);
+
 class Operator {
  public:
   // Registers the shape, and trains its operator unless the server has it already.
@@ -36,6 +40,8 @@ class Operator {
   // A row for each point or node, and a column for each node.
   Field matrix(const Matrix& points = {}) const;
   Field spectrum(int count) const;
+  // The values of the solution of Δu = f.
+  Field poisson(v1::SourceData source, v1::BoundaryData data, const Matrix& points) const;
 
  private:
   template <typename Request>

@@ -1,0 +1,23 @@
+#include "core/geometry/quadrature.h"
+
+#include "core/geometry/point.h"
+
+namespace dtn {
+
+GaussRule gauss_legendre(int count) {
+  GaussRule rule;
+  for (int i = 0; i < count; ++i) {
+    double t = -std::cos(kPi * (i + 0.75) / (count + 0.5));
+    double slope = 1;
+    for (int iteration = 0; iteration < 5; ++iteration) {
+      const double value = std::legendre(count, t);
+      slope = count * (t * value - std::legendre(count - 1, t)) / (t * t - 1);
+      t -= value / slope;
+    }
+    rule.nodes.push_back(t);
+    rule.weights.push_back(2 / ((1 - t * t) * slope * slope));
+  }
+  return rule;
+}
+
+}  // namespace dtn

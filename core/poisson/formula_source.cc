@@ -1,0 +1,118 @@
+#include "core/poisson/formula_source.h"
+
+#include <algorithm>
+
+namespace dtn {
+namespace {
+
+constexpr int kWholeDegree = 26;
+constexpr int kTileDegree = 18;
+static_assert(kTileDegree <= Potential::kMaxDegree);
+
+std::shared_ptr<Stencil> make_stencil(const Region& region, const Frame& frame, int degree) {
+  const int count = region.covers(frame) ? degree + 2 : 3 * degree / 2;
+  return std::make_shared<Stencil>(region.points_in(frame, count),
+                                   region.points_in(frame, count - 5), degree,
+                                   frame.half_x / frame.half_y);
+}
+
+// The first and the count of the ascending coordinates that lie within `half` of `center`.
+std::pair<Index, Index> span_of(const Vector& coordinates, double center, double half) {
+  const auto begin = std::lower_bound(coordinates.begin(), coordinates.end(), center - half);
+  return {begin - coordinates.begin(),
+          std::upper_bound(begin, coordinates.end(), center + half) - begin};
+}
+
+class FormulaSource {
+ public:
+  FormulaSource(const Region& region, const Expression& source, const StencilCache& cache)
+      : region_(region), source_(source), cache_(cache), scanned_(region.lattice().inside) {
+    const Vector values = at(region.lattice().points);
+    for (Index next = 0; double& entry : scanned_.reshaped())
+      entry = entry == 0 ? 0 : values[next++];
+  }
+
+  Piece whole() const {
+    const Frame frame = region_.bounds();
+    Piece piece =
+        fit(frame, *cache_("whole", [&] { return make_stencil(region_, frame, kWholeDegree); }));
+    const auto count = static_cast<double>(region_.lattice().points.size());
+    piece.mass = region_.area() * (count > 0 ? scanned_.lpNorm<1>() / count : piece.largest);
+    return piece;
+  }
+
+  std::optional<Piece> tile(const Frame& square) const {
+    // Every tile that lies wholly inside has the same stencil.
+    const bool covered = region_.covers(square);
+    const Frame frame = covered ? square : square.scaled(Lifting::kOverhang);
+    const auto make = [&] { return make_stencil(region_, frame, kTileDegree); };
+    if (covered && !inner_) inner_ = cache_("inner", make);
+    const auto stencil = covered ? inner_ : cache_(key_of(frame), make);
+    if (stencil->fitted.empty()) return std::nullopt;
+    Piece piece = fit(frame, *stencil);
+    if (!covered) piece.mass = 0;
+    return piece;
+  }
+
+ private:
+  Vector at(std::span<const Point> points) const {
+    return tabulate({&source_, 1}, region_.domain(), points);
+  }
+
+  Vector at(const Frame& frame, std::vector<Point> points) const {
+    for (Point& point : points) point = frame.place(point);
+    return at(points);
+  }
+
+  Piece fit(const Frame& frame, const Stencil& stencil) const {
+    const Vector values = at(frame, stencil.fitted);
+    const Vector terms = stencil.factors.solve(values);
+    Piece piece{
+        .polynomial = Polynomial(frame, stencil.degree, terms),
+        .error = column_sizes(product(stencil.check_rows, terms) - at(frame, stencil.checks))[0],
+        .largest = values.cwiseAbs().maxCoeff(),
+        .mass = 4 * frame.half_x * frame.half_y * values.cwiseAbs().mean()};
+    // A spike that only a fitted point has seen shows here.
+    piece.error = std::max(piece.error, stencil.factors.remainder(values).cwiseAbs().maxCoeff());
+    piece.error = std::max(piece.error, lattice_error(frame, *piece.polynomial));
+    const double rounding = 1e-12 + 4 * region_.domain().resolution() / frame.half_x;
+    piece.final = piece.error <= rounding * piece.largest;
+    return piece;
+  }
+
+  double lattice_error(const Frame& frame, const Polynomial& polynomial) const {
+    const Region::Lattice& lattice = region_.lattice();
+    const auto [i, rows] = span_of(lattice.x, frame.center.real(), frame.half_x);
+    const auto [j, cols] = span_of(lattice.y, frame.center.imag(), frame.half_y);
+    if (rows == 0 || cols == 0) return 0;
+    const Matrix fitted =
+        polynomial.laplacian_on_lattice(lattice.x.segment(i, rows), lattice.y.segment(j, cols));
+    return (fitted.cwiseProduct(lattice.inside.block(i, j, rows, cols)) -
+            scanned_.block(i, j, rows, cols))
+        .cwiseAbs()
+        .maxCoeff();
+  }
+
+  const Region& region_;
+  const Expression& source_;
+  const StencilCache& cache_;
+  Matrix scanned_;  // On the lattice, and 0 outside the domain.
+  mutable std::shared_ptr<const Stencil> inner_;
+};
+
+}  // namespace
+
+Fitter formula_fitter(const Region& region, const Expression& source, const StencilCache& cache) {
+  const auto shared = std::make_shared<const FormulaSource>(region, source, cache);
+  return {.whole = std::bind_front(&FormulaSource::whole, shared),
+          .tile = std::bind_front(&FormulaSource::tile, shared)};
+}
+
+const StencilCache& no_cache() {
+  static const StencilCache always_make = [](const std::string& /*key*/, const auto& make) {
+    return make();
+  };
+  return always_make;
+}
+
+}  // namespace dtn

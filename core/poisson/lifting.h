@@ -1,0 +1,75 @@
+// A function u* whose Laplacian is the source f throughout a domain.
+//
+// f is fitted by the Laplacian of one polynomial if that will do, and otherwise of one on each tile
+// of an adaptive quadtree. Tiles reach past the boundary but are fitted to points inside it. That
+// extends f smoothly, so u* is smooth on the boundary, and f need not be defined outside.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/laplace/operator.h"
+#include "core/poisson/potential.h"
+#include "core/poisson/region.h"
+
+namespace dtn {
+
+// A fit of the source on one tile.
+struct Piece {
+  std::optional<Polynomial> polynomial;  // None if the tile has to be split first.
+  double error = kInfinity;
+  double largest = 0;  // Of |f|.
+  double mass = 0;     // At least this much of ∫|f| lies in the tile.
+  bool final = false;  // Whether smaller tiles could do no better.
+};
+
+// A way to fit a source.
+struct Fitter {
+  // On the bounding box.
+  std::function<Piece()> whole;
+  // Nothing if the square is too far from the domain to matter.
+  std::function<std::optional<Piece>(const Frame& square)> tile;
+};
+
+class Lifting {
+ public:
+  // Tiles that meet the boundary are fitted on a frame this many times their size.
+  static constexpr double kOverhang = 2;
+
+  // Refines until the fit's effect is below `tolerance` times size(), or the tiles reach their
+  // limit.
+  Lifting(const Region& region, const Fitter& fitter, double tolerance,
+          const Checkpoint& checkpoint = {});
+
+  Vector evaluate(const Targets& targets) const;
+  // How much the fit's error changes the solution of the Dirichlet problem.
+  Vector errors(const Targets& targets) const;
+
+  // About how large the solution for |f| and zero boundary values is.
+  double size() const { return size_; }
+  double flux_size() const { return size_ / (2 * inradius_); }
+  // Whether the tolerance was met, and where the fit is worst.
+  bool resolved() const { return resolved_; }
+  Point worst_point() const;
+
+ private:
+  struct Misfit {
+    Frame tile;
+    double error = 0;
+  };
+  struct Entry;
+
+  double reach(const Frame& tile) const;
+  double weight(const Misfit& misfit) const;
+  std::vector<Entry> refine(const Fitter& fitter, const Piece& whole, const Frame& root,
+                            double tolerance, const Checkpoint& checkpoint);
+
+  double inradius_;
+  double size_ = 0;
+  bool resolved_ = true;
+  std::vector<Misfit> misfits_;
+  std::function<Vector(const Targets&)> evaluate_;
+};
+
+}  // namespace dtn

@@ -1,0 +1,40 @@
+// The Newtonian potential (1/2π) ∫ ln|z - w| ΔP(w) dw of polynomials P on the tiles of a quadtree.
+//
+// Green's formula turns each tile's integral into P itself and a Cauchy integral around its edge,
+// which has a closed form. Groups of tiles that are far away act through their multipole moments.
+#pragma once
+
+#include <vector>
+
+#include "core/poisson/polynomial.h"
+
+namespace dtn {
+
+class Potential {
+ public:
+  static constexpr int kMaxDegree = 20;
+
+  struct Tile {
+    Frame square;
+    Polynomial polynomial;
+  };
+
+  // The tiles come from quartering `root`, and do not overlap.
+  Potential(const Frame& root, std::vector<Tile> tiles);
+  Potential(Potential&&) noexcept;
+  Potential& operator=(Potential&&) noexcept;
+  ~Potential();
+
+  Vector evaluate(const Targets& targets) const;
+
+ private:
+  struct Branch;
+  int add_branch(const Frame& square, std::vector<Tile> tiles);
+  void accumulate(const Branch& branch, const Targets& targets, const std::vector<Index>& chosen,
+                  Vector& sum) const;
+
+  double scale_;
+  std::vector<Branch> branches_;  // The root comes last.
+};
+
+}  // namespace dtn

@@ -1,0 +1,144 @@
+#include <algorithm>
+
+#include "core/poisson/solve.h"
+#include "server/api_error.h"
+#include "server/limits.h"
+#include "server/query/accuracy.h"
+#include "server/query/network.h"
+#include "server/query/sources.h"
+#include "server/rpc/handlers.h"
+#include "server/wire/matrix.h"
+#include "server/wire/options.h"
+#include "server/wire/rbf.h"
+
+namespace dtn::server {
+namespace {
+
+using Request = v1::SolvePoissonRequest;
+
+std::shared_ptr<const Sites> sites_of(const Call& call, const Recipe& recipe,
+                                      const Request& request) {
+  if (!request.flux()) return interior_sites_of(call.cache, recipe, request);
+  if (request.has_grid())
+    throw ApiError(v1::REASON_BAD_REQUEST, "flux is given on the boundary, not on a grid");
+  return flux_sites_of(call.cache, recipe, request);
+}
+
+// The request's formulas become part of the options, since a network solves that one problem.
+std::vector<Answer> ask_rbf(const Call& call, Selection& selection, const Request& request,
+                            std::span<const Targets> wanted, v1::SolvePoissonResponse& response) {
+  const auto& [f, g] = std::tie(request.source().expressions(), request.data().expressions());
+  if (request.source().has_values() || request.data().has_values() || f.size() > 1 ||
+      g.size() > 1) {
+    throw ApiError(v1::REASON_BAD_REQUEST,
+                   "an RBF network takes one formula for f and one for g; for samples or a batch, "
+                   "use the lifting");
+  }
+  v1::TrainingOptions options = selection.recipe().options;
+  if (!f.empty()) options.mutable_rbf()->set_source(f[0]);
+  if (!g.empty()) options.mutable_rbf()->set_elsewhere(g[0]);
+  selection.change(options);
+  const auto loaded = selection.rbf();
+  response.set_tolerance_missed(loaded->report.stop() != v1::TrainingReport::STOP_TOLERANCE_MET);
+  std::vector<Answer> answers;
+  for (const Targets& targets : wanted)
+    answers.push_back(loaded->network.evaluate(targets, call.checkpoint));
+  return answers;
+}
+
+// Nothing if the operator resolves all these expressions already.
+std::optional<v1::TrainingOptions> finer_options(const Recipe& recipe, const SourceBatch& sources,
+                                                 const Batch& batch) {
+  v1::TrainingOptions finer = recipe.options;
+  const bool boundary = resolve_instead(batch.expressions(), finer.mutable_resolve());
+  const bool interior = resolve_instead(sources.expressions(), finer.mutable_resolve_sources());
+  return boundary || interior ? std::optional(finer) : std::nullopt;
+}
+
+std::vector<Answer> lift(const Call& call, Selection& selection, const Request& request,
+                         const Sites& sites, std::span<const Targets> wanted) {
+  require_adaptive(selection, "Poisson solutions");
+  const SourceBatch sources(call, request.source(), selection.recipe());
+  const Batch batch(request.data(), selection.recipe());
+  const Index cases = std::max(sources.cases(), batch.cases());
+  if (sources.cases() != batch.cases() && std::min(sources.cases(), batch.cases()) != 1) {
+    throw ApiError(
+        v1::REASON_BAD_DATA,
+        "there are {} sources and {} cases of boundary data; give equally many, or one of either",
+        sources.cases(), batch.cases());
+  }
+  require_within(cases, kMaxSourceCases, "cases");
+  require_within(cases * sites.reply_size() * std::ssize(wanted), kMaxAnswerValues,
+                 "values to return");
+  if (!selection.trained()) {
+    sources.require_finite();
+    if (!batch.expressions().empty()) batch.at(selection.domain(), selection.recipe().nodes);
+  }
+
+  const double tolerance = lifting_tolerance(selection.recipe().options);
+  std::optional<Lifting> only;
+  if (sources.cases() == 1 && selection.trained()) only = sources.lift(0, tolerance);
+  const auto lifting = [&](Index j) {
+    return only ? *only : sources.lift(j % sources.cases(), tolerance);
+  };
+  while (true) {
+    const LoadedOperator& loaded = selection.loaded();
+    PoissonSolution solution =
+        solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);
+    const bool sampled = sources.expressions().empty() || batch.expressions().empty();
+    const auto finer =
+        solution.source_to_blame ? std::nullopt : finer_options(selection.recipe(), sources, batch);
+    if (meets_aim(loaded, solution.accuracy) ||
+        (sampled && !finer && !loaded.recipe->options.has_tolerance())) {
+      return std::move(solution.answers);
+    }
+    if (finer) {
+      selection.refine(*finer,
+                       fmt::format("case {} needs a finer operator", solution.worst_case + 1));
+      continue;
+    }
+    require_acceptable(selection.recipe(), solution.accuracy, [&] {
+      return fmt::format(
+          "The {} of case {} cannot be resolved near {}, where it may jump, be singular or have "
+          "too few samples; "
+          "smooth it there, or ask for a looser tolerance",
+          solution.source_to_blame ? "source" : "solution", solution.worst_case + 1,
+          selection.domain().describe(solution.worst_point));
+    });
+    return std::move(solution.answers);
+  }
+}
+
+}  // namespace
+
+v1::SolvePoissonResponse handle(const Call& call, const Request& request) {
+  Selection selection(call, request);
+  const auto sites = sites_of(call, selection.recipe(), request);
+  std::vector<std::vector<Point>> directions{
+      sites->directions(request.flux() ? Quantity::kFlux : Quantity::kValue)};
+  if (request.gradient()) {
+    directions.push_back(sites->directions(Quantity::kSlopeX));
+    directions.push_back(sites->directions(Quantity::kSlopeY));
+  }
+  std::vector<Targets> wanted(directions.size());
+  for (std::size_t k = 0; k < wanted.size(); ++k)
+    wanted[k] = {.points = sites->points, .directions = directions[k]};
+
+  v1::SolvePoissonResponse response;
+  const std::vector<Answer> answers = is_rbf(selection.recipe().options)
+                                          ? ask_rbf(call, selection, request, wanted, response)
+                                          : lift(call, selection, request, *sites, wanted);
+  const Domain& domain = selection.domain();
+  response.set_operator_name(selection.operator_name());
+  *response.mutable_solution() = sites->write(domain, answers[0]);
+  if (request.gradient()) {
+    *response.mutable_gradient_x() = sites->write(domain, answers[1]);
+    *response.mutable_gradient_y() = sites->write(domain, answers[2]);
+  }
+  if (!request.has_points())
+    *response.mutable_points() =
+        write_points(domain, request.has_grid() ? sites->pixels : sites->points);
+  return response;
+}
+
+}  // namespace dtn::server

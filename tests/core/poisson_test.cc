@@ -1,0 +1,87 @@
+#include "core/poisson/formula_source.h"
+#include "core/poisson/solve.h"
+#include "core/rbf/neurons.h"
+#include "core/rbf/trust_region.h"
+#include "tests/core/support.h"
+
+namespace dtn {
+namespace {
+
+TEST(Published, UnitSquareUnderUniformLoad) {
+  const auto domain = std::make_shared<const Domain>(Shape{.outer = box({0, 0}, {1, 1})});
+  const Operator op = train(domain, even_nodes(*domain, 256), {}).op;
+  const Region region(domain);
+  const Expression source("-1");
+  const std::array center{Point(0.5, 0.5)};
+  const PoissonSolution solution = solve_poisson(
+      op, fitted(op, "0"), 1,
+      [&](Index) { return Lifting(region, formula_fitter(region, source, no_cache()), 1e-9); },
+      std::array{Targets{.points = center}});
+  EXPECT_NEAR(solution.answers[0].values(0), 0.0736713532815, 1e-12);
+}
+
+// The potential must be smooth across the edges and corners of tiles, and between near and far.
+TEST(Potential, OfAUniformSquareDoesNotDependOnItsTiles) {
+  const Frame root;
+  const auto tile = [](const Frame& square) {
+    return Potential::Tile{square, Polynomial(square, 2, Eigen::Vector3d(0.25, 0.3, 0))};
+  };
+  std::vector<Potential::Tile> tiles{tile(root.quarter(0)), tile(root.quarter(1)),
+                                     tile(root.quarter(2))};
+  for (int k = 0; k < 4; ++k) tiles.push_back(tile(root.quarter(3).quarter(k)));
+  const Potential split(root, tiles);
+  const Potential whole(root, {tile(root)});
+  const std::vector<Point> points{{0, 0},      {0.5, 0.5}, {1, 0.3}, {-0.3, 0.7},
+                                  {1.4, -1.2}, {2.9, 0},   {9, 4}};
+  const std::vector<Point> directions(points.size(), {0.6, 0.8});
+  for (const Targets targets : {Targets{.points = points}, Targets{points, directions}}) {
+    EXPECT_LT((split.evaluate(targets) - whole.evaluate(targets)).cwiseAbs().maxCoeff(), 1e-12);
+  }
+  // At the centre, ∫ ln r over the square is 2 ln 2 + π - 6, and lengths are in half of its half
+  // side.
+  EXPECT_NEAR(whole.evaluate({.points = points})[0], (6 * std::numbers::ln2 + kPi - 6) / (2 * kPi),
+              1e-13);
+}
+
+TEST(Neurons, DerivativesMatchFiniteDifferences) {
+  const Vector shapes{{0.2, 0.3, 0.5, 0.9, 0.1, 0.35}};
+  const Vector weights{{0.7, -1.3}};
+  const Point point(0.45, 0.6);
+  const std::array probes{Probe{point, 1}, Probe{point, 0, {0.6, -0.8}}, Probe{point, 0, 0, 1}};
+  const double h = 1e-4;
+  for (const Basis basis : {Basis::kGaussian, Basis::kMultiquadric, Basis::kInverseMultiquadric}) {
+    const auto u = [&](Point step) {
+      return product(responses(basis, shapes, std::array{Probe{point + h * step, 1}}), weights)(0);
+    };
+    const Vector exact = product(responses(basis, shapes, probes), weights);
+    EXPECT_NEAR(exact[1], (u({0.6, -0.8}) - u({-0.6, 0.8})) / (2 * h), 1e-6);
+    EXPECT_NEAR(exact[2], (u(1) + u(-1) + u({0, 1}) + u({0, -1}) - 4 * u(0)) / (h * h), 1e-5);
+
+    const Matrix jacobian = shape_jacobian(basis, shapes, weights, probes);
+    for (Index k = 0; k < shapes.size(); ++k) {
+      const Vector step = 1e-6 * Vector::Unit(shapes.size(), k);
+      const Matrix change =
+          responses(basis, shapes + step, probes) - responses(basis, shapes - step, probes);
+      EXPECT_LT((product(change, weights) / 2e-6 - jacobian.col(k)).cwiseAbs().maxCoeff(), 1e-6);
+    }
+  }
+}
+
+TEST(TrustRegion, StepsToTheMinimumOrToTheEdge) {
+  const Matrix jacobian{{2, 0}, {1, 1}, {0, 3}};
+  const Vector residuals = -product(jacobian, Eigen::Vector2d(3, 4));
+  EXPECT_TRUE(steihaug_step(jacobian, residuals, 10, {}).isApprox(Eigen::Vector2d(3, 4), 1e-8));
+  EXPECT_NEAR(steihaug_step(jacobian, residuals, 2, {}).norm(), 2, 1e-12);
+}
+
+TEST(TrustRegion, DescendsRosenbrocksValley) {
+  const auto model = [](const Vector& p) -> Residuals {
+    return {Vector{{10 * (p[1] - p[0] * p[0]), 1 - p[0]}},
+            [p] { return Matrix{{-20 * p[0], 10}, {-1, 0}}; }};
+  };
+  EXPECT_TRUE(
+      minimise(model, Vector{{-1.2, 1}}, {.iterations = 50}).isApprox(Vector::Ones(2), 1e-9));
+}
+
+}  // namespace
+}  // namespace dtn

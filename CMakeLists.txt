@@ -37,6 +37,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(OPENBLAS REQUIRED IMPORTED_TARGET openblas)
 pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
 pkg_check_modules(MUPARSER REQUIRED IMPORTED_TARGET muparser)
+pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio)
+pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
 find_library(CSV_LIBRARY csv REQUIRED)
 
 include(cmake/protos.cmake)

@@ -3,14 +3,32 @@ add_library(dtn_core STATIC
   data/expression.cc
   data/interpolation.cc
   data/stencil_curve.cc
+  eit/background.cc
+  eit/basis.cc
+  eit/body.cc
+  eit/cell_energies.cc
+  eit/cells.cc
+  eit/contacts.cc
+  eit/electrodes.cc
+  eit/inclusions.cc
+  eit/interfaces.cc
+  eit/layer.cc
+  eit/protocol.cc
+  eit/response.cc
+  eit/sensitivity.cc
+  eit/training.cc
+  eit/trig_matrix.cc
   geometry/canonical.cc
   geometry/contact.cc
+  geometry/crossings.cc
   geometry/domain.cc
   geometry/edge.cc
   geometry/locate.cc
   geometry/loop.cc
   geometry/nodes.cc
   geometry/quadrature.cc
+  geometry/trace.cc
+  laplace/boundary_rule.cc
   laplace/collocation.cc
   laplace/influence.cc
   laplace/kernels.cc
@@ -19,12 +37,14 @@ add_library(dtn_core STATIC
   laplace/node_map.cc
   laplace/operator.cc
   laplace/probes.cc
+  laplace/refinement.cc
   laplace/scan.cc
   laplace/singularity.cc
   laplace/sources.cc
   laplace/spacing.cc
   laplace/spectrum.cc
   laplace/training.cc
+  linalg/complex.cc
   linalg/decompose.cc
   linalg/least_squares.cc
   linalg/matrix.cc

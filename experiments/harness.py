@@ -26,7 +26,10 @@ class Dtn:
 
     def ask(self, *words: object) -> Any:
         command = [str(BIN / "dtn"), "--server", self.address, "--json", *map(str, words)]
-        return json.loads(subprocess.check_output(command))
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(done.stderr)
+        return json.loads(done.stdout)
 
 
 @contextlib.contextmanager

@@ -30,13 +30,23 @@ def rows(dtn: Dtn) -> Iterator[list[object]]:
         return float(np.linalg.norm(values - truth) / np.linalg.norm(truth))
 
     for name, options in ROWS.items():
-        errors = [[error(*options.split(), "--iterations", count, "--seed", seed) for seed in range(10)] for count in ITERATIONS]
-        yield [name, *(f"{median:.1e}".replace("e-0", "e-") for median in np.median(errors, axis=1))]
+        errors = [
+            [error(*options.split(), "--iterations", count, "--seed", seed) for seed in range(10)]
+            for count in ITERATIONS
+        ]
+        yield [
+            name,
+            *(f"{median:.1e}".replace("e-0", "e-") for median in np.median(errors, axis=1)),
+        ]
 
 
 def main() -> None:
     with running() as dtn:
-        print_table("Median relative L² error", ["Neurons", *(f"{count} iterations" for count in ITERATIONS)], rows(dtn))
+        print_table(
+            "Median relative L² error",
+            ["Neurons", *(f"{count} iterations" for count in ITERATIONS)],
+            rows(dtn),
+        )
 
 
 if __name__ == "__main__":

@@ -10,17 +10,26 @@ add_library(dtn_server STATIC
   jobs/workers.cc
   query/accuracy.cc
   query/batch.cc
+  query/experiment.cc
   query/network.cc
+  query/reference.cc
   query/selection.cc
   query/sites.cc
   query/solution.cc
   query/sources.cc
+  query/trig.cc
   rpc/domains.cc
+  rpc/eit.cc
+  rpc/gate.cc
+  rpc/imaging.cc
   rpc/jobs.cc
   rpc/operators.cc
   rpc/poisson.cc
   rpc/queries.cc
   rpc/service.cc
+  rpc/setups.cc
+  rpc/sketch.cc
+  store/aliases.cc
   store/cache.cc
   store/catalog.cc
   store/domain_table.cc
@@ -28,13 +37,16 @@ add_library(dtn_server STATIC
   store/model.cc
   store/operator_table.cc
   store/schema.cc
+  store/setup_table.cc
   store/sqlite.cc
   wire/matrix.cc
   wire/names.cc
   wire/network.cc
   wire/options.cc
+  wire/protocol.cc
   wire/rbf.cc
   wire/report.cc
+  wire/setup.cc
   wire/shape.cc)
 target_link_libraries(dtn_server
   PUBLIC dtn_core dtn_proto spdlog::spdlog absl::cleanup

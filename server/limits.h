@@ -6,6 +6,7 @@
 namespace dtn::server {
 
 inline constexpr int kMaxRequestBytes = 256 << 20;
+inline constexpr int kMaxStreams = 256;
 inline constexpr int kMaxAliasBytes = 128;
 inline constexpr int kMaxNodes = 4096;
 inline constexpr int kMaxSamples = 100'000;
@@ -13,6 +14,8 @@ inline constexpr int kMaxCases = 16'384;
 inline constexpr int kMaxSourceSamples = 1 << 18;
 inline constexpr int kMaxSourceCases = 1024;
 inline constexpr int kMaxTargets = 1 << 22;
+inline constexpr int kMaxPixels = 512;
+inline constexpr int kMaxTriangles = 100'000;
 inline constexpr int kMaxEigenvalues = 500;
 // Cases times targets, with a gradient counting as two more targets.
 inline constexpr std::int64_t kMaxAnswerValues = std::int64_t{kMaxNodes} * kMaxNodes;

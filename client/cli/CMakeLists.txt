@@ -1,23 +1,34 @@
 add_library(dtn_files STATIC
+  files/colours.cc
   files/file.cc
   files/json_node.cc
+  files/mat.cc
+  files/measurements.cc
+  files/mesh_file.cc
+  files/npy.cc
   files/output.cc
+  files/picture.cc
   files/samples.cc
+  files/setup_file.cc
   files/shape_file.cc
   files/table.cc
   files/text_table.cc)
 target_include_directories(dtn_files PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_files
   PUBLIC dtn_client fmt::fmt nlohmann_json::nlohmann_json absl::strings
-  PRIVATE ${CSV_LIBRARY})
+  PRIVATE ${CSV_LIBRARY} PkgConfig::MATIO PkgConfig::CAIRO absl::cleanup)
 
 add_executable(dtn
   commands/answers.cc
   commands/domains.cc
+  commands/eit.cc
+  commands/figures.cc
   commands/poisson.cc
   commands/queries.cc
   commands/resources.cc
+  commands/setups.cc
   commands/training.cc
+  experiment.cc
   grammar.cc
   local_server.cc
   main.cc

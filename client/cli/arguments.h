@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dtn/v1/eit.pb.h"
 #include "dtn/v1/options.pb.h"
 
 namespace dtn::cli {
@@ -52,6 +53,29 @@ struct Arguments {
   std::vector<std::string> dirichlet;
   std::vector<std::string> neumann;
   std::vector<std::string> robin;
+
+  std::string basis = "nodes";
+  std::string start;
+  v1::TrigBasis trig;
+
+  v1::Medium medium;
+  std::string conductivity;
+  std::string contact_impedance;
+  // Only the settings: the kind of protocol follows from the next three.
+  v1::Protocol protocol_settings;
+  std::string protocol;
+  std::string currents;
+  std::string measurements;
+  std::string convention = "pyeit";
+  std::optional<int> pixels;
+  std::string mesh;
+  bool by_contact = false;
+  std::string reference;
+  std::string data;
+  std::vector<int> drop;
+  bool magnitudes = false;
+  bool segment = false;
+  std::optional<double> regularisation;
 };
 
 // Returns an exit status instead, once it has printed help or a complaint.

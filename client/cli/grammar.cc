@@ -8,7 +8,7 @@ namespace dtn::cli {
 namespace {
 
 constexpr int kUsageError = 2;
-constexpr const char* kSmoothHelp = "Take polygons as the closed splines through their vertices";
+constexpr const char* kSmoothHelp = "Take polygons as splines, and smooth a noisy trace";
 
 // A group of flags that set the fields of one message, and leave unset what the user does not give.
 template <typename Message>
@@ -60,6 +60,7 @@ class Grammar {
     training_commands();
     query_commands();
     poisson_command();
+    eit_commands();
   }
 
  private:
@@ -187,6 +188,7 @@ class Grammar {
     command(job, "cancel", cancel_job, "Stop a job", "JOB", "Its id");
     CLI::App& operators = group("operator", "List and delete trained operators");
     command(operators, "list", list_operators, "List the operators");
+    command(operators, "show", show_operator, "Describe an operator", "OPERATOR", "Its id");
     command(operators, "rm", remove_operator, "Delete an operator", "OPERATOR", "Its id");
   }
 
@@ -207,6 +209,15 @@ class Grammar {
     CLI::App& dense = on_operator("matrix", matrix, "The matrix from values at the nodes to flux");
     points(dense, "Boundary points for its rows");
     dense.add_flag("--factors", to_.factors, "Give the two factors of a network of low rank");
+    dense
+        .add_option("--basis", to_.basis,
+                    "Or trig: cosines and sines of arc length, for a domain or an EIT setup")
+        ->check(CLI::IsMember({"nodes", "trig"}));
+    Fields(dense, "Trigonometric basis", &to_.trig)
+        .add("--modes", &v1::TrigBasis::set_modes, "The highest frequency [16]");
+    dense.add_option("--start", to_.start, "Where arc length starts [the rightmost point]")
+        ->type_name("X,Y")
+        ->group("Trigonometric basis");
 
     on_operator("spectrum", spectrum, "The lowest eigenvalues of the Dirichlet-to-Neumann map")
         .add_option("--count", to_.count, "How many")
@@ -275,6 +286,102 @@ class Grammar {
     trust.add("--grow-factor", &Trust::set_grow_factor, "The new radius over a good step [2]");
     trust.add("--cg-tolerance", &Trust::set_cg_tolerance, "Where conjugate gradients stop [1e-8]");
     trust.add("--cg-sweeps", &Trust::set_cg_sweeps, "Their most steps for each unknown [20]");
+  }
+
+  CLI::App& on_setup(CLI::App& parent, const std::string& name, Command run,
+                     const std::string& help) {
+    CLI::App& added = command(parent, name, run, help, "SETUP", "A file, a name or an id");
+    added.add_flag("--smooth", to_.smooth, kSmoothHelp);
+    return added;
+  }
+
+  CLI::App& experiment(CLI::App& eit, const std::string& name, Command run,
+                       const std::string& help) {
+    CLI::App& added = on_setup(eit, name, run, help);
+    Fields(added, "Medium", &to_.options)
+        .add("--tol", &v1::TrainingOptions::set_tolerance,
+             "The relative error to meet [aim at 1e-6]");
+    Fields(added, "Medium", &to_.medium)
+        .choice("--model", &v1::Medium::set_model,
+                {{"complete", v1::Medium::MODEL_COMPLETE},
+                 {"gap", v1::Medium::MODEL_GAP},
+                 {"point", v1::Medium::MODEL_POINT}},
+                "The electrode model [complete]");
+    const auto text = [&](const std::string& flag, std::string& into, const std::string& form,
+                          const std::string& about, const char* group) {
+      return added.add_option(flag, into, about)->type_name(form)->group(group);
+    };
+    text("--conductivity", to_.conductivity, "RE[,IM]", "In place of the setup's, in S/m",
+         "Medium");
+    text("--contact-impedance", to_.contact_impedance, "RE[,IM]", "Likewise, in ohm m^2", "Medium");
+    auto* named = text("--protocol", to_.protocol, "NAME|FILE",
+                       "adjacent, opposite, skip-N, trigonometric, pyeit, eidors, or rows of "
+                       "source, sink, plus, minus",
+                       "Protocol");
+    auto* currents =
+        text("--currents", to_.currents, "FILE", "A row of currents for each pattern", "Protocol")
+            ->excludes(named);
+    text("--measurements", to_.measurements, "FILE",
+         "A row of weights for each measurement [each voltage]", "Protocol")
+        ->needs(currents);
+    text("--convention", to_.convention, "NAME", "Whose signs and current a named protocol has",
+         "Protocol")
+        ->check(CLI::IsMember({"pyeit", "eidors"}));
+    Fields protocol(added, "Protocol", &to_.protocol_settings);
+    protocol.add("--amplitude", &v1::Protocol::set_current, "Multiplies every drive [1]");
+    protocol.flag("--zero-based", &v1::Protocol::set_zero_based, "Number electrodes from 0");
+    using Scan = v1::Protocol::Scan;
+    Fields scan(added, "Protocol", to_.protocol_settings.mutable_scan());
+    scan.add("--measure-skip", &Scan::set_measure_skip,
+             "Electrodes between a measuring pair [as for drives]");
+    scan.flag("--rotate", &Scan::set_rotate, "Start measuring at the driven pair");
+    scan.flag("--keep-driven", &Scan::set_keep_driven, "Measure on driven electrodes too");
+    return added;
+  }
+
+  void reference(CLI::App& query) {
+    query.add_option("--reference", to_.reference, "The frame of the body in its known state")
+        ->type_name("FILE")
+        ->required();
+    query.add_option("--drop", to_.drop, "Leave out these electrodes")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    query.add_flag("--magnitudes", to_.magnitudes,
+                   "The values have no signs; take them from the model");
+  }
+
+  void eit_commands() {
+    CLI::App& eit = group("eit", "Electrical impedance tomography");
+    CLI::App& setup =
+        *eit.add_subcommand("setup", "Register, inspect and delete setups")->require_subcommand(1);
+    on_setup(setup, "add", add_setup, "Register a setup")
+        .add_option("--name", to_.name, "A name to call it by");
+    command(setup, "list", list_setups, "List the setups");
+    on_setup(setup, "show", add_setup, "Describe a setup");
+    on_setup(setup, "rm", remove_setup, "Delete a setup");
+
+    interior_targets(experiment(eit, "forward", eit_forward, "Voltages, or potentials inside"))
+        .require_option(0, 1);
+
+    CLI::App& by =
+        *experiment(eit, "sensitivity", eit_sensitivity, "The Jacobian of the measurements")
+             .add_option_group("By")
+             ->require_option(1);
+    points(by, "The conductivity at points");
+    by.add_option("--pixels", to_.pixels, "The conductivity of N x N pixels")->type_name("N");
+    by.add_option("--mesh", to_.mesh, "The conductivity of your own triangles")->type_name("FILE");
+    by.add_flag("--contact", to_.by_contact, "Each contact impedance");
+
+    reference(experiment(eit, "fit", eit_fit, "The background that explains a frame"));
+
+    CLI::App& image =
+        experiment(eit, "image", eit_image, "How the conductivity differs from a reference");
+    image.add_option("--data", to_.data, "One frame or several")->type_name("FILE")->required();
+    reference(image);
+    image.add_option("--pixels", to_.pixels, "N x N pixels [64]")->type_name("N");
+    image.add_flag("--segment", to_.segment, "Find objects: 1 is resistive, and 2 conductive");
+    image.add_option("--regularisation", to_.regularisation,
+                     "From 1e-6 to 1 [chosen from each frame]");
   }
 
   CLI::App& app_;

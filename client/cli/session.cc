@@ -2,10 +2,9 @@
 
 #include <absl/strings/numbers.h>
 
-#include <filesystem>
-
 #include "client/cli/files/file.h"
 #include "client/cli/files/samples.h"
+#include "client/cli/files/setup_file.h"
 #include "client/cli/files/shape_file.h"
 #include "client/cli/progress_bar.h"
 #include "dtn/operator.h"
@@ -13,14 +12,11 @@
 namespace dtn::cli {
 namespace {
 
-bool is_file(const std::string& argument) {
-  std::error_code ignored;
-  const auto status = std::filesystem::status(argument, ignored);
-  if (std::filesystem::exists(status)) return !std::filesystem::is_directory(status);
-  // So that a mistyped path is reported as one.
-  const std::string extension = extension_of(argument);
-  return extension == "json" || extension == "csv" ||
-         (argument.find('/') != std::string::npos && !argument.starts_with("domains/"));
+void report_fit(double distance) {
+  if (distance > 0)
+    fmt::print(stderr,
+               "dtn: the traced outline was smoothed; every point is within {:.3g} of the curve\n",
+               distance);
 }
 
 }  // namespace
@@ -44,7 +40,8 @@ v1::TrainingOptions training_options(const Arguments& arguments) {
   if (int count = 0; absl::SimpleAtoi(arguments.nodes, &count)) {
     options.set_node_count(count);
   } else if (!arguments.nodes.empty()) {
-    *options.mutable_node_points() = client::to_message(points_in(read_table(arguments.nodes)));
+    *options.mutable_node_points() =
+        client::to_message(points_in(read_table(arguments.nodes, {"nodes", "points"})));
   }
   return options;
 }
@@ -54,7 +51,8 @@ v1::BoundaryData boundary_data(const Arguments& arguments) {
   if (!arguments.g.empty()) return client::expressions(arguments.g);
   const v1::TrainingOptions options = training_options(arguments);
   const int count = options.has_node_points() ? options.node_points().rows() : options.node_count();
-  return boundary_data_in(read_table(arguments.values), count > 0 ? count : kDefaultNodes);
+  return boundary_data_in(read_table(arguments.values, {"values"}),
+                          count > 0 ? count : kDefaultNodes);
 }
 
 v1::Matrix target_points(const Arguments& arguments) {
@@ -69,20 +67,50 @@ const client::Client& Session::client() {
   return *client_;
 }
 
+bool Session::about_a_file() const {
+  const std::string& subject = arguments_.subject;
+  // So that a mistyped path is reported as one.
+  const std::string extension = extension_of(subject);
+  const bool resource = subject.starts_with("domains/") || subject.starts_with("setups/");
+  if (names_a_file(subject) || extension == "json" || extension == "csv" ||
+      (subject.find('/') != std::string::npos && !resource))
+    return true;
+  if (arguments_.smooth)
+    throw Failure("--smooth applies to a file, and {} is not one", excerpt(subject));
+  return false;
+}
+
 v1::Domain Session::register_file() {
+  return register_shape(read_shape_file(arguments_.subject, arguments_.smooth));
+}
+
+v1::Domain Session::register_shape(const v1::Shape& shape) {
   v1::RegisterDomainRequest request;
-  *request.mutable_shape() = read_shape_file(arguments_.subject, arguments_.smooth);
+  *request.mutable_shape() = shape;
   request.set_alias(arguments_.name);
-  return client().call(request);
+  v1::Domain domain = client().call(request);
+  report_fit(domain.fit_distance());
+  domain_ = domain.name();
+  return domain;
 }
 
 std::string Session::domain() {
   if (!domain_.empty()) return domain_;
-  if (is_file(arguments_.subject)) return domain_ = register_file().name();
-  if (arguments_.smooth) {
-    throw Failure("--smooth applies to a file, and {} is not one", excerpt(arguments_.subject));
+  return about_a_file() ? register_file().name() : name_in("domains", arguments_.subject);
+}
+
+const v1::Setup& Session::setup() {
+  if (setup_) return *setup_;
+  if (!about_a_file()) {
+    v1::GetSetupRequest request;
+    request.set_name(name_in("setups", arguments_.subject));
+    return setup_.emplace(client().call(request));
   }
-  return domain_ = name_in("domains", arguments_.subject);
+  v1::RegisterSetupRequest request = read_setup_file(arguments_.subject, arguments_.smooth);
+  request.set_alias(arguments_.name);
+  const v1::RegisterSetupResponse response = client().call(request);
+  report_fit(response.fit_distance());
+  return setup_.emplace(response.setup());
 }
 
 }  // namespace dtn::cli

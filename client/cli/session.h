@@ -36,8 +36,13 @@ class Session {
 
   // Registers the file that the command is about.
   v1::Domain register_file();
+  v1::Domain register_shape(const v1::Shape& shape);
   // The name of the domain that the command is about. A file is registered.
   std::string domain();
+  // The setup that the command is about, likewise.
+  const v1::Setup& setup();
+  // Whether the command is about a file, rather than a name or an id.
+  bool about_a_file() const;
 
   // Names the operator in a request, and sends it.
   template <typename Request>
@@ -62,6 +67,7 @@ class Session {
   std::optional<LocalServer> local_;
   std::optional<client::Client> client_;
   std::string domain_;
+  std::optional<v1::Setup> setup_;
 };
 
 }  // namespace dtn::cli

@@ -1,9 +1,12 @@
 #include "dtn/client.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <grpcpp/grpcpp.h>
 
+#include <future>
 #include <thread>
 
+#include "dtn/v1/eit_service.grpc.pb.h"
 #include "dtn/v1/service.grpc.pb.h"
 
 namespace dtn::client {
@@ -11,13 +14,14 @@ namespace {
 
 using Clock = std::chrono::system_clock;
 using Stub = v1::DtnService::Stub;
+using EitStub = v1::EitService::Stub;
 using namespace std::chrono_literals;
 
 template <typename Service, typename Request, typename Response>
 using Method = grpc::Status (Service::*)(grpc::ClientContext*, const Request&, Response*);
 
-// An operator, and then a finer one, are the most that a query needs unless someone deletes them.
-constexpr int kMaxTrainings = 4;
+// More than any query needs, unless someone keeps deleting its operators.
+constexpr int kMaxTrainings = 8;
 
 std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
   grpc::ChannelArguments arguments;
@@ -54,7 +58,9 @@ class Retries {
 class Client::Connection {
  public:
   Connection(std::string address, Options options)
-      : address_(std::move(address)), options_(std::move(options)), stub_(open_channel(address_)) {}
+      : address_(std::move(address)),
+        options_(std::move(options)),
+        channel_(open_channel(address_)) {}
 
   template <typename Service, typename Request, typename Response>
   Response send(Method<Service, Request, Response> method, const Request& request,
@@ -65,7 +71,7 @@ class Client::Connection {
       grpc::ClientContext context;
       context.set_deadline(deadline);
       Response response;
-      const grpc::Status status = (stub_.*method)(&context, request, &response);
+      const grpc::Status status = (std::get<Service>(stubs_).*method)(&context, request, &response);
       if (status.ok()) return response;
       if (!retries.again(status)) throw error_from(status);
     }
@@ -95,7 +101,7 @@ class Client::Connection {
     while (!job.done()) {
       grpc::ClientContext context;
       context.set_deadline(deadline);
-      const auto stream = stub_.WatchJob(&context, request);
+      const auto stream = std::get<Stub>(stubs_).WatchJob(&context, request);
       while (stream->Read(&job)) {
         retries.reset();
         if (options_.on_progress) options_.on_progress(job);
@@ -105,6 +111,23 @@ class Client::Connection {
     }
     if (job.has_error()) throw Error(job.error());
     return job;
+  }
+
+  void stream(v1::ReconstructRequest first, const std::function<bool(v1::Frames&)>& next,
+              const std::function<void(const v1::ReconstructResponse&)>& take) const {
+    first.clear_frames();
+    query(&EitStub::Reconstruct, first);  // With no frames, this only prepares.
+    grpc::ClientContext context;
+    const auto stream = std::get<EitStub>(stubs_).ReconstructStream(&context);
+    auto sending = std::async(std::launch::async, [&] {
+      const absl::Cleanup finish = [&] { stream->WritesDone(); };
+      while (next(*first.mutable_frames()) && stream->Write(first)) first.Clear();
+    });
+    absl::Cleanup abandon = [&] { context.TryCancel(); };
+    for (v1::ReconstructResponse response; stream->Read(&response);) take(response);
+    std::move(abandon).Cancel();
+    sending.get();
+    if (const grpc::Status status = stream->Finish(); !status.ok()) throw error_from(status);
   }
 
  private:
@@ -121,7 +144,9 @@ class Client::Connection {
 
   std::string address_;
   Options options_;
-  mutable Stub stub_;  // Safe to share between threads, though its methods are not const.
+  std::shared_ptr<grpc::Channel> channel_;
+  // Safe to share between threads, though their methods are not const.
+  mutable std::tuple<Stub, EitStub> stubs_{channel_, channel_};
 };
 
 Client::Client(const std::string& address) : Client(address, Options()) {}
@@ -193,6 +218,47 @@ v1::GetSpectrumResponse Client::call(v1::GetSpectrumRequest request) const {
 
 v1::SolvePoissonResponse Client::call(v1::SolvePoissonRequest request) const {
   return connection_->query(&Stub::SolvePoisson, request);
+}
+
+v1::Sketch Client::call(const v1::GetSketchRequest& request) const {
+  return connection_->send(&Stub::GetSketch, request);
+}
+
+v1::RegisterSetupResponse Client::call(const v1::RegisterSetupRequest& request) const {
+  return connection_->send(&EitStub::RegisterSetup, request);
+}
+
+v1::Setup Client::call(const v1::GetSetupRequest& request) const {
+  return connection_->send(&EitStub::GetSetup, request);
+}
+
+v1::ListSetupsResponse Client::call(const v1::ListSetupsRequest& request) const {
+  return connection_->send(&EitStub::ListSetups, request);
+}
+
+void Client::call(const v1::DeleteSetupRequest& request) const {
+  connection_->send(&EitStub::DeleteSetup, request, /*repeatable=*/false);
+}
+
+v1::ForwardResponse Client::call(v1::ForwardRequest request) const {
+  return connection_->query(&EitStub::Forward, request);
+}
+
+v1::SensitivityResponse Client::call(v1::SensitivityRequest request) const {
+  return connection_->query(&EitStub::Sensitivity, request);
+}
+
+v1::FitBackgroundResponse Client::call(v1::FitBackgroundRequest request) const {
+  return connection_->query(&EitStub::FitBackground, request);
+}
+
+v1::ReconstructResponse Client::call(v1::ReconstructRequest request) const {
+  return connection_->query(&EitStub::Reconstruct, request);
+}
+
+void Client::stream(v1::ReconstructRequest first, const std::function<bool(v1::Frames&)>& next,
+                    const std::function<void(const v1::ReconstructResponse&)>& take) const {
+  connection_->stream(std::move(first), next, take);
 }
 
 }  // namespace dtn::client

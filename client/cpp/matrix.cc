@@ -29,7 +29,8 @@ Matrix from_message(const v1::Matrix& message) {
 
 Field from_message(const v1::Field& message) {
   return {.values = from_message(message.values()),
-          .error_estimate = from_message(message.error_estimate())};
+          .error_estimate = from_message(message.error_estimate()),
+          .values_imag = from_message(message.values_imag())};
 }
 
 }  // namespace dtn::client

@@ -35,12 +35,6 @@ double reach(const Loop& loop, Point direction) {
   return best;
 }
 
-double height_above(const Loop& loop, Point point) {
-  Foot foot;
-  loop.approach(point, foot);
-  return foot.height;
-}
-
 }  // namespace
 
 Domain::Domain(const Shape& shape) {
@@ -110,7 +104,7 @@ void Domain::require_holes_inside(std::span<const std::string> labels) const {
   for (std::size_t i = 1; i < loops_.size(); ++i) {
     const Point point = loops_[i].chords().front().from;
     for (std::size_t j = 0; j < loops_.size(); ++j) {
-      if (j != i && height_above(loops_[j], point) > 0) {
+      if (j != i && loops_[j].height_above(point) > 0) {
         throw Error(Fault::kGeometry, "{}, through {}, lies {} {}", labels[i], describe(point),
                     j == 0 ? "outside" : "inside", labels[j]);
       }

@@ -79,10 +79,18 @@ class Loop {
   double wrapped(double s) const { return s - length() * std::floor(s / length()); }
   // Replaces `best` if this loop passes nearer to `point`.
   void approach(Point point, Foot& best) const;
+  // The point's distance from this loop: negative on its left.
+  double height_above(Point point) const {
+    Foot foot;
+    approach(point, foot);
+    return foot.height;
+  }
 
   // In the order of travel; the first is at s = 0. Empty for a circle, ellipse or Fourier curve.
   std::span<const Joint> joints() const { return joints_; }
   std::span<const Chord> chords() const { return chords_; }
+  // The arc length at which a chord starts; one past the last gives the loop's length.
+  double start_of(int chord) const { return starts_[chord]; }
   // The root comes first.
   std::span<const Branch> tree() const { return tree_; }
 

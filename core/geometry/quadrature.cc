@@ -20,4 +20,11 @@ GaussRule gauss_legendre(int count) {
   return rule;
 }
 
+void append(const GaussRule& rule, double from, double to, GaussRule& all) {
+  for (std::size_t i = 0; i < rule.nodes.size(); ++i) {
+    all.nodes.push_back(std::lerp(from, to, (1 + rule.nodes[i]) / 2));
+    all.weights.push_back(rule.weights[i] * (to - from) / 2);
+  }
+}
+
 }  // namespace dtn

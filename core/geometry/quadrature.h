@@ -13,6 +13,8 @@ struct GaussRule {
 };
 
 GaussRule gauss_legendre(int count);
+// Adds the rule, moved to [from, to], to a composite one.
+void append(const GaussRule& rule, double from, double to, GaussRule& all);
 
 // Calls `visit(t, weight)` for each node of the eight-point rule on [a, b], in ascending order.
 template <typename Visit>

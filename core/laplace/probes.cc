@@ -35,6 +35,8 @@ Quality fit_all(const Operator& op, std::span<const Expression> expressions,
   };
   Quality quality = op.fit(data).quality;
   for (Index j = first_demand; const Demand& demand : demands) {
+    // No refinement can get below the rounding of the data themselves.
+    quality.misfit.col(j) = (quality.misfit.col(j).array() - 1e-12 * quality.data_size[j]).max(0);
     quality.data_size[j] = demand.size;
     quality.flux_size[j++] = demand.size / op.domain().diameter();
   }
@@ -90,8 +92,9 @@ Verdict probe(const Operator& op, std::span<const Expression> expressions,
   return {.value_error = value_errors.head(kBuiltIn).maxCoeff(),
           .flux_error = flux_errors.head(kBuiltIn).maxCoeff(),
           .worst = collocation.patches[worst].middle,
-          .accuracy = std::max(value_errors.maxCoeff(), flux_errors.maxCoeff() / kFluxAllowance),
-          .blame = blame.rowwise().maxCoeff()};
+          .grade = {.accuracy =
+                        std::max(value_errors.maxCoeff(), flux_errors.maxCoeff() / kFluxAllowance),
+                    .blame = blame.rowwise().maxCoeff()}};
 }
 
 }  // namespace dtn

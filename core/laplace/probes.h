@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/data/expression.h"
-#include "core/laplace/layout.h"
 #include "core/laplace/operator.h"
+#include "core/laplace/refinement.h"
 
 namespace dtn {
 
@@ -21,10 +21,7 @@ struct Verdict {
   double value_error = 0;
   double flux_error = 0;
   Place worst;
-  // The least tolerance that all the data meet, the user's too.
-  double accuracy = 0;
-  // For each patch, the least tolerance that its own misfit allows; 0 if that is only rounding.
-  Vector blame;
+  Grade grade;  // On all the data, the user's too.
 };
 
 // Fits smooth data that are not harmonic, and so excite every corner, as well as the user's.

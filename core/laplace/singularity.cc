@@ -67,7 +67,7 @@ bool Singularity::raise_order(int steps) {
 
 // Near a corner, solutions are sums of r^(kα + j), with logarithms where two exponents meet.
 LineSource Singularity::line_source() const {
-  LineSource line{.root = place.point, .tip = tip(), .jump = sharp, .families = {}};
+  LineSource line{.root = place.point, .tip = tip(), .jump = sharp && may_jump, .families = {}};
   const double smoothness = std::max(1.0, lowest_exponent - 1);
   for (int k = 1; k * alpha() <= order + 0.5; ++k) {
     // An exponent that nearly repeats earlier ones adds little, and so stops sooner.
@@ -83,6 +83,10 @@ LineSource Singularity::line_source() const {
     const double first = sharp ? k * alpha() : 1 + k * smoothness;
     const int count = static_cast<int>(std::floor(order + 1.5 - near - first));
     if (count > 0) line.families.push_back({.exponent = first, .count = count, .logs = equal});
+  }
+  for (const double first : extra_exponents) {
+    const int count = static_cast<int>(std::floor(0.6 * order + 1.5 - first));
+    if (count > 0) line.families.push_back({.exponent = first, .count = count});
   }
   return line;
 }

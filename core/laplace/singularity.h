@@ -23,7 +23,10 @@ struct Singularity {
   double shorter_edge = 0;
   double scale = 0;  // The distance along the boundary to the nearest other singularity.
   double reach = 0;  // The length of its line source; 0 where there is no room for one.
-  int order = 0;     // The highest exponent in use.
+  bool may_jump = true;
+  // Starts of further families of exponents, for solutions that are not those of Dirichlet data.
+  std::vector<double> extra_exponents;
+  int order = 0;  // The highest exponent in use.
 
   // π over the interior angle: solutions behave like r^α here.
   double alpha() const { return kPi / std::max(kPi - turn, 1e-3); }

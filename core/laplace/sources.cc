@@ -47,7 +47,7 @@ void fill(const LineSource& line, const Targets& targets, Eigen::Ref<Matrix> col
   Complexes term(count);
   for (const LineSource::Family& family : line.families) {
     // Each term is wⁿ f; `slope` is the derivative of f with respect to ln w.
-    const int whole = static_cast<int>(std::lround(family.exponent));
+    const int whole = std::max(1, static_cast<int>(std::lround(family.exponent)));
     const double delta = family.exponent - whole;
     Complexes f = power_difference(log_w, delta);
     Complexes slope = 1 + delta * f;

@@ -1,8 +1,6 @@
-// The adaptive method: place sources, fit probe data, refine where the fit is poor, and repeat.
+// The adaptive method, for Dirichlet data.
 #pragma once
 
-#include <cstdint>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -27,24 +25,12 @@ struct TrainOptions {
   std::vector<std::string> resolve;
   std::vector<Demand> demands;
   // The size limit, which bounds memory and time.
-  Index max_sources = 5000;
+  Index max_sources = kMaxSources;
 
   void validate() const;
 };
 
-struct TrainingProgress {
-  int round = 0;
-  Index sources = 0;
-  double round_done = 0;        // From 0 to 1.
-  double accuracy = kInfinity;  // The best so far, on the scale of the tolerance.
-};
-
-// Hears of progress many times a round. Returns false to stop the training.
-using ProgressCallback = std::function<bool(const TrainingProgress&)>;
-
 struct TrainingReport {
-  enum class Stop : std::uint8_t { kToleranceMet, kSizeLimit, kNoProgress };
-
   Stop stop = Stop::kToleranceMet;
   // Estimated on the probes, and relative to the sizes of their data and their flux.
   double value_error = 0;

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/poisson/stencil.h"
+
 namespace dtn {
 namespace {
 
@@ -25,8 +27,11 @@ std::pair<Index, Index> span_of(const Vector& coordinates, double center, double
 
 class FormulaSource {
  public:
-  FormulaSource(const Region& region, const Expression& source, const StencilCache& cache)
-      : region_(region), source_(source), cache_(cache), scanned_(region.lattice().inside) {
+  FormulaSource(const Region& region, const Expression& source, Memo memo)
+      : region_(region),
+        source_(source),
+        memo_(std::move(memo)),
+        scanned_(region.lattice().inside) {
     const Vector values = at(region.lattice().points);
     for (Index next = 0; double& entry : scanned_.reshaped())
       entry = entry == 0 ? 0 : values[next++];
@@ -35,7 +40,7 @@ class FormulaSource {
   Piece whole() const {
     const Frame frame = region_.bounds();
     Piece piece =
-        fit(frame, *cache_("whole", [&] { return make_stencil(region_, frame, kWholeDegree); }));
+        fit(frame, *memo_.get("whole", [&] { return make_stencil(region_, frame, kWholeDegree); }));
     const auto count = static_cast<double>(region_.lattice().points.size());
     piece.mass = region_.area() * (count > 0 ? scanned_.lpNorm<1>() / count : piece.largest);
     return piece;
@@ -46,10 +51,11 @@ class FormulaSource {
     const bool covered = region_.covers(square);
     const Frame frame = covered ? square : square.scaled(Lifting::kOverhang);
     const auto make = [&] { return make_stencil(region_, frame, kTileDegree); };
-    if (covered && !inner_) inner_ = cache_("inner", make);
-    const auto stencil = covered ? inner_ : cache_(key_of(frame), make);
+    if (covered && !inner_) inner_ = memo_.get("inner", make);
+    const auto stencil = covered ? inner_ : memo_.get(key_of(frame), make);
     if (stencil->fitted.empty()) return std::nullopt;
     Piece piece = fit(frame, *stencil);
+    piece.on_boundary = !covered;
     if (!covered) piece.mass = 0;
     return piece;
   }
@@ -68,7 +74,7 @@ class FormulaSource {
     const Vector values = at(frame, stencil.fitted);
     const Vector terms = stencil.factors.solve(values);
     Piece piece{
-        .polynomial = Polynomial(frame, stencil.degree, terms),
+        .polynomial = std::make_shared<Polynomial>(frame, stencil.degree, terms),
         .error = column_sizes(product(stencil.check_rows, terms) - at(frame, stencil.checks))[0],
         .largest = values.cwiseAbs().maxCoeff(),
         .mass = 4 * frame.half_x * frame.half_y * values.cwiseAbs().mean()};
@@ -95,24 +101,17 @@ class FormulaSource {
 
   const Region& region_;
   const Expression& source_;
-  const StencilCache& cache_;
+  Memo memo_;
   Matrix scanned_;  // On the lattice, and 0 outside the domain.
   mutable std::shared_ptr<const Stencil> inner_;
 };
 
 }  // namespace
 
-Fitter formula_fitter(const Region& region, const Expression& source, const StencilCache& cache) {
-  const auto shared = std::make_shared<const FormulaSource>(region, source, cache);
+Fitter formula_fitter(const Region& region, const Expression& source, const Memo& memo) {
+  const auto shared = std::make_shared<const FormulaSource>(region, source, memo);
   return {.whole = std::bind_front(&FormulaSource::whole, shared),
           .tile = std::bind_front(&FormulaSource::tile, shared)};
-}
-
-const StencilCache& no_cache() {
-  static const StencilCache always_make = [](const std::string& /*key*/, const auto& make) {
-    return make();
-  };
-  return always_make;
 }
 
 }  // namespace dtn

@@ -2,15 +2,13 @@
 #pragma once
 
 #include "core/data/expression.h"
+#include "core/memo.h"
 #include "core/poisson/lifting.h"
-#include "core/poisson/stencil.h"
 
 namespace dtn {
 
-// Throws if the source is not finite somewhere inside. The result refers to all the arguments.
-Fitter formula_fitter(const Region& region, const Expression& source, const StencilCache& cache);
-
-// For callers that keep no stencils.
-const StencilCache& no_cache();
+// Throws if the source is not finite somewhere inside. The result refers to the region and the
+// source. The memo must be this region's own.
+Fitter formula_fitter(const Region& region, const Expression& source, const Memo& memo = {});
 
 }  // namespace dtn

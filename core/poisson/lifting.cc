@@ -6,6 +6,8 @@ namespace dtn {
 namespace {
 
 constexpr std::size_t kMaxTiles = 4000;
+// Each tile on the boundary needs a factorisation of its own.
+constexpr int kMaxBoundaryFits = 800;
 constexpr double kSmallestTile = 1e-9;  // Relative to the root.
 
 // With a margin, and off centre, so that no edge of a tile is likely to run along the boundary.
@@ -59,11 +61,14 @@ std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& w
                                             const Frame& root, double tolerance,
                                             const Checkpoint& checkpoint) {
   std::vector<Entry> entries;
+  int boundary_fits = 0;
   const auto split = [&](const Frame& square) {
     if (checkpoint) checkpoint();
     for (int k = 0; k < 4; ++k) {
-      if (auto piece = fitter.tile(square.quarter(k)))
-        entries.push_back({square.quarter(k), std::move(*piece)});
+      std::optional<Piece> piece = fitter.tile(square.quarter(k));
+      if (!piece) continue;
+      boundary_fits += piece->on_boundary ? 1 : 0;
+      entries.push_back({square.quarter(k), std::move(*piece)});
     }
   };
   const auto urgency = [&](const Entry& entry) {
@@ -84,8 +89,10 @@ std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& w
     }
     size_ = std::min(std::max(mass, whole.mass) / (2 * kPi), largest * inradius_ * inradius_ / 2);
     resolved_ = total <= tolerance * size_;
-    if (resolved_ || curable <= tolerance * size_ / 4 || entries.size() >= kMaxTiles)
+    if (resolved_ || curable <= tolerance * size_ / 4 || entries.size() >= kMaxTiles ||
+        boundary_fits > kMaxBoundaryFits) {
       return entries;
+    }
 
     std::ranges::sort(entries, {}, urgency);
     const double bar = urgency(entries.back()) / 8;

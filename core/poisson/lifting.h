@@ -17,10 +17,11 @@ namespace dtn {
 
 // A fit of the source on one tile.
 struct Piece {
-  std::optional<Polynomial> polynomial;  // None if the tile has to be split first.
+  std::shared_ptr<Polynomial> polynomial;  // Null if the tile has to be split first.
   double error = kInfinity;
   double largest = 0;  // Of |f|.
   double mass = 0;     // At least this much of ∫|f| lies in the tile.
+  bool on_boundary = false;
   bool final = false;  // Whether smaller tiles could do no better.
 };
 

@@ -37,7 +37,7 @@ Piece fit(const Stencil& stencil, const Vector& values) {
                          2 * (fits.col(rung) - fits.col(rival)).cwiseAbs().maxCoeff();
     if (error >= piece.error) continue;
     piece.error = error;
-    piece.polynomial.emplace(stencil.frame, 2 * rung + 2, terms.col(rung));
+    piece.polynomial = std::make_shared<Polynomial>(stencil.frame, 2 * rung + 2, terms.col(rung));
   }
   piece.final = stencil.samples.size() < 3 * kFewestInTile;
   return piece;
@@ -136,16 +136,16 @@ std::shared_ptr<Stencil> SourceSamples::make_stencil(const Frame& tile, Frame fr
   return stencil;
 }
 
-Fitter SourceSamples::fitter(const Vector& values, const StencilCache& cache) const {
-  const auto whole = [this, values, &cache] {
+Fitter SourceSamples::fitter(const Vector& values, const Memo& memo) const {
+  const auto whole = [this, values, memo] {
     const Frame bounds = region_->bounds();
-    Piece piece =
-        fit(*cache("whole", [&] { return make_stencil(bounds, bounds.scaled(1 + 1e-9)); }), values);
+    Piece piece = fit(
+        *memo.get("whole", [&] { return make_stencil(bounds, bounds.scaled(1 + 1e-9)); }), values);
     piece.mass = region_->area() * values(numbers_).cwiseAbs().mean();
     return piece;
   };
-  const auto tile = [this, values, &cache](const Frame& square) -> std::optional<Piece> {
-    const auto stencil = cache(key_of(square), [&] {
+  const auto tile = [this, values, memo](const Frame& square) -> std::optional<Piece> {
+    const auto stencil = memo.get(key_of(square), [&] {
       return make_stencil(square,
                           square.scaled(region_->covers(square) ? 1.2 : Lifting::kOverhang));
     });

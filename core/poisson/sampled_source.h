@@ -1,6 +1,7 @@
 // Fits a source that is known only at scattered points.
 #pragma once
 
+#include "core/memo.h"
 #include "core/poisson/lifting.h"
 #include "core/poisson/stencil.h"
 
@@ -15,8 +16,9 @@ class SourceSamples {
   Index count() const { return count_; }
   // Throws if a value inside the domain is not finite.
   void validate(const Vector& values) const;
-  // Takes a value for each of the user's points. The result refers to this object and to the cache.
-  Fitter fitter(const Vector& values, const StencilCache& cache) const;
+  // Takes a value for each of the user's points. The result refers to this object, whose own the
+  // memo must be.
+  Fitter fitter(const Vector& values, const Memo& memo) const;
 
   std::size_t bytes() const { return points_.size() * (sizeof(Point) + sizeof(Index)); }
 

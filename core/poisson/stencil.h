@@ -1,8 +1,6 @@
 // The part of a tile's fit that does not depend on the source's values.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
@@ -28,11 +26,6 @@ struct Stencil {
 
   std::size_t bytes() const;
 };
-
-// Lets the caller keep stencils from one solve to the next. Keys are unique for one domain and one
-// set of sample points.
-using StencilCache = std::function<std::shared_ptr<const Stencil>(
-    const std::string& key, const std::function<std::shared_ptr<Stencil>()>& make)>;
 
 std::string key_of(const Frame& frame);
 

@@ -95,7 +95,7 @@ bool MixedProblem::pure_neumann() const {
 }
 
 void MixedProblem::require_solvable(const Region& region) const {
-  const Fitter fitter = formula_fitter(region, source_, no_cache());
+  const Fitter fitter = formula_fitter(region, source_);
   if (!pure_neumann()) return;
   const Lifting lifting(region, fitter, 1e-6);
   const Eigen::Array3d sums = balance(*this, domain_, lifting, 500);

@@ -1,29 +1,28 @@
 #include "server/jobs/run_training.h"
 
-#include <chrono>
-
+#include "core/eit/training.h"
 #include "core/error.h"
 #include "core/poisson/formula_source.h"
 #include "core/poisson/solve.h"
+#include "core/stopwatch.h"
 #include "server/store/model.h"
 #include "server/wire/network.h"
 #include "server/wire/options.h"
 #include "server/wire/rbf.h"
 #include "server/wire/report.h"
+#include "server/wire/setup.h"
 
 namespace dtn::server {
 namespace {
 
 using Tell = std::function<void(const v1::Progress&)>;
 
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
+ProgressCallback forwarding_to(const Tell& tell) {
+  return [&tell](const TrainingProgress& now) {
+    tell(write_progress(now));
+    return true;
+  };
+}
 
 Trained train_adaptive(const Recipe& recipe, const Tell& tell) {
   TrainOptions options = read_train_options(recipe.options);
@@ -31,21 +30,18 @@ Trained train_adaptive(const Recipe& recipe, const Tell& tell) {
     const Region region(recipe.domain);
     for (const std::string& text : recipe.options.resolve_sources()) {
       const Expression source(text);
-      options.demands.push_back(demand_of({region, formula_fitter(region, source, no_cache()),
+      options.demands.push_back(demand_of({region, formula_fitter(region, source),
                                            lifting_tolerance(recipe.options), [&] { tell({}); }}));
     }
   }
-  return train(recipe.domain, recipe.nodes, options, [&](const TrainingProgress& now) {
-    tell(write_progress(now));
-    return true;
-  });
+  return train(recipe.domain, recipe.nodes, options, forwarding_to(tell));
 }
 
 // A network knows nothing of its own error, so it is stored with an adaptive operator that audits
 // it.
 TrainingResult run_operator(const Recipe& recipe, const Tell& tell) {
   const Trained trained = train_adaptive(recipe, tell);
-  v1::TrainingReport report = write_report(trained);
+  v1::TrainingReport report = write_report(trained.report, trained.op.model());
   if (!is_network(recipe.options))
     return {.report = report, .model = encode_model(trained.op.model(), {})};
 
@@ -57,6 +53,17 @@ TrainingResult run_operator(const Recipe& recipe, const Tell& tell) {
   *report.mutable_network() = write_report(learned, stopwatch.seconds());
   report.set_seconds(report.seconds() + report.network().seconds());
   return {.report = report, .model = encode_model(trained.op.model(), learned.network)};
+}
+
+TrainingResult run_body(const Recipe& recipe, const Tell& tell) {
+  const v1::TrainingOptions& options = recipe.options;
+  const TrainedBody trained =
+      train_body(recipe.domain, read_electrodes(*recipe.domain, options.electrodes()),
+                 options.electrode_parts(), recipe.nodes,
+                 options.has_tolerance() ? options.tolerance() : kDefaultVoltageTolerance,
+                 forwarding_to(tell));
+  return {.report = write_report(trained.report, trained.model),
+          .model = encode_model(trained.model, {})};
 }
 
 TrainingResult run_rbf(const Recipe& recipe, const Tell& tell) {
@@ -88,6 +95,7 @@ TrainingResult run_rbf(const Recipe& recipe, const Tell& tell) {
 }  // namespace
 
 void validate(const Recipe& recipe) {
+  if (is_body(recipe.options)) read_electrodes(*recipe.domain, recipe.options.electrodes());
   if (is_rbf(recipe.options)) read_problem(*recipe.domain, recipe.options.rbf());
   if (is_network(recipe.options)) {
     read_network_options(recipe.options)
@@ -100,6 +108,7 @@ TrainingResult run_training(const Recipe& recipe,
   const Tell tell = [&](const v1::Progress& now) {
     if (!progress(now)) throw Error(Fault::kCancelled, "training was stopped");
   };
+  if (is_body(recipe.options)) return run_body(recipe, tell);
   return is_rbf(recipe.options) ? run_rbf(recipe, tell) : run_operator(recipe, tell);
 }
 

@@ -51,6 +51,12 @@ std::shared_ptr<const LoadedRbf> Selection::rbf() const {
   return network;
 }
 
+std::shared_ptr<const LoadedBody> Selection::body() const {
+  auto body = call_.catalog.find_body(*recipe_);
+  if (!body) throw_not_trained(call_, *recipe_, start_training_);
+  return body;
+}
+
 void Selection::change(const v1::TrainingOptions& options) {
   recipe_ = call_.catalog.sibling(*recipe_, options);
   loaded_ = nullptr;
@@ -58,7 +64,8 @@ void Selection::change(const v1::TrainingOptions& options) {
 
 void Selection::refine(const v1::TrainingOptions& options, std::string_view why) {
   change(options);
-  if (!trained()) {
+  if (recipe_->options.method() == v1::METHOD_ELECTRODES ? !call_.catalog.find_body(*recipe_)
+                                                         : !trained()) {
     ask_for_training(call_, *recipe_, start_training_, v1::REASON_FINER_OPERATOR_NEEDED, why);
   }
 }

@@ -18,9 +18,9 @@ class Selection {
   // the rest of a request can be checked before anything is queued.
   template <typename Request>
   Selection(const Call& call, const Request& request)
-      : call_(call),
-        recipe_(call.catalog.recipe_for(request)),
-        start_training_(request.start_training()) {}
+      : Selection(call, call.catalog.recipe_for(request), request.start_training()) {}
+  Selection(const Call& call, std::shared_ptr<const Recipe> recipe, bool start_training)
+      : call_(call), recipe_(std::move(recipe)), start_training_(start_training) {}
 
   const Recipe& recipe() const { return *recipe_; }
   const Domain& domain() const { return *recipe_->domain; }
@@ -29,7 +29,8 @@ class Selection {
   bool trained();
   // Throws if it has not been trained. Valid until the selection changes.
   const LoadedOperator& loaded();
-  // In place of those two, if the method is RBF.
+  // In place of those two, for the two methods of other kinds.
+  std::shared_ptr<const LoadedBody> body() const;
   std::shared_ptr<const LoadedRbf> rbf() const;
 
   // Moves on to the operator with these options.

@@ -35,9 +35,7 @@ SourceBatch::SourceBatch(const Call& call, const v1::SourceData& message, const 
     }
     for (const auto column : values_.colwise()) samples_->validate(column);
   }
-  stencils_ = [&cache = call.cache, owner](const std::string& key, const auto& make) {
-    return cache.get(fmt::format("stencil {} {}", owner, key), make);
-  };
+  stencils_ = Memo(call.cache, "stencil " + owner);
 }
 
 void SourceBatch::require_finite() const {

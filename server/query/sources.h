@@ -30,7 +30,7 @@ class SourceBatch {
   std::vector<Expression> expressions_;
   std::shared_ptr<const SourceSamples> samples_;
   Matrix values_;
-  StencilCache stencils_;
+  Memo stencils_;
 };
 
 }  // namespace dtn::server

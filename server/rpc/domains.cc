@@ -8,9 +8,13 @@ namespace dtn::server {
 
 v1::Domain handle(const Call& call, const v1::RegisterDomainRequest& request) {
   validate_alias(request.alias());
-  const v1::Domain domain = write_domain(Domain(read_shape(request.shape())));
+  v1::Shape shape = request.shape();
+  const double distance = fit_traces(shape);
+  v1::Domain domain = write_domain(Domain(read_shape(shape)));
   call.store.domains.put(domain, request.alias());
-  return call.store.domains.get(id_in(kDomains, domain.name()));
+  domain = call.store.domains.get(id_in(kDomains, domain.name()));
+  domain.set_fit_distance(distance);
+  return domain;
 }
 
 v1::Domain handle(const Call& call, const v1::GetDomainRequest& request) {

@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "dtn/v1/query.pb.h"
+#include "dtn/v1/sketch.pb.h"
 #include "dtn/v1/training.pb.h"
 #include "google/protobuf/empty.pb.h"
 #include "server/call.h"
@@ -16,6 +17,7 @@ v1::Domain handle(const Call& call, const v1::RegisterDomainRequest& request);
 v1::Domain handle(const Call& call, const v1::GetDomainRequest& request);
 v1::ListDomainsResponse handle(const Call& call, const v1::ListDomainsRequest& request);
 Empty handle(const Call& call, const v1::DeleteDomainRequest& request);
+v1::Sketch handle(const Call& call, const v1::GetSketchRequest& request);
 
 v1::Job handle(const Call& call, const v1::TrainRequest& request);
 v1::Job handle(const Call& call, const v1::GetJobRequest& request);

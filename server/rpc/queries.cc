@@ -3,6 +3,7 @@
 #include "server/limits.h"
 #include "server/query/accuracy.h"
 #include "server/query/network.h"
+#include "server/query/trig.h"
 #include "server/rpc/handlers.h"
 #include "server/wire/matrix.h"
 
@@ -13,6 +14,12 @@ v1::Matrix loop_points(const Domain& domain) {
   std::vector<Point> points;
   for (const Loop& loop : domain.loops()) points.push_back(loop.at(0).point);
   return write_points(domain, points);
+}
+
+v1::Matrix arc_lengths(std::span<const Place> places) {
+  Matrix table(2, places.size());
+  for (Index i = 0; const Place& place : places) table.col(i++) << place.loop, place.s;
+  return write_columns(table);
 }
 
 Answer dtn_matrix(const Call& call, const LoadedOperator& loaded, const Sites& sites) {
@@ -80,12 +87,22 @@ v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request
     *response.mutable_loop_totals() = write_field(solution.loop_totals());
     *response.mutable_loop_points() = loop_points(selection.domain());
   });
+  if (request.arc_lengths()) *response.mutable_arc_lengths() = arc_lengths(sites->places);
   response.set_operator_name(selection.operator_name());
   return response;
 }
 
 v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest& request) {
   Selection selection(call, request);
+  v1::GetDtnMatrixResponse response;
+  if (request.has_trig()) {
+    if (request.has_points() || request.factors())
+      throw ApiError(v1::REASON_BAD_REQUEST,
+                     "a trigonometric matrix has neither points nor factors");
+    *response.mutable_matrix() = trig_matrix(call, selection, request.trig());
+    response.set_operator_name(selection.operator_name());
+    return response;
+  }
   const auto sites = flux_sites_of(call.cache, selection.recipe(), request);
   require_within(std::ssize(selection.recipe().nodes) * sites->reply_size(), kMaxAnswerValues,
                  "values to return");
@@ -97,7 +114,6 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
   aim_network(selection, *sites, Quantity::kFlux);
 
   const LoadedOperator& loaded = selection.loaded();
-  v1::GetDtnMatrixResponse response;
   response.set_operator_name(selection.operator_name());
   if (request.factors()) {
     *response.mutable_left() = write_columns(loaded.network.factors.back().transpose());

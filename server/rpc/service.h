@@ -20,7 +20,7 @@ class Service {
   const std::string& address() const { return address_; }
 
  private:
-  class Listener;
+  struct Listener;
   std::unique_ptr<Listener> listener_;
   std::string address_;
 };

@@ -6,6 +6,7 @@
 #include "server/store/model.h"
 #include "server/wire/names.h"
 #include "server/wire/options.h"
+#include "server/wire/setup.h"
 #include "server/wire/shape.h"
 
 namespace dtn::server {
@@ -48,10 +49,14 @@ std::shared_ptr<const Recipe> Catalog::recipe(const std::string& operator_id) {
                     [&] { return make_recipe(operator_id, store_.jobs.order(operator_id)); });
 }
 
-std::shared_ptr<const Recipe> Catalog::make_recipe(std::string id, Order order) {
-  auto domain = cache_.get("domain " + order.domain_id, [&] {
-    return std::make_shared<Domain>(read_shape(store_.domains.get(order.domain_id).shape()));
+std::shared_ptr<const Domain> Catalog::domain(const std::string& id) {
+  return cache_.get("domain " + id, [&] {
+    return std::make_shared<Domain>(read_shape(store_.domains.get(id).shape()));
   });
+}
+
+std::shared_ptr<const Recipe> Catalog::make_recipe(std::string id, Order order) {
+  auto domain = this->domain(order.domain_id);
   std::vector<Place> nodes = read_nodes(*domain, order.options);
   return std::make_shared<Recipe>(Recipe{.id = std::move(id),
                                          .domain_id = std::move(order.domain_id),
@@ -69,6 +74,15 @@ auto Catalog::load(const Recipe& recipe, const Decode& decode) {
   });
 }
 
+std::shared_ptr<const LoadedBody> Catalog::find_body(const Recipe& recipe) {
+  return load(recipe, [&](const v1::TrainingReport& report, const std::string& model) {
+    return std::make_shared<LoadedBody>(
+        report, std::make_shared<Body>(
+                    recipe.domain, read_electrodes(*recipe.domain, recipe.options.electrodes()),
+                    recipe.options.electrode_parts(), decode_model(model).first));
+  });
+}
+
 std::shared_ptr<const LoadedRbf> Catalog::find_rbf(const Recipe& recipe) {
   return load(recipe, [](const v1::TrainingReport& report, const std::string& model) {
     return std::make_shared<LoadedRbf>(report, decode_rbf(model));
@@ -80,6 +94,8 @@ std::shared_ptr<const LoadedOperator> Catalog::find(const std::shared_ptr<const 
     throw ApiError(v1::REASON_BAD_OPTIONS,
                    "an RBF network solves one Poisson problem, and answers no other query");
   }
+  if (is_body(recipe->options))
+    throw ApiError(v1::REASON_BAD_OPTIONS, "an operator with electrodes answers only EIT queries");
   return load(*recipe, [&](const v1::TrainingReport& report, const std::string& model) {
     auto [adaptive, network] = decode_model(model);
     return std::make_shared<LoadedOperator>(

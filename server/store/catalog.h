@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/eit/body.h"
 #include "core/laplace/operator.h"
 #include "core/network/training.h"
 #include "core/rbf/network.h"
@@ -49,6 +50,14 @@ struct LoadedRbf {
   std::size_t bytes() const { return network.bytes() + report.ByteSizeLong(); }
 };
 
+struct LoadedBody {
+  v1::TrainingReport report;
+  std::shared_ptr<const Body> body;
+  std::uint64_t serial = next_serial();
+
+  std::size_t bytes() const { return body->bytes(); }
+};
+
 class Catalog {
  public:
   Catalog(Store& store, Cache& cache) : store_(store), cache_(cache) {}
@@ -67,7 +76,10 @@ class Catalog {
     return select(request.operator_name(), request.domain(), request.options());
   }
 
-  // These two give null if it has not been trained.
+  std::shared_ptr<const Domain> domain(const std::string& id);
+
+  // One for each kind of method. They give null if it has not been trained.
+  std::shared_ptr<const LoadedBody> find_body(const Recipe& recipe);
   std::shared_ptr<const LoadedRbf> find_rbf(const Recipe& recipe);
   std::shared_ptr<const LoadedOperator> find(const std::shared_ptr<const Recipe>& recipe);
 

@@ -5,7 +5,7 @@
 #include <random>
 
 #include "server/api_error.h"
-#include "server/store/domain_table.h"
+#include "server/store/aliases.h"
 #include "server/wire/names.h"
 
 namespace dtn::server {
@@ -52,7 +52,7 @@ std::int64_t new_token() {
 void JobTable::enqueue(const std::string& id, const Order& order) {
   database_.transact([&](Connection& connection) {
     if (connection.run("SELECT id FROM domains WHERE id = $1", {order.domain_id}).empty()) {
-      throw_no_domain(order.domain_id);
+      throw_unknown("domain", order.domain_id);
     }
     connection.run(
         "INSERT INTO jobs (id, domain, state, created, updated, options) "

@@ -17,11 +17,23 @@ std::vector<std::vector<std::string>> migrations() {
            summary BYTEA NOT NULL,  -- dtn.v1.Domain
            shape BYTEA NOT NULL     -- dtn.v1.Shape
          ))",
-      R"(CREATE TABLE aliases (
+      R"(CREATE TABLE domain_aliases (
            alias TEXT PRIMARY KEY,
-           domain TEXT NOT NULL REFERENCES domains ON DELETE CASCADE
+           id TEXT NOT NULL REFERENCES domains ON DELETE CASCADE
          ))",
-      "CREATE INDEX aliases_by_domain ON aliases (domain)",
+      "CREATE INDEX domain_aliases_by_id ON domain_aliases (id)",
+      R"(CREATE TABLE setups (
+           id TEXT PRIMARY KEY,
+           domain TEXT NOT NULL REFERENCES domains ON DELETE CASCADE,
+           created BIGINT NOT NULL,
+           setup BYTEA NOT NULL  -- dtn.v1.Setup
+         ))",
+      "CREATE INDEX setups_by_domain ON setups (domain)",
+      R"(CREATE TABLE setup_aliases (
+           alias TEXT PRIMARY KEY,
+           id TEXT NOT NULL REFERENCES setups ON DELETE CASCADE
+         ))",
+      "CREATE INDEX setup_aliases_by_id ON setup_aliases (id)",
       R"(CREATE TABLE jobs (
            id TEXT PRIMARY KEY,
            domain TEXT NOT NULL REFERENCES domains ON DELETE CASCADE,

@@ -8,6 +8,7 @@
 #include "server/store/job_table.h"
 #include "server/store/operator_table.h"
 #include "server/store/schema.h"
+#include "server/store/setup_table.h"
 
 namespace dtn::server {
 
@@ -18,6 +19,7 @@ struct Store {
 
   std::unique_ptr<Database> database;
   DomainTable domains{*database};
+  SetupTable setups{*database};
   JobTable jobs{*database};
   OperatorTable operators{*database};
 };

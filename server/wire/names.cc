@@ -46,7 +46,7 @@ void validate_alias(std::string_view alias) {
   if (alias.size() > kMaxAliasBytes || alias.find('/') != std::string_view::npos ||
       has_control_character(alias) || like_an_id) {
     throw ApiError(v1::REASON_BAD_REQUEST,
-                   "{} cannot name a domain: use at most {} bytes, no slash or control character, "
+                   "{} cannot be a name: use at most {} bytes, no slash or control character, "
                    "and not the form of an id",
                    in_quotes(alias), kMaxAliasBytes);
   }

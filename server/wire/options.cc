@@ -10,6 +10,7 @@
 #include "server/wire/names.h"
 #include "server/wire/network.h"
 #include "server/wire/rbf.h"
+#include "server/wire/setup.h"
 
 namespace dtn::server {
 namespace {
@@ -42,6 +43,7 @@ v1::TrainingOptions canonical_options(v1::TrainingOptions options) {
   options.DiscardUnknownFields();
   canonicalise_network(options, canonicalise_nodes(options));
   canonicalise_rbf(options);
+  canonicalise_electrodes(options);
   for (auto* texts : {options.mutable_resolve(), options.mutable_resolve_sources()}) {
     const std::set<std::string> distinct(texts->begin(), texts->end());
     texts->Assign(distinct.begin(), distinct.end());

@@ -5,13 +5,13 @@
 namespace dtn::server {
 namespace {
 
-v1::TrainingReport::Stop write_stop(TrainingReport::Stop stop) {
+v1::TrainingReport::Stop write_stop(Stop stop) {
   switch (stop) {
-    case TrainingReport::Stop::kToleranceMet:
+    case Stop::kToleranceMet:
       return v1::TrainingReport::STOP_TOLERANCE_MET;
-    case TrainingReport::Stop::kSizeLimit:
+    case Stop::kSizeLimit:
       return v1::TrainingReport::STOP_SIZE_LIMIT;
-    case TrainingReport::Stop::kNoProgress:
+    case Stop::kNoProgress:
       return v1::TrainingReport::STOP_NO_PROGRESS;
   }
   return v1::TrainingReport::STOP_UNSPECIFIED;
@@ -43,14 +43,13 @@ v1::Progress write_progress(double done, const std::vector<Loss>& curve) {
   return message;
 }
 
-v1::TrainingReport write_report(const Trained& trained) {
-  const TrainingReport& report = trained.report;
+v1::TrainingReport write_report(const TrainingReport& report, const Operator::Model& model) {
   v1::TrainingReport message;
   message.set_stop(write_stop(report.stop));
   message.set_value_error(report.value_error);
   message.set_flux_error(report.flux_error);
   *message.mutable_worst_point() = write_point(report.worst_point);
-  message.set_sources(static_cast<int>(trained.op.model().sources.size()));
+  message.set_sources(static_cast<int>(model.sources.size()));
   message.set_rounds(report.rounds);
   message.set_seconds(report.seconds);
   return message;

@@ -1,6 +1,7 @@
 #include "server/wire/shape.h"
 
 #include "core/geometry/canonical.h"
+#include "core/geometry/trace.h"
 #include "server/api_error.h"
 #include "server/wire/names.h"
 
@@ -17,6 +18,28 @@ std::vector<Point> read_list(const PointList& list) {
 
 void write_list(const std::vector<Point>& points, PointList* list) {
   for (const Point point : points) list->Add(write_point(point));
+}
+
+// Hashes the numbers themselves, since protobuf does not promise a stable serialisation.
+std::string domain_id(const Shape& shape) {
+  std::string content;
+  const auto add = [&](const Curve& curve) {
+    std::vector<double> numbers = signature(curve);
+    numbers.insert(numbers.begin(), static_cast<double>(numbers.size()));
+    content.append(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double));
+  };
+  add(shape.outer);
+  for (const Curve& hole : shape.holes) add(hole);
+  return content_hash(content);
+}
+
+}  // namespace
+
+v1::Point write_point(Point point) {
+  v1::Point message;
+  message.set_x(point.real());
+  message.set_y(point.imag());
+  return message;
 }
 
 Curve read_curve(const v1::Curve& curve, std::string_view label) {
@@ -80,26 +103,19 @@ v1::Curve write_curve(const Curve& curve) {
   return message;
 }
 
-// Hashes the numbers themselves, since protobuf does not promise a stable serialisation.
-std::string domain_id(const Shape& shape) {
-  std::string content;
-  const auto add = [&](const Curve& curve) {
-    std::vector<double> numbers = signature(curve);
-    numbers.insert(numbers.begin(), static_cast<double>(numbers.size()));
-    content.append(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double));
-  };
-  add(shape.outer);
-  for (const Curve& hole : shape.holes) add(hole);
-  return content_hash(content);
+double fit_trace(v1::Curve& curve, std::string_view label) {
+  if (!curve.spline().traced()) return 0;
+  const FittedTrace fitted = dtn::fit_trace(Spline{read_list(curve.spline().points())}, label);
+  curve = write_curve(fitted.spline);
+  return fitted.distance;
 }
 
-}  // namespace
-
-v1::Point write_point(Point point) {
-  v1::Point message;
-  message.set_x(point.real());
-  message.set_y(point.imag());
-  return message;
+double fit_traces(v1::Shape& shape) {
+  require_within(shape.holes_size(), kMaxHoles, "holes");
+  double distance = fit_trace(*shape.mutable_outer(), "the outline");
+  for (v1::Curve& hole : *shape.mutable_holes())
+    distance = std::max(distance, fit_trace(hole, "a hole"));
+  return distance;
 }
 
 Shape read_shape(const v1::Shape& message) {

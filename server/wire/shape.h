@@ -11,6 +11,14 @@ namespace dtn::server {
 inline Point read_point(const v1::Point& point) { return {point.x(), point.y()}; }
 v1::Point write_point(Point point);
 
+// `label` names the curve in errors.
+Curve read_curve(const v1::Curve& curve, std::string_view label);
+v1::Curve write_curve(const Curve& curve);
+
+// These smooth what is marked as traced, and return how far that moved it.
+double fit_trace(v1::Curve& curve, std::string_view label);
+double fit_traces(v1::Shape& shape);
+
 Shape read_shape(const v1::Shape& message);
 
 // Everything but the aliases and the time, which only the store knows.

@@ -15,7 +15,7 @@ TEST(Published, UnitSquareUnderUniformLoad) {
   const std::array center{Point(0.5, 0.5)};
   const PoissonSolution solution = solve_poisson(
       op, fitted(op, "0"), 1,
-      [&](Index) { return Lifting(region, formula_fitter(region, source, no_cache()), 1e-9); },
+      [&](Index) { return Lifting(region, formula_fitter(region, source), 1e-9); },
       std::array{Targets{.points = center}});
   EXPECT_NEAR(solution.answers[0].values(0), 0.0736713532815, 1e-12);
 }

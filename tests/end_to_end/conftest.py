@@ -4,11 +4,19 @@ from pathlib import Path
 import pytest
 from service import Service
 
+from dtn import Client
+
 
 @pytest.fixture
 def dtn(tmp_path):
     with Service(tmp_path) as service:
         yield service
+
+
+@pytest.fixture
+def client(dtn):
+    with Client(dtn.address) as connected:
+        yield connected
 
 
 @pytest.fixture

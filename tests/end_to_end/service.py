@@ -44,11 +44,11 @@ class Service:
     def __exit__(self, *_):
         self.kill()
 
-    def start(self):
+    def start(self, address="127.0.0.1:0"):
         command = [
             BIN / "dtn-server",
             "--listen",
-            "127.0.0.1:0",
+            address,
             "--data-dir",
             self.folder / "data",
         ]

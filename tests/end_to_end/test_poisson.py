@@ -24,7 +24,17 @@ def test_reference_cases(dtn, name):
     known = case(name)
     for query, limit, flags in (("interior", 1e-7, []), ("flux", 1e-5, ["--flux"])):
         table = np.array(known[query])
-        answer = dtn.ask("poisson", known["domain"], "--f", known["f"], "--g", known["g"], "--at", table[:, :2], *flags)
+        answer = dtn.ask(
+            "poisson",
+            known["domain"],
+            "--f",
+            known["f"],
+            "--g",
+            known["g"],
+            "--at",
+            table[:, :2],
+            *flags,
+        )
         assert_close_and_honest(answer, table[:, 2], limit, 10.0 ** (1 - known[query + "_digits"]))
 
 
@@ -47,7 +57,9 @@ def test_a_narrow_bump_is_not_stepped_over(dtn, x, y, width):
     source = f"1 + {bump} * 4 * ({r2} / {w2} - 1) / {w2}"
     points = np.r_[INSIDE, [[x + width / 2, y]]]
     answer = dtn.ask("poisson", SQUARE, "--f", source, "--g", f"x^2/2 + {bump}", "--at", points)
-    assert_close_and_honest(answer, points[:, 0] ** 2 / 2 + np.exp(-((points - [x, y]) ** 2).sum(axis=1) / w2), 1e-7)
+    assert_close_and_honest(
+        answer, points[:, 0] ** 2 / 2 + np.exp(-((points - [x, y]) ** 2).sum(axis=1) / w2), 1e-7
+    )
 
 
 def test_a_source_that_jumps_is_refused_or_answered_loosely(dtn):
@@ -101,12 +113,16 @@ def test_rbf(dtn, options, limit):
 def test_rbf_with_mixed_conditions(dtn):
     conditions = ["--neumann", "0.5,0:-sin(2*x)", "--robin", f"0,0.5:3:3*({U}) - 2*exp(y)"]
     conditions += ["--dirichlet", f"1,0.5:x > 0 ? {U} : 0", "--dirichlet", f"0.5,1:{U}"]
-    answer = dtn.ask("poisson", SQUARE, "--f", F, *RBF, *conditions, "--iterations", 30, "--at", INSIDE)
+    answer = dtn.ask(
+        "poisson", SQUARE, "--f", F, *RBF, *conditions, "--iterations", 30, "--at", INSIDE
+    )
     assert_honest(answer, u(*INSIDE.T), 1e-5)
 
 
 def test_a_pure_neumann_solution_has_mean_zero_on_the_boundary(dtn):
-    answer = dtn.ask("poisson", DISK, "--f", 4, *RBF, "--neumann", "1,0:2", "--iterations", 20, "--at", INSIDE)
+    answer = dtn.ask(
+        "poisson", DISK, "--f", 4, *RBF, "--neumann", "1,0:2", "--iterations", 20, "--at", INSIDE
+    )
     assert_honest(answer, (INSIDE**2).sum(axis=1) - 1, 1e-5)
 
 
@@ -123,9 +139,23 @@ def test_a_network_that_misses_the_tolerance_says_so(dtn):
     [
         (["--f", "sqrt(x - 0.5)", "--g", 0], "is NaN at ("),
         (["--f", "sqrt(x - 0.5)", "--g", 0, *RBF], "is NaN at ("),
-        (["--f-values", [[x / 20, y / 10, 1] for x in range(10) for y in range(10)], "--g", 0], "uncovered"),
-        (["--f-values", [[x / 4, y / 4, "nan"] for x in range(5) for y in range(5)], "--g", 0], "sample 1 at (0, 0) is NaN"),
-        (["--f", 1, *RBF, *(w for p in ("0,.5", "1,.5", ".5,0", ".5,1") for w in ("--neumann", p + ":1"))], "integrates to 4 over the boundary, but the source to 1"),
+        (
+            ["--f-values", [[x / 20, y / 10, 1] for x in range(10) for y in range(10)], "--g", 0],
+            "uncovered",
+        ),
+        (
+            ["--f-values", [[x / 4, y / 4, "nan"] for x in range(5) for y in range(5)], "--g", 0],
+            "sample 1 at (0, 0) is NaN",
+        ),
+        (
+            [
+                "--f",
+                1,
+                *RBF,
+                *(w for p in ("0,.5", "1,.5", ".5,0", ".5,1") for w in ("--neumann", p + ":1")),
+            ],
+            "integrates to 4 over the boundary, but the source to 1",
+        ),
         (["--f", 1, *RBF, "--neumann", "0,0.5:1"], "has no condition"),
         (["--f", 1, "--g", 0, *RBF, "--neumann", "0,0:1"], "is on a vertex"),
         (["--f", 1, "--g", 0, "--neumann", "0,0.5:1"], "need the solver rbf"),

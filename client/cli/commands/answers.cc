@@ -5,7 +5,6 @@
 #include "client/cli/session.h"
 
 namespace dtn::cli {
-namespace {
 
 using client::Matrix;
 using Eigen::Index;
@@ -15,8 +14,11 @@ std::string facts_of(const std::string& operator_name) {
   return fmt::format(R"({{"operator": "{}"}})", id_of(operator_name));
 }
 
-Output::Array whole(const std::string& name, const Matrix& numbers) {
-  return {.name = name, .shape = {numbers.rows(), numbers.cols()}, .numbers = numbers};
+Output::Array whole(const std::string& name, const v1::Matrix& real, const v1::Matrix& imag) {
+  return {.name = name,
+          .shape = {real.rows(), real.cols()},
+          .numbers = client::from_message(real),
+          .imag = client::from_message(imag)};
 }
 
 std::vector<Output::Column> bare_columns(const Matrix& numbers) {
@@ -24,8 +26,6 @@ std::vector<Output::Column> bare_columns(const Matrix& numbers) {
   for (Index j = 0; j < numbers.cols(); ++j) columns[j].cells = VectorXd(numbers.col(j));
   return columns;
 }
-
-}  // namespace
 
 Answers::Answers(const std::string& operator_name, Matrix points, std::optional<int> grid)
     : output_{.facts = facts_of(operator_name)}, points_(std::move(points)), grid_(grid) {
@@ -35,57 +35,71 @@ Answers::Answers(const std::string& operator_name, Matrix points, std::optional<
 }
 
 Answers& Answers::add(const v1::Field& field) {
-  add_array("values", field.values());
+  add_array("values", field.values(), field.values_imag());
   add_array("error_estimate", field.error_estimate());
   add_columns("value", "error_estimate");
   return *this;
 }
 
 Answers& Answers::add(const std::string& name, const v1::Field& field) {
-  add_array(name, field.values());
+  add_array(name, field.values(), field.values_imag());
   add_array(name + "_error_estimate", field.error_estimate());
   add_columns(name, name + "_error_estimate");
   return *this;
 }
 
-void Answers::add_array(const std::string& name, const v1::Matrix& message) {
-  Output::Array array = whole(name, client::from_message(message));
-  if (grid_) array.shape = {message.rows(), *grid_, *grid_};
-  if (message.rows() == 1) array.shape.erase(array.shape.begin());
+void Answers::add_array(const std::string& name, const v1::Matrix& real, const v1::Matrix& imag) {
+  Output::Array array = whole(name, real, imag);
+  if (grid_) array.shape = {real.rows(), *grid_, *grid_};
+  if (real.rows() == 1) array.shape.erase(array.shape.begin());
   output_.arrays.push_back(std::move(array));
 }
 
 void Answers::add_columns(const std::string& value_title, const std::string& error_title) {
   const Matrix& values = output_.arrays.end()[-2].numbers;
+  const Matrix& imag = output_.arrays.end()[-2].imag;
   const Matrix& errors = output_.arrays.back().numbers;
   for (Index i = 0; i < values.rows(); ++i) {
     const std::string suffix = values.rows() > 1 ? fmt::format("_{}", i + 1) : "";
     output_.columns.push_back({.name = value_title + suffix, .cells = VectorXd(values.row(i))});
+    if (imag.size() > 0)
+      output_.columns.push_back(
+          {.name = fmt::format("{}_imag{}", value_title, suffix), .cells = VectorXd(imag.row(i))});
     output_.columns.push_back({.name = error_title + suffix, .cells = VectorXd(errors.row(i))});
   }
 }
 
-Output Answers::finish() {
-  if (points_.size() > 0) output_.arrays.push_back(whole("points", points_));
+Output Answers::finish(const std::function<v1::Sketch()>& sketch, const std::string& quantity) {
+  if (sketch) {
+    output_.draw = [sketch, quantity, grid = grid_, points = points_,
+                    values = Matrix(output_.arrays.front().numbers.row(0))] {
+      return grid ? image_figure(sketch(), values, quantity)
+                  : dot_figure(sketch(), points, values, quantity);
+    };
+  }
+  if (points_.size() > 0)
+    output_.arrays.push_back({.name = "points", .shape = {points_.rows(), 2}, .numbers = points_});
   if (grid_) output_.arrays.back().shape = {*grid_, *grid_, 2};
   return std::move(output_);
 }
 
 Output show_matrix(const std::string& operator_name, const v1::Field& matrix) {
-  const client::Field field = client::from_message(matrix);
-  return {.facts = facts_of(operator_name),
-          .arrays = {whole("values", field.values), whole("error_estimate", field.error_estimate)},
-          .columns = bare_columns(field.values)};
+  Output output{.facts = facts_of(operator_name),
+                .arrays = {whole("values", matrix.values(), matrix.values_imag()),
+                           whole("error_estimate", matrix.error_estimate())}};
+  output.columns = bare_columns(output.arrays.front().numbers);
+  std::ranges::move(bare_columns(output.arrays.front().imag), std::back_inserter(output.columns));
+  return output;
 }
 
 Output show_factors(const v1::GetDtnMatrixResponse& response) {
-  const Matrix left = client::from_message(response.left());
-  const Matrix right = client::from_message(response.right());
-  Matrix stacked(left.rows() + right.cols(), left.cols());
-  stacked << left, right.transpose();
-  return {.facts = facts_of(response.operator_name()),
-          .arrays = {whole("left", left), whole("right", right)},
-          .columns = bare_columns(stacked)};
+  Output output{.facts = facts_of(response.operator_name()),
+                .arrays = {whole("left", response.left()), whole("right", response.right())}};
+  const Matrix& left = output.arrays[0].numbers;
+  Matrix stacked(left.rows() + response.right().cols(), left.cols());
+  stacked << left, output.arrays[1].numbers.transpose();
+  output.columns = bare_columns(stacked);
+  return output;
 }
 
 }  // namespace dtn::cli

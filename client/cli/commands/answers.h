@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/cli/arguments.h"
+#include "client/cli/commands/figures.h"
 #include "client/cli/files/output.h"
 
 namespace dtn::cli {
@@ -20,10 +21,11 @@ class Answers {
   Answers& add(const v1::Field& field);
   // Adds `name` and `name`_error_estimate.
   Answers& add(const std::string& name, const v1::Field& field);
-  Output finish();
+  // Its picture shows the first case of the first field, over `sketch`.
+  Output finish(const std::function<v1::Sketch()>& sketch = {}, const std::string& quantity = "u");
 
  private:
-  void add_array(const std::string& name, const v1::Matrix& message);
+  void add_array(const std::string& name, const v1::Matrix& real, const v1::Matrix& imag = {});
   void add_columns(const std::string& value_title, const std::string& error_title);
 
   Output output_;
@@ -33,18 +35,25 @@ class Answers {
 
 // For a response with `solution`, its gradient, and the points that the request did not give.
 template <typename Request, typename Response>
-Output show_solution(const Arguments& arguments, const Request& request, const Response& response) {
+Output show_solution(Session& session, const Arguments& arguments, const Request& request,
+                     const Response& response) {
   Answers answers(response.operator_name(),
                   client::from_message(request.has_points() ? request.points() : response.points()),
                   arguments.grid);
   answers.add(response.solution());
   if (arguments.gradient)
     answers.add("gradient_x", response.gradient_x()).add("gradient_y", response.gradient_y());
-  return answers.finish();
+  return answers.finish([&session] { return sketch_of_domain(session); },
+                        arguments.flux ? "flux" : "u");
 }
 
-// A table or CSV holds only the entries, with no header.
+// A table or CSV holds only the entries, with no header. Imaginary parts follow in columns of their
+// own.
 Output show_matrix(const std::string& operator_name, const v1::Field& matrix);
+
+Output::Array whole(const std::string& name, const v1::Matrix& real, const v1::Matrix& imag = {});
+std::vector<Output::Column> bare_columns(const client::Matrix& numbers);
+std::string facts_of(const std::string& operator_name);
 
 // In a table or CSV, the rows of the left factor come first, and then the columns of the right.
 Output show_factors(const v1::GetDtnMatrixResponse& response);

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/figures.h"
 #include "client/cli/commands/resources.h"
 #include "client/cli/session.h"
 
@@ -17,10 +18,16 @@ Resource describe(const v1::Domain& domain) {
                               domain.high().x(), domain.low().y(), domain.high().y())}});
 }
 
+Output show_with_picture(Session& session, const v1::Domain& domain) {
+  Output output = show_one(describe(domain));
+  output.draw = [&session] { return sketch_figure(sketch_of_domain(session)); };
+  return output;
+}
+
 }  // namespace
 
 Output add_domain(Session& session, const Arguments& /*arguments*/) {
-  return show_one(describe(session.register_file()));
+  return show_with_picture(session, session.register_file());
 }
 
 Output list_domains(Session& session, const Arguments& /*arguments*/) {
@@ -34,7 +41,7 @@ Output list_domains(Session& session, const Arguments& /*arguments*/) {
 Output show_domain(Session& session, const Arguments& /*arguments*/) {
   v1::GetDomainRequest request;
   request.set_name(session.domain());
-  return show_one(describe(session.client().call(request)));
+  return show_with_picture(session, session.client().call(request));
 }
 
 Output remove_domain(Session& session, const Arguments& /*arguments*/) {

@@ -67,7 +67,7 @@ Output poisson(Session& session, const Arguments& arguments) {
                "dtn: the network misses its tolerance; see the error estimates, and try more "
                "neurons or the lifting\n");
   }
-  return show_solution(arguments, request, response);
+  return show_solution(session, arguments, request, response);
 }
 
 }  // namespace dtn::cli

@@ -1,17 +1,44 @@
 #include "client/cli/commands/answers.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/files/file.h"
+#include "client/cli/files/json_node.h"
+#include "client/cli/files/samples.h"
+#include "client/cli/files/setup_file.h"
 #include "client/cli/session.h"
 
 namespace dtn::cli {
 namespace {
 
 using client::from_message;
-using client::Matrix;
 
 Matrix nodes_of(Session& session, const std::string& operator_name) {
   v1::GetOperatorRequest request;
   request.set_operator_name(operator_name);
   return from_message(session.client().call(request).nodes());
+}
+
+// A JSON file may be a setup, whose inclusions then count.
+v1::TrigBasis trig_basis(Session& session, const Arguments& arguments) {
+  v1::TrigBasis basis = arguments.trig;
+  if (!arguments.start.empty()) {
+    const Matrix start = read_points({arguments.start});
+    basis.mutable_start()->set_x(start(0, 0));
+    basis.mutable_start()->set_y(start(0, 1));
+  }
+  if (extension_of(arguments.subject) != "json" || !JsonNode::read(arguments.subject).is_object())
+    return basis;
+  v1::RegisterSetupRequest body = read_setup_file(arguments.subject, arguments.smooth);
+  *basis.mutable_inclusions() = body.medium().inclusions().list();
+  if (body.medium().has_conductivity())
+    *basis.mutable_conductivity() = body.medium().conductivity();
+  for (const v1::Curve& hole : body.shape().holes()) {
+    v1::Inclusion& insulator = *basis.add_inclusions();
+    *insulator.mutable_curve() = hole;
+    insulator.mutable_conductivity()->set_re(0);
+  }
+  body.mutable_shape()->clear_holes();
+  session.register_shape(body.shape());
+  return basis;
 }
 
 }  // namespace
@@ -27,6 +54,9 @@ Output nodes(Session& session, const Arguments& /*arguments*/) {
   output.columns.push_back({.name = "normal_x", .cells = Eigen::VectorXd(normals.col(0))});
   output.columns.push_back({.name = "normal_y", .cells = Eigen::VectorXd(normals.col(1))});
   output.columns.push_back({.name = "weight", .cells = Eigen::VectorXd(weights.row(0))});
+  output.draw = [&session, name = op.name()] {
+    return sketch_figure(sketch_of_domain(session, name));
+  };
   return output;
 }
 
@@ -34,7 +64,7 @@ Output interior(Session& session, const Arguments& arguments) {
   v1::EvaluateInteriorRequest request;
   *request.mutable_data() = boundary_data(arguments);
   set_targets(arguments, request);
-  return show_solution(arguments, request, session.ask(request));
+  return show_solution(session, arguments, request, session.ask(request));
 }
 
 Output flux(Session& session, const Arguments& arguments) {
@@ -42,21 +72,33 @@ Output flux(Session& session, const Arguments& arguments) {
   *request.mutable_data() = boundary_data(arguments);
   if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
   request.set_loop_totals(arguments.total);
+  request.set_arc_lengths(true);
   request.set_smoothing_window(arguments.smoothing_window);
   const v1::ApplyDtnResponse response = session.ask(request);
   const std::string& op = response.operator_name();
   if (arguments.total) {
     return Answers(op, from_message(response.loop_points())).add(response.loop_totals()).finish();
   }
-  return Answers(op, request.has_points() ? from_message(request.points()) : nodes_of(session, op))
-      .add(response.flux())
-      .finish();
+  Output output =
+      Answers(op, request.has_points() ? from_message(request.points()) : nodes_of(session, op))
+          .add(response.flux())
+          .finish();
+  output.draw = [response] {
+    return flux_figure(from_message(response.arc_lengths()),
+                       from_message(response.flux().values()));
+  };
+  return output;
 }
 
 Output matrix(Session& session, const Arguments& arguments) {
   v1::GetDtnMatrixRequest request;
   if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
   request.set_factors(arguments.factors);
+  if (arguments.basis == "trig") {
+    *request.mutable_trig() = trig_basis(session, arguments);
+  } else if (arguments.trig.modes() != 0 || !arguments.start.empty()) {
+    throw Failure("--modes and --start need --basis trig");
+  }
   const v1::GetDtnMatrixResponse response = session.ask(request);
   if (arguments.factors) return show_factors(response);
   return show_matrix(response.operator_name(), response.matrix());

@@ -10,15 +10,19 @@ namespace dtn::cli {
 
 using Json = nlohmann::ordered_json;
 
-Resource resource(const google::protobuf::Message& message, const std::string& name,
-                  std::vector<std::pair<std::string, std::string>> cells) {
+std::string json_of(const google::protobuf::Message& message) {
   google::protobuf::util::JsonPrintOptions options;
   options.preserve_proto_field_names = true;
   options.always_print_primitive_fields = true;
   std::string text;
   static_cast<void>(google::protobuf::util::MessageToJsonString(message, &text, options));
+  return text;
+}
+
+Resource resource(const google::protobuf::Message& message, const std::string& name,
+                  std::vector<std::pair<std::string, std::string>> cells) {
   Json object{{"id", id_of(name)}};
-  object.update(Json::parse(text));
+  object.update(Json::parse(json_of(message)));
   cells.emplace(cells.begin(), "id", id_of(name));
   return {.json = object.dump(), .cells = std::move(cells)};
 }

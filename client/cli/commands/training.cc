@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/figures.h"
 #include "client/cli/commands/resources.h"
 #include "client/cli/session.h"
 
@@ -24,6 +25,10 @@ Resource describe(const v1::Job& job) {
 
 std::string outcome(const v1::Operator& op) {
   const v1::TrainingReport& report = op.report();
+  if (!op.options().electrodes().empty()) {
+    return fmt::format("{:.1e} of a current leaks, with {} sources", report.value_error(),
+                       report.sources());
+  }
   if (!report.has_network()) {
     return fmt::format("{}: {:.1e} for values and {:.1e} for flux, with {} {}",
                        in_words(v1::TrainingReport::Stop_Name(report.stop())), report.value_error(),
@@ -49,11 +54,24 @@ Resource describe(v1::Operator op) {
                    {"outcome", outcome(op)}});
 }
 
+Output show_with_picture(Session& session, const v1::Operator& op) {
+  Output output = show_one(describe(op));
+  output.draw = [&session, op] {
+    if (!op.report().network().curve().empty() || op.options().has_rbf())
+      return loss_figure(op.report());
+    v1::GetSketchRequest request;
+    request.set_domain(op.domain());
+    request.set_operator_name(op.name());
+    return sketch_figure(session.client().call(request));
+  };
+  return output;
+}
+
 }  // namespace
 
 Output train(Session& session, const Arguments& arguments) {
   if (arguments.no_wait) return show_one(describe(session.ask(v1::TrainRequest())));
-  return show_one(describe(session.ask(v1::GetOperatorRequest())));
+  return show_with_picture(session, session.ask(v1::GetOperatorRequest()));
 }
 
 Output list_jobs(Session& session, const Arguments& /*arguments*/) {
@@ -80,6 +98,12 @@ Output list_operators(Session& session, const Arguments& /*arguments*/) {
     for (const v1::Operator& op : page.operators()) all.push_back(describe(op));
   });
   return show_all("operators", all);
+}
+
+Output show_operator(Session& session, const Arguments& arguments) {
+  v1::GetOperatorRequest request;
+  request.set_operator_name(name_in("operators", arguments.subject));
+  return show_with_picture(session, session.client().call(request));
 }
 
 Output remove_operator(Session& session, const Arguments& arguments) {

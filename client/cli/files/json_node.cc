@@ -3,6 +3,7 @@
 #include <absl/strings/ascii.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <nlohmann/json.hpp>
 #include <numeric>
 #include <set>
@@ -75,6 +76,7 @@ JsonNode JsonNode::read(const std::string& path) {
 
 bool JsonNode::is_list() const { return value_->is_array(); }
 bool JsonNode::is_object() const { return value_->is_object(); }
+bool JsonNode::is_text() const { return value_->is_string(); }
 
 double JsonNode::number() const {
   require(value_->is_number(), "a number");
@@ -124,6 +126,16 @@ JsonNode JsonNode::at(std::string_view key) const {
   if (!found) throw failure(fmt::format("the key \"{}\" is missing", key));
   return std::move(*found);
 }
+
+std::vector<std::string> JsonNode::keys_of_lists() const {
+  std::vector<std::string> keys;
+  for (const auto& item : value_->items()) {
+    if (item.value().is_array() && !item.key().ends_with("_imag")) keys.push_back(item.key());
+  }
+  return keys;
+}
+
+std::string JsonNode::path() const { return std::filesystem::path(file_).parent_path() / text(); }
 
 Failure JsonNode::failure(std::string_view what) const {
   return Failure("{}{}{}: {}", file_, place_.empty() ? "" : ", at ", place_, what);

@@ -19,6 +19,7 @@ class JsonNode {
 
   bool is_list() const;
   bool is_object() const;
+  bool is_text() const;
 
   double number() const;
   // Takes null for NaN.
@@ -30,6 +31,10 @@ class JsonNode {
   void allow_keys(const std::vector<std::string_view>& known) const;
   std::optional<JsonNode> find(std::string_view key) const;
   JsonNode at(std::string_view key) const;
+  std::vector<std::string> keys_of_lists() const;
+
+  // A string as a path, which is relative to this file's folder.
+  std::string path() const;
 
   Failure failure(std::string_view what) const;
 

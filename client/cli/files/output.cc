@@ -8,6 +8,8 @@
 
 #include "client/cli/failure.h"
 #include "client/cli/files/file.h"
+#include "client/cli/files/mat.h"
+#include "client/cli/files/npy.h"
 
 namespace dtn::cli {
 namespace {
@@ -28,6 +30,8 @@ std::string as_json(const Output& output) {
   for (const Output::Array& array : output.arrays) {
     const double* next = array.numbers.data();
     object[array.name] = nested(next, array.shape);
+    if (array.imag.size() > 0)
+      object[array.name + "_imag"] = nested(next = array.imag.data(), array.shape);
   }
   return object.dump() + '\n';
 }
@@ -80,11 +84,22 @@ Format format_for(const std::string& path) {
   const std::string extension = extension_of(path);
   if (extension == "csv") return Format::kCsv;
   if (extension == "json") return Format::kJson;
-  throw Failure("cannot tell what to write to {}; end its name with .csv or .json", path);
+  if (extension == "npy") return Format::kNpy;
+  if (extension == "mat") return Format::kMat;
+  if (extension == "png") return Format::kPng;
+  throw Failure(
+      "cannot tell what to write to {}; end its name with .csv, .json, .npy, .mat or .png", path);
 }
 
 std::string render(const Output& output, Format format) {
-  return format == Format::kJson ? as_json(output) : as_rows(output.columns, format);
+  if (format == Format::kJson) return as_json(output);
+  if (format == Format::kTable || format == Format::kCsv) return as_rows(output.columns, format);
+  if (format == Format::kPng) {
+    if (!output.draw) throw Failure("this command has no picture; write .csv or .json");
+    return as_png(output.draw());
+  }
+  if (output.arrays.empty()) throw Failure("this command gives no array; write .csv or .json");
+  return format == Format::kNpy ? as_npy(output.arrays.front()) : as_mat(output.arrays);
 }
 
 }  // namespace dtn::cli

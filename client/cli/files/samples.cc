@@ -2,8 +2,6 @@
 
 #include <absl/strings/str_split.h>
 
-#include <filesystem>
-
 #include "client/cli/failure.h"
 #include "client/cli/files/text_table.h"
 #include "dtn/operator.h"
@@ -19,7 +17,7 @@ std::vector<Index> named_coordinates(const Table& table) {
 }
 
 Matrix points_from(const std::string& argument) {
-  if (std::filesystem::exists(argument)) return points_in(read_table(argument));
+  if (names_a_file(argument)) return points_in(read_table(argument, {"points", "nodes"}));
   const std::vector<std::string> parts = absl::StrSplit(argument, ',');
   const std::optional<double> x = parse_number(parts.front());
   const std::optional<double> y = parse_number(parts.back());
@@ -50,6 +48,9 @@ std::vector<Index> case_columns(const Table& table, const std::vector<Index>& co
 Matrix points_in(const Table& table) {
   std::vector<Index> columns = named_coordinates(table);
   if (columns.empty()) columns = table.data_columns();
+  // Binary files often hold points as a row of x and a row of y.
+  if (columns.size() > 2 && table.numbers.rows() == 2 && table.lines.empty())
+    return table.finite(columns).transpose();
   if (columns.size() != 2) {
     throw Failure("{} has {} column{}; points need two, or a header that names x and y", table.path,
                   columns.size(), columns.size() == 1 ? "" : "s");

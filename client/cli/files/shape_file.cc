@@ -9,6 +9,10 @@ namespace {
 
 void read_polygon(const JsonNode& node, v1::Curve& curve) {
   auto& polygon = *curve.mutable_polygon();
+  if (node.is_text()) {
+    curve = client::polygon(points_in(read_table(node.path()))).outer();
+    return;
+  }
   for (const JsonNode& item : node.items()) {
     const std::vector<JsonNode> numbers = item.items();
     if (numbers.size() != 2 && numbers.size() != 3)
@@ -38,7 +42,7 @@ void read_ellipse(const JsonNode& node, v1::Curve& curve) {
 
 void read_spline(const JsonNode& node, v1::Curve& curve) {
   auto& spline = *curve.mutable_spline();
-  for (const JsonNode& item : node.items()) *spline.add_points() = read_point(item);
+  for (const v1::Point& point : read_point_list(node)) *spline.add_points() = point;
 }
 
 void read_fourier(const JsonNode& node, v1::Curve& curve) {
@@ -61,9 +65,10 @@ void read_fourier(const JsonNode& node, v1::Curve& curve) {
 }
 
 v1::Curve smoothed(const v1::Curve& curve) {
-  if (!curve.has_polygon()) return curve;
-  v1::Curve result;
+  if (!curve.has_polygon() && !curve.has_spline()) return curve;
+  v1::Curve result = curve;
   auto& spline = *result.mutable_spline();
+  spline.set_traced(true);
   for (const auto& vertex : curve.polygon().vertices()) {
     if (vertex.bulge() != 0) throw Failure("--smooth cannot be used on a polygon with arcs");
     v1::Point& point = *spline.add_points();
@@ -98,6 +103,20 @@ v1::Point read_point(const JsonNode& node) {
   return point;
 }
 
+std::vector<v1::Point> read_point_list(const JsonNode& node) {
+  std::vector<v1::Point> points;
+  if (!node.is_text()) {
+    for (const JsonNode& item : node.items()) points.push_back(read_point(item));
+    return points;
+  }
+  const Matrix rows = points_in(read_table(node.path()));
+  for (const auto row : rows.rowwise()) {
+    points.emplace_back().set_x(row[0]);
+    points.back().set_y(row[1]);
+  }
+  return points;
+}
+
 v1::Curve read_curve(const JsonNode& node, bool smooth, std::vector<std::string_view> other_keys) {
   const std::array kinds{std::pair("polygon", &read_polygon), std::pair("circle", &read_circle),
                          std::pair("ellipse", &read_ellipse), std::pair("spline", &read_spline),
@@ -117,17 +136,26 @@ v1::Curve read_curve(const JsonNode& node, bool smooth, std::vector<std::string_
   return smooth ? smoothed(curve) : curve;
 }
 
-v1::Shape read_shape_file(const std::string& path, bool smooth) {
-  if (extension_of(path) != "json") return shape_in(read_table(path), smooth);
-  const JsonNode root = JsonNode::read(path);
-  if (root.is_list()) return shape_in(read_table(path), smooth);
-  root.allow_keys({"outer", "holes"});
+v1::Shape read_shape(const JsonNode& root, bool smooth) {
   v1::Shape shape;
   *shape.mutable_outer() = read_curve(root.at("outer"), smooth);
   if (const std::optional<JsonNode> holes = root.find("holes")) {
     for (const JsonNode& hole : holes->items()) *shape.add_holes() = read_curve(hole, smooth);
   }
   return shape;
+}
+
+v1::Shape read_shape_file(const std::string& path, bool smooth) {
+  if (extension_of(path) != "json") return shape_in(read_table(path), smooth);
+  const JsonNode root = JsonNode::read(path);
+  if (root.is_list()) return shape_in(read_table(path), smooth);
+  if (root.find("electrodes") || root.find("inclusions")) {
+    throw root.failure(
+        "this is an EIT setup, and this command would ignore all but its outline; use `dtn eit` or "
+        "`dtn matrix --basis trig`, or a file with only \"outer\" and \"holes\"");
+  }
+  root.allow_keys({"outer", "holes"});
+  return read_shape(root, smooth);
 }
 
 }  // namespace dtn::cli

@@ -10,7 +10,9 @@
 #include <string>
 
 #include "dtn/error.h"
+#include "dtn/v1/eit.pb.h"
 #include "dtn/v1/query.pb.h"
+#include "dtn/v1/sketch.pb.h"
 #include "dtn/v1/training.pb.h"
 
 namespace dtn::client {
@@ -38,6 +40,7 @@ class Client {
   v1::Domain call(const v1::GetDomainRequest& request) const;
   v1::ListDomainsResponse call(const v1::ListDomainsRequest& request) const;
   void call(const v1::DeleteDomainRequest& request) const;
+  v1::Sketch call(const v1::GetSketchRequest& request) const;
 
   v1::Job call(const v1::TrainRequest& request) const;
   v1::Job call(const v1::GetJobRequest& request) const;
@@ -55,6 +58,21 @@ class Client {
   v1::GetDtnMatrixResponse call(v1::GetDtnMatrixRequest request) const;
   v1::GetSpectrumResponse call(v1::GetSpectrumRequest request) const;
   v1::SolvePoissonResponse call(v1::SolvePoissonRequest request) const;
+
+  v1::RegisterSetupResponse call(const v1::RegisterSetupRequest& request) const;
+  v1::Setup call(const v1::GetSetupRequest& request) const;
+  v1::ListSetupsResponse call(const v1::ListSetupsRequest& request) const;
+  void call(const v1::DeleteSetupRequest& request) const;
+
+  v1::ForwardResponse call(v1::ForwardRequest request) const;
+  v1::SensitivityResponse call(v1::SensitivityRequest request) const;
+  v1::FitBackgroundResponse call(v1::FitBackgroundRequest request) const;
+  v1::ReconstructResponse call(v1::ReconstructRequest request) const;
+  // Streams frames. `first` says how to image them, and `next` fills in each one's frames until it
+  // returns false; it runs on a thread of its own. `take` gets the images in order. A stream has no
+  // deadline, and is not repeated.
+  void stream(v1::ReconstructRequest first, const std::function<bool(v1::Frames&)>& next,
+              const std::function<void(const v1::ReconstructResponse&)>& take) const;
 
  private:
   class Connection;

@@ -14,6 +14,7 @@ using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowM
 struct Field {
   Matrix values;
   Matrix error_estimate;
+  Matrix values_imag;  // Empty unless the values are complex.
 };
 
 v1::Matrix to_message(const Matrix& matrix);

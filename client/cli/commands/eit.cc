@@ -1,0 +1,156 @@
+#include "client/cli/commands/answers.h"
+#include "client/cli/commands/commands.h"
+#include "client/cli/commands/resources.h"
+#include "client/cli/experiment.h"
+#include "client/cli/failure.h"
+#include "client/cli/files/mesh_file.h"
+
+namespace dtn::cli {
+namespace {
+
+using client::from_message;
+using client::Matrix;
+using Eigen::VectorXd;
+
+constexpr int kDefaultPixels = 64;
+
+VectorXd flat(const Matrix& numbers) { return numbers.reshaped<Eigen::RowMajor>(); }
+
+Output show_measurements(const v1::ForwardResponse& response, bool voltages) {
+  const v1::Field& field = response.measurements();
+  Output output{
+      .facts = facts_of(response.operator_name()),
+      .arrays = {whole(voltages ? "voltages" : "measurements", field.values(), field.values_imag()),
+                 whole("error_estimate", field.error_estimate()),
+                 whole("labels", response.labels())}};
+  if (!voltages)
+    output.arrays[0].shape = output.arrays[1].shape = {output.arrays[0].numbers.size()};
+  const Matrix& labels = output.arrays[2].numbers;
+  for (Eigen::Index j = 0; const char* name : {"drive", "source", "sink", "plus", "minus"}) {
+    const VectorXd column = labels.col(j++);
+    if (!column.array().isNaN().all()) output.columns.push_back({.name = name, .cells = column});
+  }
+  output.columns.push_back({.name = "value", .cells = flat(output.arrays[0].numbers)});
+  if (field.has_values_imag())
+    output.columns.push_back({.name = "value_imag", .cells = flat(output.arrays[0].imag)});
+  output.columns.push_back({.name = "error_estimate", .cells = flat(output.arrays[1].numbers)});
+  return output;
+}
+
+std::string complex_json(const std::string& name, const v1::Complex& number) {
+  return fmt::format(R"("{}": {})", name, number.re()) +
+         (number.im() == 0 ? "" : fmt::format(R"(, "{}_imag": {})", name, number.im()));
+}
+
+std::string background_json(const v1::FitBackgroundResponse& fit) {
+  return fmt::format(
+      R"({{"operator": "{}", {}, "conductivity_error_estimate": {}, {}, "misfit": {}, "measurements": {}}})",
+      id_of(fit.operator_name()), complex_json("conductivity", fit.conductivity()),
+      fit.conductivity_error_estimate(), complex_json("contact_impedance", fit.contact_impedance()),
+      fit.misfit(), fit.measurements());
+}
+
+Figure conductivity_figure(const v1::Sketch& sketch, const Matrix& image, bool segmented) {
+  const Matrix signs = (image.array() == 1).select(-1, image / 2);
+  Figure figure = image_figure(sketch, segmented ? signs : image,
+                               segmented ? "Objects" : "Change in conductivity, S/m");
+  figure.map = Figure::Map::kDiverging;
+  if (segmented) figure.classes = {"resistive", "background", "conductive"};
+  return figure;
+}
+
+}  // namespace
+
+Output eit_forward(Session& session, const Arguments& arguments) {
+  v1::ForwardRequest request;
+  *request.mutable_experiment() = read_experiment(session, arguments);
+  request.set_labels(true);
+  set_targets(arguments, request);
+  const v1::ForwardResponse response = session.client().call(request);
+  if (!response.has_potential())
+    return show_measurements(response,
+                             !arguments.currents.empty() && arguments.measurements.empty());
+  Answers answers(response.operator_name(),
+                  from_message(request.has_points() ? request.points() : response.points()),
+                  arguments.grid);
+  answers.add(response.potential());
+  if (arguments.gradient)
+    answers.add("gradient_x", response.gradient_x()).add("gradient_y", response.gradient_y());
+  return answers.finish([&session] { return sketch_of_setup(session); },
+                        "Potential of the first drive");
+}
+
+Output eit_sensitivity(Session& session, const Arguments& arguments) {
+  v1::SensitivityRequest request;
+  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
+  if (arguments.pixels) request.set_pixels(*arguments.pixels);
+  if (!arguments.mesh.empty()) *request.mutable_mesh() = read_mesh_file(arguments.mesh);
+  if (arguments.by_contact) request.set_contact_impedances(true);
+  *request.mutable_experiment() = read_experiment(session, arguments);
+  request.set_labels(true);
+  const v1::SensitivityResponse response = session.client().call(request);
+  Output output = show_matrix(response.operator_name(), response.jacobian());
+  output.arrays.push_back(whole("labels", response.labels()));
+  if (!arguments.pixels) return output;
+  output.draw = [&session, first = Matrix(output.arrays.front().numbers.row(0))] {
+    Figure figure =
+        image_figure(sketch_of_setup(session), first, "Sensitivity of the first measurement");
+    figure.map = Figure::Map::kDiverging;
+    return figure;
+  };
+  return output;
+}
+
+Output eit_fit(Session& session, const Arguments& arguments) {
+  v1::FitBackgroundRequest request;
+  *request.mutable_experiment() = read_experiment(session, arguments);
+  *request.mutable_reference() = read_reference(session, arguments, request.experiment());
+  const v1::FitBackgroundResponse fit = session.client().call(request);
+  Output output{.facts = background_json(fit)};
+  const auto add = [&](const std::string& name, double number) {
+    output.columns.push_back({.name = name, .cells = VectorXd::Constant(1, number)});
+  };
+  add("conductivity", fit.conductivity().re());
+  if (fit.conductivity().im() != 0) add("conductivity_imag", fit.conductivity().im());
+  add("error_estimate", fit.conductivity_error_estimate());
+  add("contact_impedance", fit.contact_impedance().re());
+  add("misfit", fit.misfit());
+  return output;
+}
+
+Output eit_image(Session& session, const Arguments& arguments) {
+  v1::ReconstructRequest request;
+  *request.mutable_experiment() = read_experiment(session, arguments);
+  *request.mutable_reference() = read_reference(session, arguments, request.experiment());
+  *request.mutable_frames() = read_frames(session, request.experiment(), arguments.data);
+  const int pixels = arguments.pixels.value_or(kDefaultPixels);
+  if (pixels < 1) throw Failure("--pixels is {}; it must be at least 1", pixels);
+  request.set_pixels(pixels);
+  request.set_segment(arguments.segment);
+  if (arguments.regularisation) request.set_regularisation(*arguments.regularisation);
+  const v1::ReconstructResponse response = session.client().call(request);
+
+  std::vector<std::string> objects;
+  for (const auto& object : response.objects()) objects.push_back(json_of(object));
+  const v1::Field& images = response.images();
+  Output output{
+      .facts = fmt::format(
+          R"({{"background": {}, "regularisation": [{}], "misfit": [{}], "objects": [{}]}})",
+          background_json(response.background()), fmt::join(response.regularisations(), ", "),
+          fmt::join(response.misfits(), ", "), fmt::join(objects, ", ")),
+      .arrays = {whole("values", images.values(), images.values_imag())}};
+  if (images.has_error_estimate())
+    output.arrays.push_back(whole("error_estimate", images.error_estimate()));
+  for (Output::Array& array : output.arrays) {
+    array.shape = {pixels, pixels};
+    if (array.numbers.rows() > 1) array.shape.insert(array.shape.begin(), array.numbers.rows());
+  }
+  const Matrix& values = output.arrays.front().numbers;
+  output.columns = bare_columns(Matrix::Map(values.data(), values.size() / pixels, pixels));
+  output.draw = [&session, first = Matrix(values.row(0)), segmented = arguments.segment] {
+    return conductivity_figure(sketch_of_setup(session), first, segmented);
+  };
+  return output;
+}
+
+}  // namespace dtn::cli

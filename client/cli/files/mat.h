@@ -1,0 +1,19 @@
+// MATLAB's files: versions 5 and 7.3 in, and version 5 out.
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "client/cli/files/output.h"
+#include "client/cli/files/table.h"
+
+namespace dtn::cli {
+
+// Those that hold numbers. The fields of a struct are listed as "struct.field".
+std::vector<std::string> mat_variables(const std::string& path);
+Table read_mat(const std::string& path, const std::string& name);
+
+std::string as_mat(std::span<const Output::Array> arrays);
+
+}  // namespace dtn::cli

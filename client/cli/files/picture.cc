@@ -1,0 +1,244 @@
+#include "client/cli/files/picture.h"
+
+#include <cairo.h>
+
+#include <algorithm>
+#include <memory>
+#include <numbers>
+
+#include "client/cli/failure.h"
+
+namespace dtn::cli {
+namespace {
+
+using Eigen::Index;
+
+constexpr int kWidth = 900;
+constexpr int kHeight = 720;
+constexpr double kLeft = 95;
+constexpr double kTop = 50;
+constexpr double kSide = 600;
+constexpr Colour kInk{0.12, 0.12, 0.12};
+
+struct Range {
+  double low = std::numeric_limits<double>::infinity();
+  double high = -std::numeric_limits<double>::infinity();
+
+  void include(const client::Matrix& values) {
+    for (const double value : values.reshaped()) {
+      if (!std::isfinite(value)) continue;
+      low = std::min(low, value);
+      high = std::max(high, value);
+    }
+  }
+  bool empty() const { return low > high; }
+  double span() const { return high - low; }
+  double share(double value) const { return (value - low) / span(); }
+  // Never of zero length, so that a constant has a scale too.
+  Range with_span(double wanted) const {
+    const double middle = empty() ? 0 : (low + high) / 2;
+    const double half =
+        wanted > 1e-12 * std::abs(middle) ? wanted / 2 : (middle == 0 ? 1 : std::abs(middle) / 10);
+    return {middle - half, middle + half};
+  }
+
+  // At multiples of 1, 2 or 5 times a power of ten.
+  std::vector<double> ticks(double least_step = 0) const {
+    const double power = std::pow(10, std::floor(std::log10(span() / 7)));
+    const double rough = span() / 7 / power;
+    const double step = std::max(least_step, power * (rough > 5 ? 10 : rough > 2 ? 5 : 2));
+    const double first = std::ceil(low / step);
+    std::vector<double> marks;
+    for (int k = 0; (first + k) * step <= high && k < 20; ++k)
+      marks.push_back((first + k) * step + 0.0);
+    return marks;
+  }
+};
+
+class Painter {
+ public:
+  Painter(cairo_t* pen, const Figure& figure) : pen_(pen), figure_(figure) {
+    for (const Figure::Series& series : figure.series) {
+      x_.include(series.points.col(0));
+      y_.include(series.points.col(1));
+      values_.include(series.values);
+    }
+    values_.include(figure.image);
+    coloured_ = !values_.empty();
+    const double largest = figure.classes.empty() ? std::max(-values_.low, values_.high) : 1.5;
+    values_ = figure.map == Figure::Map::kDiverging ? Range{0, 0}.with_span(2 * largest)
+                                                    : values_.with_span(values_.span());
+    const double side = std::max(x_.span(), y_.span());
+    x_ = x_.with_span(figure.equal_scales ? 1.16 * side : 1.04 * x_.span());
+    y_ = y_.with_span(figure.equal_scales ? 1.16 * side : 1.08 * y_.span());
+    width_ = figure.equal_scales ? kSide : kWidth - kLeft - 40;
+  }
+
+  void paint() const {
+    choose({1, 1, 1});
+    cairo_paint(pen_);
+    cairo_select_font_face(pen_, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
+    cairo_set_font_size(pen_, 15);
+    cairo_set_line_join(pen_, CAIRO_LINE_JOIN_ROUND);
+    if (figure_.image.size() > 0) image();
+    for (const Figure::Series& one : figure_.series) series(one);
+    for (const auto& [x, y, words] : figure_.notes) text(words, across(x), down(y), 0.5);
+    axes();
+    legend();
+    if (coloured_) colour_bar();
+  }
+
+ private:
+  double across(double x) const { return kLeft + width_ * x_.share(x); }
+  double down(double y) const { return kTop + kSide * (1 - y_.share(y)); }
+  void choose(Colour colour) const {
+    cairo_set_source_rgb(pen_, colour.red, colour.green, colour.blue);
+  }
+
+  Colour colour_of(double value) const {
+    const double share =
+        std::clamp(values_.share(figure_.classes.empty() ? value : std::round(value)), 0.0, 1.0);
+    return figure_.map == Figure::Map::kDiverging ? diverging_colour(share)
+                                                  : sequential_colour(share);
+  }
+
+  // Without antialiasing, which would leave seams between neighbours.
+  void block(double x, double y, double width, double height, Colour colour) const {
+    choose(colour);
+    cairo_rectangle(pen_, std::round(x), std::round(y), std::round(x + width) - std::round(x),
+                    std::round(y + height) - std::round(y));
+    cairo_fill(pen_);
+  }
+
+  // `anchor` is the share of the text that lies left of x.
+  void text(const std::string& words, double x, double y, double anchor) const {
+    cairo_text_extents_t extents;
+    cairo_text_extents(pen_, words.c_str(), &extents);
+    choose(kInk);
+    cairo_move_to(pen_, x - anchor * extents.x_advance, y + 5);
+    cairo_show_text(pen_, words.c_str());
+    cairo_new_path(pen_);
+  }
+
+  void image() const {
+    const client::Matrix& outline = figure_.series.front().points;
+    const Eigen::RowVector2d low = outline.colwise().minCoeff();
+    const Eigen::RowVector2d high = outline.colwise().maxCoeff();
+    const double half = (high - low).maxCoeff() / 2;
+    const double left = across((low.x() + high.x()) / 2 - half);
+    const double top = down((low.y() + high.y()) / 2 + half);
+    const double pitch = 2 * half * kSide / y_.span() / static_cast<double>(figure_.image.rows());
+    for (Index i = 0; i < figure_.image.rows(); ++i) {
+      for (Index j = 0; j < figure_.image.cols(); ++j) {
+        const double value = figure_.image(i, j);
+        if (std::isfinite(value))
+          block(left + pitch * static_cast<double>(j), top + pitch * static_cast<double>(i), pitch,
+                pitch, colour_of(value));
+      }
+    }
+  }
+
+  void series(const Figure::Series& one) const {
+    choose(one.colour);
+    const bool dots = one.line_width == 0 || one.points.rows() == 1 ||
+                      (one.points.rowwise() - one.points.row(0)).isZero(0);
+    for (Index i = 0; i < one.points.rows(); ++i) {
+      if (!one.points.row(i).allFinite()) {
+        cairo_new_sub_path(pen_);
+      } else if (!dots) {
+        cairo_line_to(pen_, across(one.points(i, 0)), down(one.points(i, 1)));
+      } else if (one.values.size() == 0 || std::isfinite(one.values(i))) {
+        if (one.values.size() > 0) choose(colour_of(one.values(i)));
+        cairo_arc(pen_, across(one.points(i, 0)), down(one.points(i, 1)),
+                  one.values.size() > 0 || one.line_width > 0 ? 5 : 2, 0, 2 * std::numbers::pi);
+        cairo_fill(pen_);
+      }
+    }
+    cairo_set_line_width(pen_, one.line_width);
+    cairo_stroke(pen_);
+  }
+
+  void frame(double x, double width) const {
+    choose(kInk);
+    cairo_set_line_width(pen_, 1);
+    cairo_rectangle(pen_, x - 0.5, kTop - 0.5, width + 1, kSide + 1);
+    cairo_stroke(pen_);
+  }
+
+  void axes() const {
+    frame(kLeft, width_);
+    for (const double x : x_.ticks()) {
+      block(across(x), kTop + kSide, 1, 6, kInk);
+      text(fmt::format("{:.8g}", x), across(x), kTop + kSide + 18, 0.5);
+    }
+    for (const double y : y_.ticks(figure_.logarithmic && y_.span() > 1.5 ? 1 : 0)) {
+      block(kLeft - 6, down(y), 6, 1, kInk);
+      text(figure_.logarithmic ? fmt::format("{:.2g}", std::pow(10, y)) : fmt::format("{:.8g}", y),
+           kLeft - 10, down(y), 1);
+    }
+    text(figure_.title, kLeft + width_ / 2, kTop - 22, 0.5);
+    text(figure_.x_label, kLeft + width_ / 2, kTop + kSide + 45, 0.5);
+    cairo_save(pen_);
+    cairo_rotate(pen_, -std::numbers::pi / 2);
+    text(figure_.y_label, -kTop - kSide / 2, 18, 0.5);
+    cairo_restore(pen_);
+  }
+
+  void legend() const {
+    const double x = figure_.equal_scales ? kLeft + kSide + 20 : kLeft + width_ - 150;
+    double y = kTop + 20;
+    for (const Figure::Series& one : figure_.series) {
+      if (one.label.empty() || coloured_) continue;
+      block(x, y - 3, one.line_width == 0 ? 6 : 18, one.line_width == 0 ? 6 : 4, one.colour);
+      text(one.label, x + 26, y, 0);
+      y += 24;
+    }
+  }
+
+  void colour_bar() const {
+    const double x = kLeft + kSide + 30;
+    for (int k = 0; k < static_cast<int>(kSide); ++k)
+      block(x, kTop + k, 24, 1, colour_of(std::lerp(values_.high, values_.low, (k + 0.5) / kSide)));
+    frame(x, 24);
+    for (const double value :
+         figure_.classes.empty() ? values_.ticks() : std::vector<double>{-1, 0, 1}) {
+      const double y = kTop + kSide * (1 - values_.share(value));
+      block(x + 24, y, 6, 1, kInk);
+      text(figure_.classes.empty() ? fmt::format("{:.6g}", value)
+                                   : figure_.classes[static_cast<std::size_t>(value + 1)],
+           x + 34, y, 0);
+    }
+  }
+
+  cairo_t* pen_;
+  const Figure& figure_;
+  Range x_;
+  Range y_;
+  Range values_;
+  bool coloured_ = false;
+  double width_ = 0;
+};
+
+}  // namespace
+
+std::string as_png(const Figure& figure) {
+  const std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface(
+      cairo_image_surface_create(CAIRO_FORMAT_RGB24, kWidth, kHeight), cairo_surface_destroy);
+  const std::unique_ptr<cairo_t, void (*)(cairo_t*)> pen(cairo_create(surface.get()),
+                                                         cairo_destroy);
+  Painter(pen.get(), figure).paint();
+  std::string bytes;
+  const auto append = [](void* sink, const unsigned char* data, unsigned int size) {
+    static_cast<std::string*>(sink)->append(reinterpret_cast<const char*>(data), size);
+    return CAIRO_STATUS_SUCCESS;
+  };
+  for (const cairo_status_t status :
+       {cairo_status(pen.get()),
+        cairo_surface_write_to_png_stream(surface.get(), append, &bytes)}) {
+    if (status != CAIRO_STATUS_SUCCESS)
+      throw Failure("cannot draw the picture: {}", cairo_status_to_string(status));
+  }
+  return bytes;
+}
+
+}  // namespace dtn::cli

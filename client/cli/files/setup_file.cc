@@ -1,0 +1,107 @@
+#include "client/cli/files/setup_file.h"
+
+#include <absl/strings/ascii.h>
+
+#include <limits>
+
+#include "client/cli/files/shape_file.h"
+
+namespace dtn::cli {
+namespace {
+
+// JSON has no infinity.
+v1::Complex read_complex(const JsonNode& node) {
+  v1::Complex number;
+  if (node.is_list()) {
+    const v1::Point parts = read_point(node);
+    number.set_re(parts.x());
+    number.set_im(parts.y());
+  } else if (node.is_text()) {
+    const std::string word = absl::AsciiStrToLower(node.text());
+    if (word != "inf" && word != "infinity")
+      throw node.failure(R"(expected a number, [re, im] or "inf")");
+    number.set_re(std::numeric_limits<double>::infinity());
+  } else {
+    number.set_re(node.number());
+  }
+  return number;
+}
+
+bool is_clockwise(const JsonNode& node) {
+  std::string word = absl::AsciiStrToLower(node.text());
+  std::erase_if(word, [](char c) { return !absl::ascii_isalpha(c); });
+  if (word == "clockwise" || word == "cw") return true;
+  if (word == "counterclockwise" || word == "anticlockwise" || word == "ccw") return false;
+  throw node.failure(R"(the direction is "clockwise" or "counterclockwise")");
+}
+
+void read_electrodes(const JsonNode& node, v1::RegisterSetupRequest& request) {
+  const auto add = [&](const v1::Point& center, const JsonNode& owner) {
+    v1::Electrode& electrode = *request.add_electrodes();
+    *electrode.mutable_center() = center;
+    electrode.set_width(owner.at("width").number());
+  };
+  if (node.is_list()) {
+    for (const JsonNode& item : node.items()) {
+      item.allow_keys({"center", "width"});
+      add(read_point(item.at("center")), item);
+    }
+  } else if (const auto centers = node.find("centers")) {
+    node.allow_keys({"centers", "width"});
+    for (const v1::Point& center : read_point_list(*centers)) add(center, node);
+  } else {
+    node.allow_keys({"count", "width", "first", "direction", "centers"});
+    const double count = node.at("count").number();
+    if (count != std::floor(count) || std::abs(count) > 1e9)
+      throw node.at("count").failure("expected a whole number");
+    auto& even = *request.mutable_even_electrodes();
+    even.set_count(static_cast<int>(count));
+    even.set_width(node.at("width").number());
+    if (const auto first = node.find("first")) *even.mutable_first() = read_point(*first);
+    if (const auto direction = node.find("direction")) even.set_clockwise(is_clockwise(*direction));
+  }
+}
+
+// Two numbers are one complex impedance, unless there are two electrodes.
+void read_impedances(const JsonNode& node, int electrodes, v1::Medium& medium) {
+  const bool each =
+      node.is_list() && (node.items().size() != 2 || electrodes == 2 || node.items()[0].is_list());
+  for (const JsonNode& item : each ? node.items() : std::vector{node})
+    *medium.add_contact_impedances() = read_complex(item);
+}
+
+void read_units(const JsonNode& node, v1::Units& units) {
+  node.allow_keys({"length", "current", "voltage"});
+  if (const auto unit = node.find("length")) units.set_length(unit->text());
+  if (const auto unit = node.find("current")) units.set_current(unit->text());
+  if (const auto unit = node.find("voltage")) units.set_voltage(unit->text());
+}
+
+}  // namespace
+
+v1::RegisterSetupRequest read_setup_file(const std::string& path, bool smooth) {
+  const JsonNode root = JsonNode::read(path);
+  root.allow_keys({"outer", "holes", "electrodes", "contact_impedance", "conductivity",
+                   "inclusions", "thickness", "units"});
+  v1::RegisterSetupRequest request;
+  *request.mutable_shape() = read_shape(root, smooth);
+  if (const auto node = root.find("electrodes")) read_electrodes(*node, request);
+  v1::Medium& medium = *request.mutable_medium();
+  if (const auto node = root.find("contact_impedance")) {
+    read_impedances(*node, request.electrodes_size() + request.even_electrodes().count(), medium);
+  }
+  if (const auto node = root.find("conductivity"))
+    *medium.mutable_conductivity() = read_complex(*node);
+  if (const auto node = root.find("inclusions")) {
+    for (const JsonNode& item : node->items()) {
+      v1::Inclusion& inclusion = *medium.mutable_inclusions()->add_list();
+      *inclusion.mutable_curve() = read_curve(item, smooth, {"conductivity"});
+      *inclusion.mutable_conductivity() = read_complex(item.at("conductivity"));
+    }
+  }
+  if (const auto node = root.find("thickness")) request.set_thickness(node->number());
+  if (const auto node = root.find("units")) read_units(*node, *request.mutable_units());
+  return request;
+}
+
+}  // namespace dtn::cli

@@ -1,0 +1,9 @@
+"""A client for the dtn service, with NumPy in and out. See docs/python.md."""
+
+from dtn._arrays import Field
+from dtn._client import Client
+from dtn._connection import Error
+from dtn._eit import Background, Images, Medium, Protocol, Setup
+from dtn._operator import Operator, Samples
+
+__all__ = ["Background", "Client", "Error", "Field", "Images", "Medium", "Operator", "Protocol", "Samples", "Setup"]

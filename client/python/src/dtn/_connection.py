@@ -1,0 +1,122 @@
+"""Calls, with deadlines, retries and training on demand."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import grpc
+
+from dtn._api import CLASSES, METHODS, Message
+
+# More than any query needs, unless someone keeps deleting its operators.
+_MAX_TRAININGS = 8
+_CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    # A web proxy from the environment would be sent the user's data, even for localhost.
+    ("grpc.enable_http_proxy", 0),
+]
+
+
+class Error(Exception):
+    """A failed call or job. `reason` is stable, such as "BAD_GEOMETRY"; `code` is gRPC's."""
+
+    def __init__(self, status: Message) -> None:
+        super().__init__(status.message)
+        self.detail = CLASSES["dtn.v1.ErrorDetail"].FromString(status.details[0].value if status.details else b"")
+        self.code: str = next(code.name for code in grpc.StatusCode if code.value[0] == status.code)
+        reasons = self.detail.DESCRIPTOR.fields_by_name["reason"].enum_type.values_by_number
+        self.reason: str = reasons.get(self.detail.reason, reasons[0]).name.removeprefix("REASON_")
+
+
+def _error_from(failure: Any) -> Error:
+    status = CLASSES["dtn.v1.Status"]
+    for key, value in failure.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            return Error(status.FromString(value))
+    return Error(status(code=failure.code().value[0], message=failure.details()))
+
+
+class Connection:
+    def __init__(
+        self,
+        address: str,
+        timeout: float,
+        retry_for: float,
+        train_on_demand: bool,
+        on_progress: Callable[[Message], None] | None,
+    ) -> None:
+        self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        self._timeout, self._retry_for = timeout, retry_for
+        self._train_on_demand, self._on_progress = train_on_demand, on_progress
+
+    def close(self) -> None:
+        self._channel.close()
+
+    def call(self, method: str, **fields: Any) -> Message:
+        """Any unary RPC by name, with its request's fields. Messages among them may be dicts."""
+        request = METHODS[method].request(**fields)
+        if self._train_on_demand and hasattr(request, "start_training"):
+            request.start_training = True
+        for _ in range(_MAX_TRAININGS):
+            try:
+                return self._send(method, request)
+            except Error as error:
+                if not error.detail.job or not self._train_on_demand:
+                    raise
+                job = error.detail.job
+            self.wait(job)
+        return self._send(method, request)
+
+    def wait(self, job_name: str, timeout: float | None = None) -> Message:
+        """Follows a job to its end. Raises the job's own error if it fails or is cancelled."""
+        watch = self._stub(self._channel.unary_stream, "WatchJob")
+        request = METHODS["WatchJob"].request(name=job_name)
+        deadline = None if timeout is None else time.monotonic() + timeout
+        waited = 0.0
+        while True:
+            try:
+                for job in watch(request, timeout=None if deadline is None else deadline - time.monotonic()):
+                    waited = 0.0
+                    if self._on_progress:
+                        self._on_progress(job)
+                    if job.HasField("error"):
+                        raise Error(job.error)
+                    if job.done:
+                        return job
+            except grpc.RpcError as failure:
+                waited = self._pause(failure, waited, self._retry_for)
+
+    def _stream(self, method: str, requests: Iterator[Message]) -> Iterator[Message]:
+        responses = self._stub(self._channel.stream_stream, method)(requests)
+        try:
+            yield from responses
+        except grpc.RpcError as failure:
+            raise _error_from(failure) from None
+        finally:
+            responses.cancel()
+
+    @staticmethod
+    def _stub(kind: Any, method: str) -> Any:
+        known = METHODS[method]
+        return kind(known.path, known.request.SerializeToString, known.response.FromString)
+
+    def _send(self, method: str, request: Message) -> Message:
+        send = self._stub(self._channel.unary_unary, method)
+        deadline = time.monotonic() + self._timeout
+        waited = 0.0
+        while True:
+            try:
+                return send(request, timeout=deadline - time.monotonic())
+            except grpc.RpcError as failure:
+                waited = self._pause(failure, waited, 0 if method.startswith("Delete") else self._retry_for)
+
+    @staticmethod
+    def _pause(failure: Any, waited: float, patience: float) -> float:
+        """Raises unless the call should be made again. Returns the time waited in all."""
+        if failure.code() != grpc.StatusCode.UNAVAILABLE or waited >= patience:
+            raise _error_from(failure) from None
+        pause = min(max(waited, 0.02), 0.5)
+        time.sleep(pause)
+        return waited + pause

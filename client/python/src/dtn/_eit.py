@@ -1,0 +1,236 @@
+"""Electrical impedance tomography."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtn import _shapes
+from dtn._api import METHODS, Message
+from dtn._arrays import Array, Field, Fields, array_of, field_of, matrix, number, optional_matrix, shaped, stacked, values_of
+from dtn._connection import Connection
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """What is measured. Electrodes are numbered from 0, and `current` multiplies every drive."""
+
+    fields: Fields
+
+    @staticmethod
+    def scan(skip: int = 0, *, current: float | None = None, **settings: Any) -> "Protocol":
+        """Adjacent or skip-n drives. `settings` are opposite, measure_skip, eidors, rotate and keep_driven."""
+        return Protocol({"scan": {"skip": skip, **settings}, "current": current})
+
+    @staticmethod
+    def trigonometric(current: float = 1) -> "Protocol":
+        return Protocol({"trigonometric": True, "current": current})
+
+    @staticmethod
+    def quadruples(rows: ArrayLike, current: float = 1) -> "Protocol":
+        """A row (source, sink, plus, minus) for each measurement."""
+        return Protocol({"quadruples": matrix(rows), "current": current})
+
+    @staticmethod
+    def matrices(currents: ArrayLike, measurements: ArrayLike | None = None) -> "Protocol":
+        """A row for each pattern. By default each electrode's voltage is measured."""
+        return Protocol({"matrices": {"currents": matrix(currents), "measurements": optional_matrix(measurements)}})
+
+
+@dataclass(frozen=True)
+class Medium:
+    """Whatever is given replaces the setup's own, for one call."""
+
+    conductivity: complex | None = None
+    contact_impedance: ArrayLike | None = None
+    inclusions: Sequence[Mapping[str, Any]] | None = None
+    inclusion_conductivities: Sequence[complex] = ()
+    model: str | None = None  # "complete", "gap" or "point"
+
+    def fields(self, smooth: bool = False) -> Fields:
+        fields: Fields = {"inclusion_conductivities": [number(one) for one in self.inclusion_conductivities]}
+        if self.conductivity is not None:
+            fields["conductivity"] = _shapes.conductivity(self.conductivity)
+        if self.contact_impedance is not None:
+            fields["contact_impedances"] = [number(one) for one in np.ravel(self.contact_impedance)]
+        if self.inclusions is not None:
+            fields["inclusions"] = {"list": [_shapes.inclusion(one, smooth) for one in self.inclusions]}
+        if self.model:
+            fields["model"] = "MODEL_" + self.model.upper()
+        return fields
+
+
+@dataclass(frozen=True)
+class Background:
+    conductivity: complex
+    conductivity_error_estimate: float
+    contact_impedance: complex
+    misfit: float
+
+
+@dataclass(frozen=True)
+class Images:
+    """The change in S/m with its standard deviation; or, if segmented, classes and the objects found."""
+
+    values: Array
+    error_estimate: Array | None
+    regularisations: list[float]
+    misfits: list[float]
+    objects: list[Message]
+
+
+def _electrodes(given: Any) -> Fields:
+    if isinstance(given, Mapping) and "centers" in given:
+        _shapes.require_keys(given, "centers", "width")
+        given = [{"center": center, "width": given["width"]} for center in given["centers"]]
+    if not isinstance(given, Mapping):
+        return {"electrodes": [{**one, "center": _shapes.point(one["center"])} for one in given]}
+    even = dict(given)
+    even["clockwise"] = {"clockwise": True, "counterclockwise": False}[even.pop("direction", "counterclockwise")]
+    if "first" in even:
+        even["first"] = _shapes.point(even["first"])
+    return {"even_electrodes": even}
+
+
+def setup_request(setup: Mapping[str, Any], smooth: bool) -> Fields:
+    shape = {key: setup[key] for key in ("outer", "holes") if key in setup}
+    _shapes.require_keys(setup, "outer", "holes", "electrodes", "contact_impedance", "conductivity", "inclusions", "thickness", "units")
+    electrodes = _electrodes(setup["electrodes"])
+    count = len(electrodes.get("electrodes", ())) or electrodes["even_electrodes"]["count"]
+    impedance = setup.get("contact_impedance")
+    if isinstance(impedance, list):
+        # As in a setup file, a pair is one complex number unless there are two electrodes.
+        one_pair = np.shape(impedance[0]) == () and len(impedance) == 2 and count != 2
+        impedance = [complex(*np.atleast_1d(z)) for z in ([impedance] if one_pair else impedance)]
+    medium = Medium(setup.get("conductivity"), impedance, setup.get("inclusions"))
+    return {
+        "shape": _shapes.shape(shape, smooth),
+        "medium": medium.fields(smooth),
+        "thickness": setup.get("thickness"),
+        "units": setup.get("units"),
+        **electrodes,
+    }
+
+
+def _complex(message: Message) -> complex:
+    return complex(message.re, message.im) if message.im else float(message.re)
+
+
+def _frames(values: ArrayLike) -> Fields:
+    array = np.asarray(values)
+    return {"values": matrix(array.real), "values_imag": matrix(array.imag) if np.iscomplexobj(array) else None}
+
+
+def _images(reply: Message, shape: tuple[int, ...]) -> Images:
+    errors = array_of(reply.images.error_estimate).reshape(shape) if reply.images.HasField("error_estimate") else None
+    return Images(values_of(reply.images).reshape(shape), errors, [*reply.regularisations], [*reply.misfits], [*reply.objects])
+
+
+class Setup:
+    """A body with its electrodes. A frame is a flat array in the protocol's order, with NaN for what is missing."""
+
+    def __init__(self, connection: Connection, description: Message) -> None:
+        self._connection = connection
+        self.description = description
+
+    @property
+    def electrodes(self) -> Array:
+        """Their centres on the boundary."""
+        return np.array([[one.center.x, one.center.y] for one in self.description.electrodes])
+
+    def forward(self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None) -> Field:
+        """A row for each drive of matrices or trigonometric patterns; otherwise a flat array."""
+        answer = field_of(self._ask("Forward", protocol, medium, tolerance).measurements)
+        return shaped(answer, "matrices" in protocol.fields or "trigonometric" in protocol.fields)
+
+    def labels(self, protocol: Protocol) -> Array:
+        """A row (source, sink, plus, minus) for each measurement, with NaN where there is no such one."""
+        return array_of(self._ask("Forward", protocol, Medium(inclusions=[]), labels=True).labels)[:, 1:]
+
+    def potential(
+        self,
+        protocol: Protocol,
+        points: ArrayLike | None = None,
+        medium: Medium | None = None,
+        *,
+        grid: int | None = None,
+        gradient: bool = False,
+    ) -> Field:
+        """Each drive's potential inside, or its gradient."""
+        reply = self._ask("Forward", protocol, medium, points=optional_matrix(points), grid=grid, gradient=gradient)
+        return shaped(stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential), True, grid)
+
+    def sensitivity(
+        self,
+        protocol: Protocol,
+        medium: Medium | None = None,
+        *,
+        points: ArrayLike | None = None,
+        pixels: int | None = None,
+        mesh: tuple[ArrayLike, ArrayLike] | None = None,
+    ) -> Field:
+        """+dV/dσ, with a row for each measurement. A mesh is its nodes, and triangles that count from 0."""
+        if sum(by is not None for by in (points, pixels, mesh)) != 1:
+            raise ValueError("give exactly one of points, pixels and mesh")
+        cells = None if mesh is None else {"nodes": matrix(mesh[0]), "triangles": matrix(mesh[1])}
+        reply = self._ask("Sensitivity", protocol, medium, points=optional_matrix(points), pixels=pixels, mesh=cells)
+        return field_of(reply.jacobian)
+
+    def contact_sensitivity(self, protocol: Protocol, medium: Medium | None = None) -> Field:
+        """dV/dz, with a row for each measurement and a column for each electrode."""
+        return field_of(self._ask("Sensitivity", protocol, medium, contact_impedances=True).jacobian)
+
+    def fit(self, protocol: Protocol, reference: ArrayLike, medium: Medium | None = None, **reading: Any) -> Background:
+        """`reading` may hold dropped_electrodes and magnitudes."""
+        reply = self._ask("FitBackground", protocol, medium, reference={"frames": _frames(reference), **reading})
+        return Background(_complex(reply.conductivity), reply.conductivity_error_estimate, _complex(reply.contact_impedance), reply.misfit)
+
+    def image(
+        self,
+        protocol: Protocol,
+        data: ArrayLike,
+        reference: ArrayLike,
+        medium: Medium | None = None,
+        *,
+        pixels: int = 64,
+        segment: bool = False,
+        regularisation: float | None = None,
+        **reading: Any,
+    ) -> Images:
+        """Images one frame, or a row of frames. `reading` is as for `fit`."""
+        settings = {"pixels": pixels, "segment": segment, "regularisation": regularisation}
+        reply = self._ask("Reconstruct", protocol, medium, frames=_frames(data), reference={"frames": _frames(reference), **reading}, **settings)
+        return _images(reply, (*np.shape(data)[:-1], pixels, pixels))
+
+    def stream(
+        self,
+        protocol: Protocol,
+        frames: Iterable[ArrayLike],
+        reference: ArrayLike,
+        medium: Medium | None = None,
+        *,
+        pixels: int = 64,
+        regularisation: float | None = None,
+        **reading: Any,
+    ) -> Iterator[Images]:
+        """Images single frames as they come."""
+        first = {"reference": {"frames": _frames(reference), **reading}, "pixels": pixels, "regularisation": regularisation}
+        self._ask("Reconstruct", protocol, medium, **first)
+        first["experiment"] = self._experiment(protocol, medium, None)
+        request = METHODS["ReconstructStream"].request
+        requests = (request(frames=_frames(frame), **({} if i else first)) for i, frame in enumerate(frames))
+        for reply in self._connection._stream("ReconstructStream", requests):
+            yield _images(reply, (pixels, pixels))
+
+    def _experiment(self, protocol: Protocol, medium: Medium | None, tolerance: float | None) -> Fields:
+        return {
+            "setup": self.description.name,
+            "protocol": {**protocol.fields, "zero_based": True},
+            "medium": medium.fields() if medium else None,
+            "tolerance": tolerance,
+        }
+
+    def _ask(self, method: str, protocol: Protocol, medium: Medium | None, tolerance: float | None = None, **fields: Any) -> Message:
+        return self._connection.call(method, experiment=self._experiment(protocol, medium, tolerance), **fields)

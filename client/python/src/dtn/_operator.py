@@ -1,0 +1,132 @@
+"""Queries to a domain's operator."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from dtn import _shapes
+from dtn._api import Message
+from dtn._arrays import Array, Field, Fields, array_of, field_of, matrix, optional_matrix, shaped, stacked
+from dtn._connection import Connection
+
+
+@dataclass(frozen=True)
+class Samples:
+    """Values at points of your own. For a batch, `values` has a row for each case."""
+
+    points: ArrayLike
+    values: ArrayLike
+
+
+# A formula, values at the nodes, or samples. A list of formulas or a row for each case is a batch.
+Data = str | Sequence[str] | ArrayLike | Samples
+
+
+def _data(given: Data) -> tuple[Fields, bool]:
+    """The message's fields, and whether they are a batch."""
+    if isinstance(given, Samples):
+        return {"sample_points": matrix(given.points), "values": matrix(given.values)}, np.ndim(given.values) > 1
+    array = np.asarray(given)
+    if array.dtype.kind == "U" or array.ndim == 0:
+        return {"expressions": [str(text) for text in array.flat]}, array.ndim > 0
+    return {"values": matrix(array)}, array.ndim > 1
+
+
+class Operator:
+    """It is trained on first use. Points have a row (x, y) each; a batch adds a first axis to an answer."""
+
+    def __init__(self, connection: Connection, domain: str, options: Fields) -> None:
+        self._connection = connection
+        self._selector = {"domain": domain, "options": options}
+
+    @cached_property
+    def description(self) -> Message:
+        """Its name, options and training report."""
+        return self._ask("GetOperator")
+
+    @property
+    def nodes(self) -> Array:
+        return array_of(self.description.nodes)
+
+    @property
+    def normals(self) -> Array:
+        return array_of(self.description.normals)
+
+    @property
+    def weights(self) -> Array:
+        """The length of boundary that each node stands for."""
+        return array_of(self.description.weights).ravel()
+
+    def interior(self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None) -> Field:
+        data, batch = _data(g)
+        reply = self._ask("EvaluateInterior", data=data, points=optional_matrix(points), grid=grid)
+        return shaped(field_of(reply.solution), batch, grid)
+
+    def gradient(self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None) -> Field:
+        data, batch = _data(g)
+        reply = self._ask("EvaluateInterior", data=data, points=optional_matrix(points), grid=grid, gradient=True)
+        return shaped(stacked(reply.gradient_x, reply.gradient_y), batch, grid)
+
+    def flux(self, g: Data, points: ArrayLike | None = None, *, smoothing_window: int = 0) -> Field:
+        """By default at the nodes."""
+        data, batch = _data(g)
+        reply = self._ask("ApplyDtn", data=data, points=optional_matrix(points), smoothing_window=smoothing_window)
+        return shaped(field_of(reply.flux), batch)
+
+    def loop_totals(self, g: Data) -> tuple[Field, Array]:
+        """The total flux through each loop, and a point on each."""
+        data, batch = _data(g)
+        reply = self._ask("ApplyDtn", data=data, loop_totals=True)
+        return shaped(field_of(reply.loop_totals), batch), array_of(reply.loop_points)
+
+    def matrix(self, points: ArrayLike | None = None) -> Field:
+        return field_of(self._ask("GetDtnMatrix", points=optional_matrix(points)).matrix)
+
+    def factors(self) -> tuple[Array, Array]:
+        """For a network of low rank, whose matrix is their product."""
+        reply = self._ask("GetDtnMatrix", factors=True)
+        return array_of(reply.left), array_of(reply.right)
+
+    def trig_matrix(
+        self,
+        modes: int = 16,
+        *,
+        start: ArrayLike | None = None,
+        conductivity: complex = 1,
+        inclusions: Sequence[Mapping[str, Any]] = (),
+    ) -> Field:
+        trig = {
+            "modes": modes,
+            "start": None if start is None else _shapes.point(start),
+            "conductivity": _shapes.conductivity(conductivity),
+            "inclusions": [_shapes.inclusion(one) for one in inclusions],
+        }
+        return field_of(self._ask("GetDtnMatrix", trig=trig).matrix)
+
+    def spectrum(self, count: int) -> Field:
+        return field_of(self._ask("GetSpectrum", count=count).eigenvalues).reshape(count)
+
+    def poisson(
+        self,
+        f: Data,
+        g: Data | None,
+        points: ArrayLike | None = None,
+        *,
+        grid: int | None = None,
+        flux: bool = False,
+        gradient: bool = False,
+    ) -> Field:
+        """The values, flux or gradient of the solution of Δu = f. `g` may be None if every edge has an RBF condition."""
+        source, sources = _data(f)
+        data, batch = (None, False) if g is None else _data(g)
+        targets = {"points": optional_matrix(points), "grid": grid, "flux": flux, "gradient": gradient}
+        reply = self._ask("SolvePoisson", source=source, data=data, **targets)
+        answer = stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.solution)
+        return shaped(answer, sources or batch, grid)
+
+    def _ask(self, method: str, **fields: Any) -> Message:
+        return self._connection.call(method, **self._selector, **fields)

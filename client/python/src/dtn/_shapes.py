@@ -1,0 +1,68 @@
+"""Shapes in the form of domain files, to messages."""
+
+from collections.abc import Mapping, Sequence
+from itertools import zip_longest
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from dtn._arrays import Fields, number
+
+# Either the vertices of a polygon, or a mapping as in a domain file.
+Curve = Mapping[str, Any] | ArrayLike
+
+
+def require_keys(mapping: Mapping[str, Any], *known: str) -> None:
+    if unknown := set(mapping) - set(known):
+        raise ValueError(f"unknown key {unknown.pop()!r}; the keys here are {', '.join(known)}")
+
+
+def point(xy: Any) -> Fields:
+    x, y = xy
+    return {"x": x, "y": y}
+
+
+def _vertex(numbers: Sequence[float]) -> Fields:
+    return {**point(numbers[:2]), "bulge": numbers[2]} if len(numbers) == 3 else point(numbers)
+
+
+def _fourier(series: Mapping[str, Any]) -> Fields:
+    require_keys(series, "x", "y")
+    x, y = series.get("x", {}), series.get("y", {})
+    require_keys({**x, **y}, "cos", "sin")
+    return {
+        name: [point(term) for term in zip_longest(x.get(name, []), y.get(name, []), fillvalue=0)] for name in ("cos", "sin")
+    }
+
+
+def curve(given: Curve, smooth: bool = False) -> Fields:
+    kinds: Mapping[str, Any] = given if isinstance(given, Mapping) else {"polygon": given}
+    require_keys(kinds, "polygon", "circle", "ellipse", "spline", "fourier")
+    [(kind, body)] = kinds.items()
+    if kind == "spline" or (kind == "polygon" and smooth):
+        return {"spline": {"points": [point(xy) for xy in body], "traced": smooth}}
+    if kind == "polygon":
+        return {kind: {"vertices": [_vertex(row) for row in body]}}
+    if kind == "fourier":
+        return {kind: _fourier(body)}
+    fields = {**body, "center": point(body["center"])}
+    if kind == "ellipse":
+        fields["semi_axis_x"], fields["semi_axis_y"] = fields.pop("semi_axes")
+    return {kind: fields}
+
+
+def shape(given: Curve, smooth: bool = False) -> Fields:
+    if not (isinstance(given, Mapping) and "outer" in given):
+        return {"outer": curve(given, smooth)}
+    require_keys(given, "outer", "holes")
+    return {"outer": curve(given["outer"], smooth), "holes": [curve(hole, smooth) for hole in given.get("holes", [])]}
+
+
+def conductivity(given: Any) -> Fields:
+    """From a number, a pair [re, im] or "inf"."""
+    return number(complex(*given) if isinstance(given, list | tuple) else complex(given))
+
+
+def inclusion(given: Mapping[str, Any], smooth: bool = False) -> Fields:
+    outline = dict(given)
+    return {"conductivity": conductivity(outline.pop("conductivity")), "curve": curve(outline, smooth)}

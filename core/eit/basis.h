@@ -1,0 +1,66 @@
+// The functions on [-1, 1] in which a density on a stretch of curve is expanded. Each basis is made
+// once, and is safe to share between threads.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/geometry/quadrature.h"
+#include "core/linalg/matrix.h"
+
+namespace dtn {
+
+// The Gauss rule on which densities are integrated against a kernel nearby.
+const GaussRule& near_rule();
+
+// A composite rule on [from, to] whose panels shrink towards -1 and 1.
+GaussRule graded_rule(double from = -1, double to = 1);
+
+class DensityBasis {
+ public:
+  virtual ~DensityBasis() = default;
+
+  // A row for each t and a column for each function.
+  virtual Matrix values(std::span<const double> t) const = 0;
+  // Integrates each function times a smooth kernel over a dyadic part of [-1, 1], from the kernel's
+  // values at the nodes of near_rule() there.
+  virtual Matrix weights(double from, double to) const;
+
+  // The same for all of [-1, 1], and a kernel that is analytic inside the ellipse of this semi-axis
+  // whose foci are -1 and 1.
+  std::vector<double> far_nodes;
+  Matrix far_weights;
+  double far_axis = 1;
+  // The coefficients' share in the two highest polynomial degrees, which is a measure of what is
+  // missed.
+  Matrix tail;
+
+  Index size() const { return far_weights.cols(); }
+};
+
+// Polynomials, given by their values at `order` Gauss nodes. At most 16.
+const DensityBasis& panel_basis(int order);
+
+// Polynomials, and poles that crowd towards each end. Together they capture the inverse square root
+// of an ideal electrode, the boundary layer of any contact impedance, and the power law at a
+// corner. Orthonormal in the energy of the logarithmic kernel; the first is constant.
+class ElectrodeBasis : public DensityBasis {
+ public:
+  // Relative to the energy, about what the poles leave unresolved.
+  static constexpr double kResolution = 2e-8;
+
+  ElectrodeBasis();
+  Matrix values(std::span<const double> t) const override;
+  Matrix weights(double from, double to) const override;
+
+  // ∫ a b dt  and  -∫∫ a(t) b(t') ln|t - t'| dt dt'
+  Matrix mass;
+  Matrix log_energy;
+
+ private:
+  Matrix mixing_;
+};
+
+const ElectrodeBasis& electrode_basis();
+
+}  // namespace dtn

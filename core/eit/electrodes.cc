@@ -1,0 +1,125 @@
+#include "core/eit/electrodes.h"
+
+#include "core/error.h"
+#include "core/geometry/locate.h"
+
+namespace dtn {
+namespace {
+
+constexpr double kFurthest = 0.05;  // From the boundary, in diameters.
+
+void require_count(std::int64_t count) {
+  if (count < 2 || count > kMaxElectrodes) {
+    throw Error(count < 2 ? Fault::kGeometry : Fault::kLimit,
+                "there are {} electrodes; there must be from 2 to {}", count, kMaxElectrodes);
+  }
+}
+
+std::string likely_cause(const Domain& domain, std::span<const Electrode> electrodes) {
+  Box spread;
+  for (const Electrode& electrode : electrodes) spread.include(electrode.center);
+  const double ratio = spread.diagonal() / domain.bounds().diagonal();
+  if (ratio > 0.2 && ratio < 1.5) return "move it onto the boundary";
+  return fmt::format(
+      "the electrodes are on {:.3g} times the scale of the outline, so check their units", ratio);
+}
+
+// An end that misses a vertex by rounding is meant to be on it.
+double snapped(const Loop& loop, double s, double rounding) {
+  for (const Joint& joint : loop.joints()) {
+    const double miss = std::remainder(joint.place.s - s, loop.length());
+    if (std::abs(miss) < rounding) return s + miss;
+  }
+  return s;
+}
+
+void require_apart(const Domain& domain, std::span<const Footprint> all) {
+  for (std::size_t j = 0; j < all.size(); ++j) {
+    const Loop& loop = domain.loops()[all[j].loop];
+    for (std::size_t i = 0; i < j; ++i) {
+      const double apart = std::remainder(
+          (all[j].begin + all[j].end - all[i].begin - all[i].end) / 2, loop.length());
+      const double needed = (all[i].width() + all[j].width()) / 2;
+      if (all[i].loop != all[j].loop || std::abs(apart) > needed + 1e-9 * loop.length()) continue;
+      throw Error(Fault::kGeometry,
+                  "electrodes {} and {} overlap or touch near {}: their centres are {:.6g} apart "
+                  "along the boundary, and their "
+                  "half widths add up to {:.6g}",
+                  i + 1, j + 1,
+                  domain.describe(loop.at(apart > 0 ? all[i].end : all[i].begin).point),
+                  std::abs(apart), needed);
+    }
+  }
+}
+
+}  // namespace
+
+Place outline_start(const Domain& domain, std::optional<Point> user_point) {
+  const Loop& outline = domain.loops().front();
+  if (user_point) {
+    Foot foot;
+    if (is_finite(*user_point)) outline.approach(domain.to_local(*user_point), foot);
+    if (std::abs(foot.height) <= kFurthest * domain.diameter()) return foot.place;
+    throw Error(Fault::kPoint, "the first point {} is far from the outline; give one on it",
+                to_string(*user_point));
+  }
+  // The outline runs counter-clockwise, so at its rightmost the normal turns from downwards to
+  // upwards.
+  Place best = outline.at(0);
+  for (int i = 0; i < std::ssize(outline.chords()); ++i) {
+    double low = outline.start_of(i);
+    double high = outline.start_of(i + 1);
+    for (int step = 0; step < 60; ++step)
+      (outline.at((low + high) / 2).normal.imag() < 0 ? low : high) = (low + high) / 2;
+    const Place place = outline.at(high);
+    const Point gain = (place.point - best.point) / domain.diameter();
+    if (gain.real() > 1e-14 || (gain.real() > -1e-14 && gain.imag() < -1e-6)) best = place;
+  }
+  return best;
+}
+
+std::vector<Electrode> even_electrodes(const Domain& domain, int count, double width,
+                                       std::optional<Point> first, bool clockwise) {
+  require_count(count);
+  const Loop& outline = domain.loops().front();
+  const double start = outline_start(domain, first).s;
+  const double pitch = (clockwise ? -1 : 1) * outline.length() / count;
+  std::vector<Electrode> electrodes(count);
+  for (int k = 0; k < count; ++k)
+    electrodes[k] = {domain.to_user(outline.at(start + k * pitch).point), width};
+  return electrodes;
+}
+
+std::vector<Footprint> place_electrodes(const Domain& domain,
+                                        std::span<const Electrode> electrodes) {
+  require_count(std::ssize(electrodes));
+  std::vector<Footprint> all;
+  for (const auto& [center, width] : electrodes) {
+    const std::size_t number = all.size() + 1;
+    if (!std::isfinite(std::norm(center)))
+      throw Error(Fault::kGeometry, "electrode {} is at {}; coordinates must be finite", number,
+                  to_string(center));
+    const Foot foot = domain.nearest(domain.to_local(center));
+    if (std::abs(foot.height) > kFurthest * domain.diameter()) {
+      throw Error(Fault::kGeometry,
+                  "electrode {} at {} is {:.3g} from the boundary, which is more than {:g}% of the "
+                  "body's size; {}",
+                  number, to_string(center), std::abs(foot.height), 100 * kFurthest,
+                  likely_cause(domain, electrodes));
+    }
+    const Loop& loop = domain.loops()[foot.place.loop];
+    if (!(width == 0 || (width >= 1e-5 * loop.length() && width < loop.length()))) {
+      throw Error(Fault::kGeometry,
+                  "electrode {} has the width {}; it must be 0 for a point, or else from {:.3g} to "
+                  "under {:.6g}, the length of its loop",
+                  number, width, 1e-5 * loop.length(), loop.length());
+    }
+    const double rounding = 1e-9 * loop.length() + domain.resolution();
+    all.push_back({foot.place.loop, snapped(loop, foot.place.s - width / 2, rounding),
+                   snapped(loop, foot.place.s + width / 2, rounding)});
+  }
+  require_apart(domain, all);
+  return all;
+}
+
+}  // namespace dtn

@@ -1,0 +1,41 @@
+// Where the electrodes are. Messages number them from 1.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/geometry/domain.h"
+
+namespace dtn {
+
+inline constexpr int kMaxElectrodes = 256;
+
+// As users give it.
+struct Electrode {
+  Point center;
+  double width = 0;  // Along the boundary; 0 for a point.
+};
+
+// An electrode on the boundary. `end` may pass the loop's length.
+struct Footprint {
+  int loop = 0;
+  double begin = 0;
+  double end = 0;
+
+  double width() const { return end - begin; }
+};
+
+// The place on the outline nearest to a point of the user's, or by default its rightmost (then
+// lowest).
+Place outline_start(const Domain& domain, std::optional<Point> user_point);
+
+// Even by arc length along the outline.
+std::vector<Electrode> even_electrodes(const Domain& domain, int count, double width,
+                                       std::optional<Point> first, bool clockwise);
+
+// Moves each centre to the nearest boundary. Throws if one is far from it, or two overlap or touch.
+std::vector<Footprint> place_electrodes(const Domain& domain,
+                                        std::span<const Electrode> electrodes);
+
+}  // namespace dtn

@@ -1,0 +1,202 @@
+#include "core/eit/layer.h"
+
+#include <algorithm>
+
+#include "core/geometry/locate.h"
+#include "core/laplace/kernels.h"
+
+namespace dtn {
+namespace {
+
+constexpr double kNearAxis = 1.75;
+constexpr int kMaxDepth = 32;
+// A logarithm on the element itself needs fewer halvings, since what is left shrinks with them.
+constexpr int kMaxValueDepth = 20;
+
+double axis_of(Point from, Point to, double span, Point point) {
+  return (length(point - from) + length(point - to)) / span;
+}
+
+bool has_joint_between(const Loop& loop, double begin, double end) {
+  const std::span<const Joint> joints = loop.joints();
+  if (joints.empty()) return false;
+  const double margin = 1e-13 * loop.length();
+  const double from = loop.wrapped(begin + margin);
+  const auto next =
+      std::ranges::upper_bound(joints, from, {}, [](const Joint& joint) { return joint.place.s; });
+  return (next == joints.end() ? loop.length() : next->place.s) - from < end - begin - 2 * margin;
+}
+
+// One element's potential at some targets. Those that are too near for a rule go on to its halves.
+class Integration {
+ public:
+  Integration(const Element& element, double scale, const Targets& targets,
+              std::span<const Place> places)
+      : element_(element), scale_(scale), targets_(targets), places_(places) {}
+
+  void fill(Eigen::Ref<Matrix> rows) const {
+    const DensityBasis& basis = element_.basis();
+    Matrix kernel = kernel_at(targets_, element_.nodes());
+    std::vector<Index> near;
+    for (Index i = 0; i < targets_.size(); ++i) {
+      if (element_.axis_through(targets_.points[i]) >= basis.far_axis) continue;
+      if (smooth(i, -1, 1)) {
+        mend(i, element_.nodes(), element_.length(), kernel.row(i));
+      } else {
+        kernel.row(i).setZero();
+        near.push_back(i);
+      }
+    }
+    rows = product(kernel, basis.far_weights / (2 * kPi));
+    if (!near.empty()) add_near(-1, 1, 0, near, rows);
+  }
+
+ private:
+  Matrix kernel_at(const Targets& targets, std::span<const Place> nodes) const {
+    Matrix kernel(targets.size(), nodes.size());
+    for (Index j = 0; j < kernel.cols(); ++j) {
+      if (targets.derivative()) {
+        kernels::potential_slope(targets.points, targets.directions.data(), nodes[j].point,
+                                 kernel.col(j).data());
+      } else {
+        kernels::potential(targets.points, nodes[j].point, scale_, kernel.col(j).data());
+      }
+    }
+    return kernel;
+  }
+
+  // Along an analytic curve the normal derivative's kernel has no singularity.
+  bool smooth(Index i, double from, double to) const {
+    if (places_.empty() || places_[i].loop != element_.nodes().front().loop) return false;
+    const double begin = std::lerp(element_.begin(), element_.end(), (1 + from) / 2);
+    const double end = std::lerp(element_.begin(), element_.end(), (1 + to) / 2);
+    const double offset =
+        std::remainder(places_[i].s - (begin + end) / 2, element_.loop().length());
+    const double s = (begin + end) / 2 + offset;
+    return std::abs(offset) <= 4 * (end - begin) &&
+           !has_joint_between(element_.loop(), std::min(s, begin), std::max(s, end));
+  }
+
+  // Beside a node, rounding swamps that kernel. Its limit is minus half the curvature.
+  void mend(Index i, std::span<const Place> nodes, double span,
+            Eigen::Ref<Eigen::RowVectorXd, 0, Eigen::InnerStride<>> row) const {
+    const double step = 2e-4 * span;
+    for (Index j = 0; j < row.size(); ++j) {
+      if (std::norm(nodes[j].point - places_[i].point) > step * step) continue;
+      row[j] = -angle(element_.loop().at(nodes[j].s - step).normal,
+                      element_.loop().at(nodes[j].s + step).normal) /
+               (4 * step);
+    }
+  }
+
+  void add_near(double from, double to, int depth, const std::vector<Index>& chosen,
+                Eigen::Ref<Matrix> rows) const {
+    const Point first = element_.at(from).point;
+    const Point last = element_.at(to).point;
+    const double span = element_.length() * (to - from) / 2;
+    const bool deepest = depth == (targets_.derivative() ? kMaxDepth : kMaxValueDepth);
+    std::vector<Index> near;
+    std::vector<Index> served;
+    for (const Index i : chosen) {
+      const bool far = axis_of(first, last, span, targets_.points[i]) >= kNearAxis;
+      (far || deepest || smooth(i, from, to) ? served : near).push_back(i);
+    }
+    if (!served.empty()) add_part(from, to, served, rows);
+    if (near.empty()) return;
+    add_near(from, (from + to) / 2, depth + 1, near, rows);
+    add_near((from + to) / 2, to, depth + 1, near, rows);
+  }
+
+  void add_part(double from, double to, const std::vector<Index>& chosen,
+                Eigen::Ref<Matrix> rows) const {
+    std::vector<double> t = near_rule().nodes;
+    for (double& node : t) node = std::lerp(from, to, (1 + node) / 2);
+    const std::vector<Place> nodes = element_.at(t);
+    std::vector<Point> points;
+    std::vector<Point> directions;
+    for (const Index i : chosen) {
+      points.push_back(targets_.points[i]);
+      if (targets_.derivative()) directions.push_back(targets_.directions[i]);
+    }
+    Matrix kernel = kernel_at({.points = points, .directions = directions}, nodes);
+    for (Index k = 0; !places_.empty() && k < kernel.rows(); ++k) {
+      if (smooth(chosen[k], from, to))
+        mend(chosen[k], nodes, element_.length() * (to - from) / 2, kernel.row(k));
+    }
+    rows(chosen, Eigen::all) += product(kernel, element_.basis().weights(from, to)) / (2 * kPi);
+  }
+
+  const Element& element_;
+  double scale_;
+  const Targets& targets_;
+  std::span<const Place> places_;
+};
+
+}  // namespace
+
+Element::Element(const Loop& loop, double begin, double end, const DensityBasis& basis)
+    : loop_(&loop),
+      basis_(&basis),
+      begin_(begin),
+      end_(end),
+      ends_{loop.at(begin).point, loop.at(end).point},
+      nodes_(at(basis.far_nodes)) {}
+
+std::vector<Place> Element::at(std::span<const double> t) const {
+  std::vector<Place> places(t.size());
+  std::ranges::transform(t, places.begin(), [this](double one) { return at(one); });
+  return places;
+}
+
+double Element::axis_through(Point point) const {
+  return length() == 0 ? kInfinity : axis_of(ends_[0], ends_[1], length(), point);
+}
+
+SingleLayer::SingleLayer(std::vector<Element> elements, double scale)
+    : elements_(std::move(elements)), scale_(scale) {
+  for (const Element& element : elements_)
+    starts_.push_back(starts_.back() + element.basis().size());
+}
+
+Vector SingleLayer::charges() const {
+  Vector result(size());
+  for (std::size_t e = 0; e < elements_.size(); ++e) {
+    const Matrix& weights = elements_[e].basis().far_weights;
+    result.segment(starts_[e], weights.cols()) = weights.colwise().sum();
+  }
+  return result;
+}
+
+Matrix SingleLayer::all_rows(const Targets& targets, std::span<const Place> places) const {
+  Matrix result(targets.size(), size());
+  for (std::size_t e = 0; e < elements_.size(); ++e) {
+    Integration(elements_[e], scale_, targets, places)
+        .fill(result.middleCols(starts_[e], starts_[e + 1] - starts_[e]));
+  }
+  return result;
+}
+
+Matrix SingleLayer::rows(const Targets& targets) const { return all_rows(targets, {}); }
+
+Matrix SingleLayer::flux_rows(std::span<const Place> places) const {
+  return all_rows({.points = points_of(places), .directions = normals_of(places)}, places);
+}
+
+Matrix SingleLayer::rows_of(std::size_t element, const Targets& targets) const {
+  Matrix result(targets.size(), elements_[element].basis().size());
+  Integration(elements_[element], scale_, targets, {}).fill(result);
+  return result;
+}
+
+Matrix SingleLayer::tails(const MatrixView& coefficients) const {
+  Matrix result = Matrix::Zero(std::ssize(elements_), coefficients.cols());
+  for (Index e = 0; e < result.rows(); ++e) {
+    const DensityBasis& basis = elements_[e].basis();
+    if (elements_[e].length() == 0) continue;
+    result.row(e) =
+        2 * product(basis.tail, coefficients.middleRows(starts_[e], basis.size())).colwise().norm();
+  }
+  return result;
+}
+
+}  // namespace dtn

@@ -1,0 +1,75 @@
+// What an instrument measures: which currents it drives, and which voltages it combines.
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "core/eit/electrodes.h"
+#include "core/linalg/complex.h"
+
+namespace dtn {
+
+inline constexpr Index kMaxMeasurements = 1 << 18;
+
+// Values with the estimated absolute error of each.
+struct Phasors {
+  ComplexMatrix values;
+  Matrix errors;
+};
+
+// Drive k goes from electrode k to electrode k + `drive_step`, and for each, measurement j is the
+// voltage of electrode j + `measure_step` minus that of electrode j.
+struct PairScan {
+  int drive_step = 1;
+  int measure_step = 1;
+  double current = 1;
+  // Swaps both pairs, as EIDORS does. The values stay the same.
+  bool reversed = false;
+  // Starts each drive's measurements at its own electrode, rather than at the first.
+  bool rotate = false;
+  bool keep_driven = false;
+};
+
+struct Protocol {
+  struct Reading {
+    Index drive = 0;
+    Index measure = 0;
+  };
+
+  // A row for each electrode.
+  Matrix drives;
+  Matrix measures;
+  std::vector<Reading> readings;
+
+  // Every measure for each drive in turn. Without measures, the voltage of each electrode. Throws,
+  // naming the pattern, unless its currents sum to zero.
+  static Protocol of_matrices(Matrix drives, Matrix measures, Index electrodes);
+  static Protocol of_pairs(const PairScan& scan, int electrodes);
+  // cos kθ for k up to half the count and then sin kθ, with θ = 0 at the first electrode.
+  static Protocol trigonometric(double current, int electrodes);
+  // Each column holds a source, a sink, a plus and a minus, numbered from `first`.
+  static Protocol of_quadruples(const Matrix& quadruples, double current, int first,
+                                int electrodes);
+
+  Index size() const { return std::ssize(readings); }
+  // Makes every measure sum to zero, by taking it from the mean of the electrodes that have a
+  // voltage. A reading of a driven point electrode has none, and its measure becomes NaN.
+  void ground(std::span<const Footprint> electrodes);
+  // Only these readings.
+  Protocol subset(std::span<const Index> kept) const;
+
+  // measureᵀ form drive for each reading, where the form's columns are unit patterns.
+  ComplexVector read(const ComplexView& form) const;
+  // The most that errors of these sizes in the form could change each reading.
+  Vector read_errors(const MatrixView& errors) const;
+  // A column for each reading: its drive, counted from 1, and its source, sink, plus and minus,
+  // counted from `first`. NaN where a drive or a measure involves more electrodes than that.
+  Matrix labels(int first) const;
+
+  std::size_t bytes() const {
+    return bytes_of(drives) + bytes_of(measures) + readings.size() * sizeof(Reading);
+  }
+};
+
+}  // namespace dtn

@@ -1,0 +1,171 @@
+#include "server/wire/setup.h"
+
+#include "core/error.h"
+#include "core/geometry/canonical.h"
+#include "server/api_error.h"
+#include "server/wire/names.h"
+#include "server/wire/shape.h"
+
+namespace dtn::server {
+namespace {
+
+using UnitTable = std::initializer_list<std::pair<std::string_view, double>>;
+
+double unit_size(const std::string& given, std::string_view quantity, UnitTable table) {
+  if (given.empty()) return 1;
+  std::string known;
+  for (const auto& [name, size] : table) {
+    if (name == given || (name.starts_with('u') && given == fmt::format("µ{}", name.substr(1))))
+      return size;
+    known += fmt::format("{}{}", known.empty() ? "" : ", ", name);
+  }
+  throw ApiError(v1::REASON_BAD_REQUEST, "the unit of {} is {}; use one of {}", quantity,
+                 in_quotes(given), known);
+}
+
+ComplexVector read_impedances(const v1::Medium& medium, int electrodes) {
+  const int count = medium.contact_impedances_size();
+  if (count != 1 && count != electrodes) {
+    throw ApiError(
+        v1::REASON_BAD_DATA,
+        "there are {} contact impedances for {} electrodes; give one for all, or one for each",
+        count, electrodes);
+  }
+  ComplexVector impedances(electrodes);
+  for (int l = 0; l < electrodes; ++l) {
+    impedances[l] = read_complex(medium.contact_impedances(l % count));
+    if (impedances[l].real() >= 0 && std::abs(impedances[l]) <= 1e100) continue;
+    throw ApiError(v1::REASON_BAD_DATA,
+                   "the contact impedance of electrode {} is {}, which is not physical; it must be "
+                   "finite, and its real part 0 or more",
+                   l + 1, impedances[l].real());
+  }
+  return impedances;
+}
+
+std::vector<Electrode> given_electrodes(const ElectrodeList& list) {
+  std::vector<Electrode> electrodes;
+  for (const v1::Electrode& electrode : list)
+    electrodes.push_back({read_point(electrode.center()), electrode.width()});
+  return electrodes;
+}
+
+std::vector<Electrode> electrodes_of(const v1::RegisterSetupRequest& request,
+                                     const Domain& domain) {
+  if (!request.has_even_electrodes()) return given_electrodes(request.electrodes());
+  if (!request.electrodes().empty())
+    throw ApiError(v1::REASON_BAD_REQUEST, "give either electrodes or even_electrodes");
+  const auto& even = request.even_electrodes();
+  return even_electrodes(domain, even.count(), even.width(),
+                         even.has_first() ? std::optional(read_point(even.first())) : std::nullopt,
+                         even.clockwise());
+}
+
+}  // namespace
+
+v1::Complex write_complex(Complex number) {
+  v1::Complex message;
+  message.set_re(number.real());
+  message.set_im(number.imag());
+  return message;
+}
+
+UnitSizes read_units(const v1::Units& units) {
+  return {.length = unit_size(units.length(), "length",
+                              {{"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um", 1e-6}, {"in", 0.0254}}),
+          .current = unit_size(units.current(), "current", {{"A", 1}, {"mA", 1e-3}, {"uA", 1e-6}}),
+          .voltage = unit_size(units.voltage(), "voltage", {{"V", 1}, {"mV", 1e-3}, {"uV", 1e-6}})};
+}
+
+std::vector<Footprint> read_electrodes(const Domain& domain, const ElectrodeList& electrodes) {
+  return place_electrodes(domain, given_electrodes(electrodes));
+}
+
+Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSizes& units) {
+  if (!v1::Medium::Model_IsValid(medium.model())) {
+    throw ApiError(v1::REASON_BAD_REQUEST, "there is no electrode model {}",
+                   static_cast<int>(medium.model()));
+  }
+  Materials materials{.model = medium.model() == v1::Medium::MODEL_GAP ? ElectrodeModel::kGap
+                                                                       : ElectrodeModel::kComplete};
+  if (medium.has_conductivity()) {
+    materials.conductivity = read_complex(medium.conductivity());
+    require_physical(*materials.conductivity, "the background", false);
+  }
+  if (!medium.contact_impedances().empty())
+    materials.impedances = read_impedances(medium, electrodes) / units.length;
+  for (const v1::Inclusion& inclusion : medium.inclusions().list()) {
+    const std::string owner = fmt::format("inclusion {}", materials.inclusions.size() + 1);
+    if (!inclusion.has_conductivity())
+      throw ApiError(v1::REASON_BAD_DATA, "{} has no conductivity", owner);
+    require_physical(materials.inclusions.emplace_back(read_complex(inclusion.conductivity())),
+                     owner, true);
+  }
+  return materials;
+}
+
+std::shared_ptr<Inclusions> read_inclusions(const Domain& domain, const InclusionList& list,
+                                            std::span<const Footprint> electrodes) {
+  require_within(list.size(), kMaxInclusions, "inclusions");
+  std::vector<Curve> curves;
+  for (const v1::Inclusion& inclusion : list)
+    curves.push_back(read_curve(inclusion.curve(), fmt::format("inclusion {}", curves.size() + 1)));
+  return std::make_shared<Inclusions>(domain, curves, electrodes);
+}
+
+v1::Medium overridden(v1::Medium medium, const v1::Medium& by) {
+  if (by.model() != v1::Medium::MODEL_UNSPECIFIED) medium.set_model(by.model());
+  if (by.has_conductivity()) *medium.mutable_conductivity() = by.conductivity();
+  if (!by.contact_impedances().empty())
+    *medium.mutable_contact_impedances() = by.contact_impedances();
+  if (by.has_inclusions()) *medium.mutable_inclusions() = by.inclusions();
+  if (by.inclusion_conductivities().empty()) return medium;
+  InclusionList& list = *medium.mutable_inclusions()->mutable_list();
+  if (by.inclusion_conductivities_size() != list.size()) {
+    throw ApiError(v1::REASON_BAD_DATA, "there are {} conductivities for {} inclusions",
+                   by.inclusion_conductivities_size(), list.size());
+  }
+  for (int i = 0; i < list.size(); ++i)
+    *list[i].mutable_conductivity() = by.inclusion_conductivities(i);
+  return medium;
+}
+
+v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& domain,
+                      const std::string& domain_name) {
+  v1::Setup setup;
+  setup.set_domain(domain_name);
+  const std::vector<Electrode> electrodes = electrodes_of(request, domain);
+  const std::vector<Footprint> footprints = place_electrodes(domain, electrodes);
+  for (std::size_t l = 0; const auto& [loop, begin, end] : footprints) {
+    v1::Electrode& added = *setup.add_electrodes();
+    *added.mutable_center() =
+        write_point(domain.to_user(domain.loops()[loop].at((begin + end) / 2).point));
+    added.set_width(electrodes[l++].width);
+  }
+  *setup.mutable_units() = request.units();
+  if (request.has_thickness()) {
+    require_range("the thickness", request.thickness(), 1e-100, 1e100);
+    setup.set_thickness(request.thickness());
+  }
+  v1::Medium& medium = *setup.mutable_medium() = overridden({}, request.medium());
+  read_materials(medium, setup.electrodes_size(), read_units(setup.units()));
+  InclusionList& list = *medium.mutable_inclusions()->mutable_list();
+  first_panels(*read_inclusions(domain, list, footprints), {});
+  for (v1::Inclusion& inclusion : list)
+    *inclusion.mutable_curve() = write_curve(canonical(read_curve(inclusion.curve(), ""), ""));
+  setup.DiscardUnknownFields();
+  setup.set_name(name_in(kSetups, content_hash(setup.SerializeAsString())));
+  return setup;
+}
+
+void canonicalise_electrodes(v1::TrainingOptions& options) {
+  if (is_body(options) == options.electrodes().empty() ||
+      (!is_body(options) && options.electrode_parts() != 0)) {
+    throw ApiError(v1::REASON_BAD_OPTIONS, "electrodes and METHOD_ELECTRODES go together");
+  }
+  if (!is_body(options)) return;
+  if (options.electrode_parts() == 0) options.set_electrode_parts(1);
+  require_range("the count of parts of an electrode", options.electrode_parts(), 1, 16);
+}
+
+}  // namespace dtn::server

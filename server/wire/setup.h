@@ -1,0 +1,54 @@
+// EIT setups and media to and from their messages.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/eit/response.h"
+#include "dtn/v1/options.pb.h"
+#include "dtn/v1/setup.pb.h"
+
+namespace dtn::server {
+
+using ElectrodeList = google::protobuf::RepeatedPtrField<v1::Electrode>;
+using InclusionList = google::protobuf::RepeatedPtrField<v1::Inclusion>;
+
+inline Complex read_complex(const v1::Complex& number) { return {number.re(), number.im()}; }
+v1::Complex write_complex(Complex number);
+
+// Each of the user's units in SI.
+struct UnitSizes {
+  double length = 1;
+  double current = 1;
+  double voltage = 1;
+};
+
+UnitSizes read_units(const v1::Units& units);
+std::vector<Footprint> read_electrodes(const Domain& domain, const ElectrodeList& electrodes);
+
+// The physical side of a medium, checked. The curves of its inclusions are not.
+struct Materials {
+  ElectrodeModel model = ElectrodeModel::kComplete;
+  std::optional<Complex> conductivity;
+  // Over the unit of length, so that times a conductivity each is a ζ.
+  std::optional<ComplexVector> impedances;
+  std::vector<Complex> inclusions;
+};
+
+Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSizes& units);
+std::shared_ptr<Inclusions> read_inclusions(const Domain& domain, const InclusionList& list,
+                                            std::span<const Footprint> electrodes);
+// The setup's medium, with whatever a query replaces.
+v1::Medium overridden(v1::Medium medium, const v1::Medium& by);
+
+// The canonical setup with its name. Throws if it is not valid.
+v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& domain,
+                      const std::string& domain_name);
+
+// Throws for electrodes without their method, or the method without electrodes.
+void canonicalise_electrodes(v1::TrainingOptions& options);
+inline bool is_body(const v1::TrainingOptions& options) {
+  return options.method() == v1::METHOD_ELECTRODES;
+}
+
+}  // namespace dtn::server

@@ -28,6 +28,11 @@ add_library(dtn_core STATIC
   geometry/nodes.cc
   geometry/quadrature.cc
   geometry/trace.cc
+  imaging/blob.cc
+  imaging/blob_model.cc
+  imaging/linear.cc
+  imaging/noise.cc
+  imaging/segment.cc
   laplace/boundary_rule.cc
   laplace/collocation.cc
   laplace/influence.cc

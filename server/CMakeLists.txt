@@ -11,6 +11,7 @@ add_library(dtn_server STATIC
   query/accuracy.cc
   query/batch.cc
   query/experiment.cc
+  query/imager.cc
   query/network.cc
   query/reference.cc
   query/selection.cc

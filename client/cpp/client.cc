@@ -36,19 +36,23 @@ std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
 // Paces the repeats of one call.
 class Retries {
  public:
-  explicit Retries(std::chrono::milliseconds patience) : patience_(patience) {}
+  Retries(grpc::Channel& channel, std::chrono::milliseconds patience)
+      : channel_(channel), patience_(patience) {}
 
   // Pauses, if the call should be made again.
   bool again(const grpc::Status& status) {
     if (status.error_code() != grpc::UNAVAILABLE || waited_ >= patience_) return false;
     const std::chrono::milliseconds pause = std::clamp(waited_, 20ms, 500ms);
-    std::this_thread::sleep_for(pause);
+    const Clock::time_point end = Clock::now() + pause;
+    channel_.WaitForConnected(end);  // It reconnects only while something waits on it.
+    std::this_thread::sleep_until(end);
     waited_ += pause;
     return true;
   }
   void reset() { waited_ = 0ms; }
 
  private:
+  grpc::Channel& channel_;
   std::chrono::milliseconds patience_;
   std::chrono::milliseconds waited_{0};
 };
@@ -66,7 +70,7 @@ class Client::Connection {
   Response send(Method<Service, Request, Response> method, const Request& request,
                 bool repeatable = true) const {
     const Clock::time_point deadline = Clock::now() + options_.timeout;
-    Retries retries(repeatable ? options_.retry_for : 0ms);
+    Retries retries(*channel_, repeatable ? options_.retry_for : 0ms);
     while (true) {
       grpc::ClientContext context;
       context.set_deadline(deadline);
@@ -96,7 +100,7 @@ class Client::Connection {
     request.set_name(name);
     const Clock::time_point deadline =
         options_.job_timeout ? Clock::now() + *options_.job_timeout : Clock::time_point::max();
-    Retries retries(options_.retry_for);
+    Retries retries(*channel_, options_.retry_for);
     v1::Job job;
     while (!job.done()) {
       grpc::ClientContext context;

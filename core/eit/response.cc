@@ -182,16 +182,19 @@ void Response::estimate_errors(const ComplexMatrix& leaks) {
     worst_point_ = interfaces_->layer().elements()[worst].middle();
 }
 
+ComplexMatrix Response::outer_field(const Targets& targets) const {
+  return mixed_product(body_->model().sources.rows(targets), strengths_) +
+         mixed_product(body_->layer().rows(targets), body_->gains().asDiagonal() * densities_);
+}
+
 PatternField Response::field(const Targets& targets, const Checkpoint& checkpoint) const {
   PatternField result{.values = ComplexMatrix(targets.size(), transfer_.cols()),
                       .errors = field_errors(targets)};
-  const ComplexMatrix driving = body_->gains().asDiagonal() * densities_;
   for (Index first = 0; first < targets.size(); first += kTargetBlock) {
     if (checkpoint) checkpoint();
     const Targets block = targets.block(first);
     auto rows = result.values.middleRows(first, block.size());
-    rows = mixed_product(body_->model().sources.rows(block), strengths_) +
-           mixed_product(body_->layer().rows(block), driving);
+    rows = outer_field(block);
     if (interfaces_) rows += mixed_product(interfaces_->layer().rows(block), charges_);
   }
   return result;

@@ -41,6 +41,7 @@ class Response {
            const Checkpoint& checkpoint = {});
 
   const Body& body() const { return *body_; }
+  const std::shared_ptr<const Body>& shared_body() const { return body_; }
   const Medium& medium() const { return medium_; }
   // Null without inclusions.
   const Interfaces* interfaces() const { return interfaces_.get(); }
@@ -58,6 +59,8 @@ class Response {
 
   // The potential, from the same ground as the voltages, or a derivative of it.
   PatternField field(const Targets& targets, const Checkpoint& checkpoint = {}) const;
+  // The same without the inclusions' own layer.
+  ComplexMatrix outer_field(const Targets& targets) const;
 
   std::size_t bytes() const;
 

@@ -50,7 +50,7 @@ Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted) {
   return pairs;
 }
 
-Matrix left_singular_vectors(Matrix a) {
+Singular decompose(Matrix a) {
   const Index size = std::min(a.rows(), a.cols());
   Matrix left(a.rows(), size);
   Matrix right(size, a.cols());
@@ -59,7 +59,7 @@ Matrix left_singular_vectors(Matrix a) {
       LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', count(a.rows()), count(a.cols()), a.data(), stride(a),
                      values.data(), left.data(), stride(left), right.data(), stride(right)),
       "dgesdd");
-  return left;
+  return {.left = std::move(left), .values = std::move(values), .right = right.transpose()};
 }
 
 }  // namespace dtn

@@ -23,7 +23,13 @@ struct Eigenpairs {
 
 Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted);
 
-// In the order of descending singular values.
-Matrix left_singular_vectors(Matrix a);
+// a = left diag(values) rightᵀ, with the values descending.
+struct Singular {
+  Matrix left;
+  Vector values;
+  Matrix right;
+};
+
+Singular decompose(Matrix a);
 
 }  // namespace dtn

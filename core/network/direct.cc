@@ -21,7 +21,7 @@ Matrix DirectFit::optimum() const {
 // The inputs are Rᵀ Qᵀ, and Q does not change the left singular vectors.
 Matrix DirectFit::output_directions(const Matrix& matrix) const {
   const Matrix triangle = factors_.triangle.triangularView<Eigen::Upper>();
-  return left_singular_vectors(outer_product(matrix, triangle));
+  return decompose(outer_product(matrix, triangle)).left;
 }
 
 }  // namespace dtn

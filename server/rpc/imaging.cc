@@ -1,9 +1,27 @@
-#include "server/api_error.h"
+#include "server/query/imager.h"
 #include "server/rpc/eit_handlers.h"
+
 namespace dtn::server {
-v1::ReconstructResponse handle(const Call&, const v1::ReconstructRequest&) {
-  throw ApiError(v1::REASON_INTERNAL, "unimplemented");
+
+v1::ReconstructResponse handle(const Call& call, const v1::ReconstructRequest& request) {
+  Imager imager(call, request);
+  v1::ReconstructResponse response = imager.heading();
+  if (request.has_frames()) imager.add_images(request.frames(), response);
+  return response;
 }
-void handle(const Call&, const std::function<bool(v1::ReconstructRequest*)>&,
-            const std::function<void(const v1::ReconstructResponse&)>&) {}
+
+void handle(const Call& call, const std::function<bool(v1::ReconstructRequest*)>& receive,
+            const std::function<void(const v1::ReconstructResponse&)>& send) {
+  v1::ReconstructRequest first;
+  if (!receive(&first)) return;
+  Imager imager(call, first);
+  v1::ReconstructResponse response = imager.heading();
+  v1::ReconstructRequest request = first;
+  do {
+    if (request.has_frames()) imager.add_images(request.frames(), response);
+    send(response);
+    response.Clear();
+  } while (receive(&request));
+}
+
 }  // namespace dtn::server

@@ -13,10 +13,10 @@
 
 namespace dtn::server {
 
-struct Blob {
+struct Bytes {
   std::string_view bytes;
 };
-using Parameter = std::variant<std::int64_t, std::string_view, Blob>;
+using Parameter = std::variant<std::int64_t, std::string_view, Bytes>;
 using Parameters = std::initializer_list<Parameter>;
 // Integers come as decimal text, blobs as their bytes, and NULL as nothing.
 using Row = std::vector<std::string>;

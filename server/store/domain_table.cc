@@ -9,7 +9,7 @@ std::string DomainTable::insert(Connection& connection, v1::Domain domain) {
   const std::string shape = domain.shape().SerializeAsString();
   domain.clear_shape();
   connection.run("INSERT INTO domains VALUES ($1, now_ms(), $2, $3) ON CONFLICT DO NOTHING",
-                 {id, Blob{domain.SerializeAsString()}, Blob{shape}});
+                 {id, Bytes{domain.SerializeAsString()}, Bytes{shape}});
   return id;
 }
 

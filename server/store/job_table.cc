@@ -59,7 +59,7 @@ void JobTable::enqueue(const std::string& id, const Order& order) {
         "VALUES ($1, $2, 'queued', now_ms(), now_ms(), $3) ON CONFLICT (id) DO UPDATE "
         "SET state = 'queued', updated = now_ms(), attempts = 0, progress = NULL, error = NULL "
         "WHERE jobs.state IN ('failed', 'cancelled')",
-        {id, order.domain_id, Blob{order.options.SerializeAsString()}});
+        {id, order.domain_id, Bytes{order.options.SerializeAsString()}});
   });
 }
 
@@ -68,7 +68,7 @@ void JobTable::cancel(const std::string& id) {
   database_.write(
       "UPDATE jobs SET state = 'cancelled', updated = now_ms(), error = $2 "
       "WHERE id = $1 AND state IN ('queued', 'running')",
-      {id, Blob{error.SerializeAsString()}});
+      {id, Bytes{error.SerializeAsString()}});
 }
 
 v1::Job JobTable::get(const std::string& id) const {
@@ -111,9 +111,9 @@ std::optional<Lease> JobTable::claim(Duration duration, const std::string& id) {
 
 bool JobTable::renew(const Lease& lease, Duration duration, const v1::Progress& progress) {
   return !database_
-              .write(
-                  leased_update("lease_end = now_ms() + $3, progress = $4"),
-                  {lease.job_id, lease.token, duration.count(), Blob{progress.SerializeAsString()}})
+              .write(leased_update("lease_end = now_ms() + $3, progress = $4"),
+                     {lease.job_id, lease.token, duration.count(),
+                      Bytes{progress.SerializeAsString()}})
               .empty();
 }
 
@@ -128,7 +128,7 @@ bool JobTable::succeed(const Lease& lease, const v1::TrainingReport& report,
                 .empty();
     if (!held) return;
     connection.run("INSERT INTO operators VALUES ($1, now_ms(), $2, $3, $4)",
-                   {lease.job_id, Blob{report.SerializeAsString()}, checksum, Blob{model}});
+                   {lease.job_id, Bytes{report.SerializeAsString()}, checksum, Bytes{model}});
   });
   return held;
 }
@@ -136,7 +136,7 @@ bool JobTable::succeed(const Lease& lease, const v1::TrainingReport& report,
 bool JobTable::fail(const Lease& lease, const v1::Status& error) {
   return !database_
               .write(leased_update("state = 'failed', error = $3"),
-                     {lease.job_id, lease.token, Blob{error.SerializeAsString()}})
+                     {lease.job_id, lease.token, Bytes{error.SerializeAsString()}})
               .empty();
 }
 

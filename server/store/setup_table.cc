@@ -10,7 +10,7 @@ void SetupTable::put(const v1::Setup& setup, const v1::Domain& domain, const std
   database_.transact([&](Connection& connection) {
     const std::string domain_id = DomainTable::insert(connection, domain);
     connection.run("INSERT INTO setups VALUES ($1, $2, now_ms(), $3) ON CONFLICT DO NOTHING",
-                   {id, domain_id, Blob{setup.SerializeAsString()}});
+                   {id, domain_id, Bytes{setup.SerializeAsString()}});
     aliases_.put(connection, alias, id);
   });
 }

@@ -83,7 +83,7 @@ class SqliteConnection : public Connection {
                 return sqlite3_bind_text64(statement, at, start(text), text.size(), SQLITE_STATIC,
                                            SQLITE_UTF8);
               },
-              [&](Blob blob) {
+              [&](Bytes blob) {
                 return sqlite3_bind_blob64(statement, at, start(blob.bytes), blob.bytes.size(),
                                            SQLITE_STATIC);
               }},

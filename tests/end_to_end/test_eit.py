@@ -65,20 +65,30 @@ def test_protocols(client):
     ):
         a, b, m, n = labels = tank.labels(protocol).astype(int).T
         assert (labels.shape[1], [*labels[:, 0]]) == (count, first)
-        np.testing.assert_allclose(tank.forward(protocol).values, matrix[a, m] - matrix[a, n] - matrix[b, m] + matrix[b, n], atol=1e-12)
+        np.testing.assert_allclose(
+            tank.forward(protocol).values,
+            matrix[a, m] - matrix[a, n] - matrix[b, m] + matrix[b, n],
+            atol=1e-12,
+        )
     rotated = tank.forward(Protocol.scan(rotate=True)).values.reshape(16, 13)
     np.testing.assert_allclose(rotated, np.tile(rotated[0], (16, 1)), atol=1e-9)
 
 
-@pytest.mark.parametrize(("inner", "outer"), [(0, 1), (np.inf, 1), (3 + 1j, 1), (np.inf, 0.2), (0, 5)])
+@pytest.mark.parametrize(
+    ("inner", "outer"), [(0, 1), (np.inf, 1), (3 + 1j, 1), (np.inf, 0.2), (0, 5)]
+)
 def test_gap_electrodes_around_nested_inclusions_match_the_series(client, inner, outer):
     k = np.arange(1, 400_000)
 
     def admittance(below, sigma, ratio):
-        reflection = (-1 if np.all(np.isinf(below)) else (sigma - below) / (sigma + below)) * ratio ** (2.0 * k)
+        reflection = (
+            -1 if np.all(np.isinf(below)) else (sigma - below) / (sigma + below)
+        ) * ratio ** (2.0 * k)
         return sigma * (1 - reflection) / (1 + reflection)
 
-    gains = np.sinc(0.1 * k / np.pi) ** 2 / (np.pi * k * admittance(admittance(inner, outer, 0.5), 1, 0.8))
+    gains = np.sinc(0.1 * k / np.pi) ** 2 / (
+        np.pi * k * admittance(admittance(inner, outer, 0.5), 1, 0.8)
+    )
     column = np.cos(np.outer(np.arange(16) * np.pi / 8, k)) @ gains
     medium = Medium(model="gap", inclusions=[circle(0, 0, 0.4, inner), circle(0, 0, 0.8, outer)])
     answer = client.setup(TANK).forward(Protocol.matrices([1, -1] + [0] * 14), medium)
@@ -89,7 +99,11 @@ def test_gap_electrodes_around_nested_inclusions_match_the_series(client, inner,
 def test_electrodes_that_end_on_corners_give_ohms_law(client, z):
     ends = [{"center": [0, 10], "width": 20}, {"center": [50, 10], "width": 20}]
     bar = {"outer": {"polygon": [[0, 0], [50, 0], [50, 20], [0, 20]]}, "electrodes": ends}
-    bar |= {"thickness": 5, "conductivity": 2, "units": {"length": "mm", "current": "mA", "voltage": "mV"}}
+    bar |= {
+        "thickness": 5,
+        "conductivity": 2,
+        "units": {"length": "mm", "current": "mA", "voltage": "mV"},
+    }
     resistance = (0.05 / 2 + 2 * z) / (0.02 * 0.005)
     answer = client.setup(bar).forward(Protocol.matrices([1, -1]), Medium(contact_impedance=z))
     assert_honest(answer, np.array([0.5, -0.5]) * resistance, 1e-6)
@@ -97,22 +111,35 @@ def test_electrodes_that_end_on_corners_give_ohms_law(client, z):
 
 def test_a_polygonal_insulator_is_a_hole(client):
     known = case("eit_box_with_hole")
-    solid = client.setup({**BOX, "holes": [], "inclusions": [{**BOX["holes"][0], "conductivity": 0}]})
-    assert_honest(solid.forward(Protocol.matrices(known["currents"])), np.array(known["voltages"]), 1e-6, 1e-7)
+    solid = client.setup(
+        {**BOX, "holes": [], "inclusions": [{**BOX["holes"][0], "conductivity": 0}]}
+    )
+    assert_honest(
+        solid.forward(Protocol.matrices(known["currents"])), np.array(known["voltages"]), 1e-6, 1e-7
+    )
 
 
 @pytest.mark.parametrize(
     "setup",
     [
         {**L_SHAPE, "electrodes": {"count": 12, "width": 0.3, "first": [1, 1.03]}},
-        {"outer": {"polygon": [[0, 0], [5, 0], [5, 5], [0, 5]]}, "electrodes": {"count": 64, "width": 0.1}},
-        {**BOX, "inclusions": [circle(1.4, 0.5, 0.3, [2, 1])], "contact_impedance": [0.01 * k for k in range(8)]},
+        {
+            "outer": {"polygon": [[0, 0], [5, 0], [5, 5], [0, 5]]},
+            "electrodes": {"count": 64, "width": 0.1},
+        },
+        {
+            **BOX,
+            "inclusions": [circle(1.4, 0.5, 0.3, [2, 1])],
+            "contact_impedance": [0.01 * k for k in range(8)],
+        },
     ],
     ids=["corners", "square", "complex"],
 )
 def test_reciprocity(client, setup):
     answer = transfer(client.setup(setup))
-    assert (abs(answer.values - answer.values.T) <= answer.error_estimate + answer.error_estimate.T).all()
+    assert (
+        abs(answer.values - answer.values.T) <= answer.error_estimate + answer.error_estimate.T
+    ).all()
     assert answer.error_estimate.max() < 1e-5 * abs(answer.values).max()
 
 
@@ -122,15 +149,24 @@ def test_potentials_inside(client):
     disk, drive = client.setup(POINTS), Protocol.matrices([1, -1] + [0] * 14)
     slope = np.conj(1 / (z - sink) - 1 / (z - 1)) / np.pi
     assert_honest(disk.potential(drive, points, gradient=True), np.c_[slope.real, slope.imag], 1e-7)
-    tank, ideal = client.setup(TANK), Medium(contact_impedance=0, inclusions=[circle(0.3, 0.1, 0.3, 4)])
-    assert_honest(tank.potential(drive, [1, 0], ideal), tank.forward(drive, ideal).values[0, :1], 1e-4)
+    tank, ideal = (
+        client.setup(TANK),
+        Medium(contact_impedance=0, inclusions=[circle(0.3, 0.1, 0.3, 4)]),
+    )
+    assert_honest(
+        tank.potential(drive, [1, 0], ideal), tank.forward(drive, ideal).values[0, :1], 1e-4
+    )
 
 
 def test_sensitivity_on_triangles_matches_finite_differences(client):
     tank, corners = client.setup(TANK), np.array([[0.2, 0.1], [0.7, 0.2], [0.4, 0.6]])
     other = circle(-0.4, 0, 0.3, 0.2)
     up, down = (
-        tank.forward(ADJACENT, Medium(inclusions=[other, {"polygon": corners, "conductivity": 1 + step}]), tolerance=1e-5).values
+        tank.forward(
+            ADJACENT,
+            Medium(inclusions=[other, {"polygon": corners, "conductivity": 1 + step}]),
+            tolerance=1e-5,
+        ).values
         for step in (0.01, -0.01)
     )
     answer = tank.sensitivity(ADJACENT, Medium(inclusions=[other]), mesh=(corners, [[0, 2, 1]]))
@@ -139,17 +175,32 @@ def test_sensitivity_on_triangles_matches_finite_differences(client):
 
 def test_sensitivity_at_a_point_matches_a_small_inclusion(client):
     tank = client.setup(TANK)
-    up, down = (tank.forward(ADJACENT, Medium(inclusions=[circle(0.3, 0.4, 0.005, s)])).values for s in (1.01, 0.99))
+    up, down = (
+        tank.forward(ADJACENT, Medium(inclusions=[circle(0.3, 0.4, 0.005, s)])).values
+        for s in (1.01, 0.99)
+    )
     answer = tank.sensitivity(ADJACENT, points=[0.3, 0.4])
     assert_honest(answer, (up - down)[:, None] / (0.02 * np.pi * 0.005**2), 1e-3, 1e-3)
 
 
 @pytest.mark.parametrize(
-    ("setup", "model"), [(TANK, "complete"), (TANK, "gap"), (POINTS, "complete"), (BOX, "complete"), ({**TANK, "inclusions": [circle(0.2, 0.1, 0.4, 3)]}, "complete")]
+    ("setup", "model"),
+    [
+        (TANK, "complete"),
+        (TANK, "gap"),
+        (POINTS, "complete"),
+        (BOX, "complete"),
+        ({**TANK, "inclusions": [circle(0.2, 0.1, 0.4, 3)]}, "complete"),
+    ],
 )
 def test_pixels_add_up_to_a_change_of_every_conductivity(client, setup, model):
     body, count = client.setup(setup), len(setup.get("inclusions", []))
-    up, down = (body.forward(ADJACENT, Medium(1 + s, inclusion_conductivities=[3 + s] * count, model=model)).values for s in (1e-4, -1e-4))
+    up, down = (
+        body.forward(
+            ADJACENT, Medium(1 + s, inclusion_conductivities=[3 + s] * count, model=model)
+        ).values
+        for s in (1e-4, -1e-4)
+    )
     answer = body.sensitivity(ADJACENT, Medium(model=model), pixels=24)
     error = abs(answer.values.sum(axis=1) - (up - down) / 2e-4)
     assert error.max() < 1e-4 * abs(up).max()
@@ -157,20 +208,33 @@ def test_pixels_add_up_to_a_change_of_every_conductivity(client, setup, model):
 
 
 def test_a_mesh_with_nodes_on_the_electrodes_agrees_with_its_pixels(client):
-    square = {"outer": {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}, "electrodes": {"count": 8, "width": 0}}
+    square = {
+        "outer": {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]},
+        "electrodes": {"count": 8, "width": 0},
+    }
     body = client.setup(square)
     nodes = [[column / 4, 1 - row / 4] for row in range(5) for column in range(5)]
     firsts = [5 * row + column for row in range(4) for column in range(4)]
     triangles = [[k, k + corner, k + 6] for k in firsts for corner in (1, 5)]
     halves = body.sensitivity(ADJACENT, mesh=(nodes, triangles)).values
-    assert_honest(body.sensitivity(ADJACENT, pixels=4), halves[:, ::2] + halves[:, 1::2], 1e-4, 1e-5)
+    assert_honest(
+        body.sensitivity(ADJACENT, pixels=4), halves[:, ::2] + halves[:, 1::2], 1e-4, 1e-5
+    )
     np.testing.assert_allclose(halves.sum(axis=1), -body.forward(ADJACENT).values, atol=1e-5)
 
 
 def test_sensitivity_to_contact_impedances_matches_finite_differences(client):
-    tank, protocol = client.setup({**TANK, "conductivity": 2, "thickness": 0.5}), Protocol.scan(keep_driven=True)
-    up, down = (tank.forward(protocol, Medium(contact_impedance=0.02 + s * np.eye(16)[3])).values for s in (1e-5, -1e-5))
-    np.testing.assert_allclose(tank.contact_sensitivity(protocol).values[:, 3], (up - down) / 2e-5, atol=1e-5)
+    tank, protocol = (
+        client.setup({**TANK, "conductivity": 2, "thickness": 0.5}),
+        Protocol.scan(keep_driven=True),
+    )
+    up, down = (
+        tank.forward(protocol, Medium(contact_impedance=0.02 + s * np.eye(16)[3])).values
+        for s in (1e-5, -1e-5)
+    )
+    np.testing.assert_allclose(
+        tank.contact_sensitivity(protocol).values[:, 3], (up - down) / 2e-5, atol=1e-5
+    )
 
 
 def test_trigonometric_matrix(dtn):
@@ -185,12 +249,17 @@ def test_trigonometric_matrix(dtn):
 def test_trigonometric_matrix_follows_its_start(client):
     square = client.operator([[0, 0], [1, 0], [1, 1], [0, 1]])
     rod = [circle(0.3, 0.4, 0.2, 0)]
-    first, turned = (square.trig_matrix(1, start=start, inclusions=rod).values for start in (None, [1, 1]))
+    first, turned = (
+        square.trig_matrix(1, start=start, inclusions=rod).values for start in (None, [1, 1])
+    )
     np.testing.assert_allclose(turned, first[::-1, ::-1] * [[1, -1], [-1, 1]], atol=1e-6)
 
 
 def test_a_fit_recovers_simulated_values_despite_gaps_and_lost_signs(client):
-    tank, protocol = client.setup({**DISK, "electrodes": TANK["electrodes"]}), Protocol.scan(keep_driven=True)
+    tank, protocol = (
+        client.setup({**DISK, "electrodes": TANK["electrodes"]}),
+        Protocol.scan(keep_driven=True),
+    )
     frame = abs(tank.forward(protocol, Medium(0.3, 0.05)).values)
     frame[::7] = np.nan
     frame[(tank.labels(protocol) == 4).any(axis=1)] = 99
@@ -207,18 +276,35 @@ def test_kit4_water(dtn, public_data):
 
 def chest(public_data, animal, organs, kind="spline"):
     def outline(part):
-        return {kind: np.loadtxt(public_data / f"contours/eidors_{animal}_{part}.csv", delimiter=",", skiprows=1)}
+        return {
+            kind: np.loadtxt(
+                public_data / f"contours/eidors_{animal}_{part}.csv", delimiter=",", skiprows=1
+            )
+        }
 
-    inclusions = [{**outline(part), "conductivity": 2 if part == "heart" else 0.3} for part in organs]
-    return {"outer": outline("boundary"), "inclusions": inclusions, "electrodes": {"count": 32, "width": 0.08}, "contact_impedance": 0.01}
+    inclusions = [
+        {**outline(part), "conductivity": 2 if part == "heart" else 0.3} for part in organs
+    ]
+    return {
+        "outer": outline("boundary"),
+        "inclusions": inclusions,
+        "electrodes": {"count": 32, "width": 0.08},
+        "contact_impedance": 0.01,
+    }
 
 
 @pytest.mark.parametrize(
     ("animal", "organs"),
-    [("adult_male", ["left_lung", "right_lung"]), ("lamb_newborn", ["lungs", "heart"]), ("beagle", ["left_lung", "right_lung", "heart"])],
+    [
+        ("adult_male", ["left_lung", "right_lung"]),
+        ("lamb_newborn", ["lungs", "heart"]),
+        ("beagle", ["left_lung", "right_lung", "heart"]),
+    ],
 )
 def test_chests(client, public_data, animal, organs):
-    answer = client.setup(chest(public_data, animal, organs)).forward(Protocol.scan(keep_driven=True))
+    answer = client.setup(chest(public_data, animal, organs)).forward(
+        Protocol.scan(keep_driven=True)
+    )
     assert answer.error_estimate.max() < 1e-5 * abs(answer.values).max()
 
 
@@ -226,7 +312,17 @@ def test_faults_in_the_public_outlines_are_named(client, public_data):
     with pytest.raises(Error, match=r"inclusion 2 crosses or touches inclusion 1 at \("):
         client.setup(chest(public_data, "pig_23kg", ["lungs", "heart"], "polygon"))
     belts = {
-        animal: {**chest(public_data, animal, []), "electrodes": {"centers": np.loadtxt(public_data / f"contours/eidors_{animal}_electrodes.csv", delimiter=",", skiprows=1), "width": 0.03}}
+        animal: {
+            **chest(public_data, animal, []),
+            "electrodes": {
+                "centers": np.loadtxt(
+                    public_data / f"contours/eidors_{animal}_electrodes.csv",
+                    delimiter=",",
+                    skiprows=1,
+                ),
+                "width": 0.03,
+            },
+        }
         for animal in ("pig_23kg", "beagle")
     }
     assert len(client.setup(belts["pig_23kg"]).electrodes) > 8
@@ -238,8 +334,14 @@ def test_faults_in_the_public_outlines_are_named(client, public_data):
     ("change", "words"),
     [
         ({"electrodes": {"count": 16, "width": 0.4}}, "electrodes 1 and 2 overlap"),
-        ({"electrodes": {"centers": [[1, 0], [0, 1], [-0.7, 0]], "width": 0.1}}, "electrode 3 at (-0.7, 0) is 0.3 from"),
-        ({"inclusions": [circle(0, 0, 0.3, 2), circle(0.4, 0, 0.3, 2)]}, "inclusion 2 crosses or touches inclusion 1"),
+        (
+            {"electrodes": {"centers": [[1, 0], [0, 1], [-0.7, 0]], "width": 0.1}},
+            "electrode 3 at (-0.7, 0) is 0.3 from",
+        ),
+        (
+            {"inclusions": [circle(0, 0, 0.3, 2), circle(0.4, 0, 0.3, 2)]},
+            "inclusion 2 crosses or touches inclusion 1",
+        ),
         ({"inclusions": [circle(0.8, 0, 0.3, 2)]}, "inclusion 1 crosses or touches the boundary"),
         ({"inclusions": [circle(3, 0, 0.3, 2)]}, "lies outside the body"),
         ({"inclusions": [circle(0, 0, 0.3, -1)]}, "the conductivity of inclusion 1 is -1"),
@@ -257,7 +359,10 @@ def test_a_bad_setup_is_named_and_not_stored(dtn, change, words):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        (["--currents", [[1, -1] + [0] * 14, [1] + [0] * 15]], "the currents of pattern 2 sum to 1"),
+        (
+            ["--currents", [[1, -1] + [0] * 14, [1] + [0] * 15]],
+            "the currents of pattern 2 sum to 1",
+        ),
         (["--currents", [[1, -1, 0]]], "for each of 16 electrodes"),
         (["--protocol", [[0, 1, 2, 3]]], "measurement 1 names electrode 0"),
         (["--protocol", "spiral"], "neither a file nor one of"),

@@ -25,7 +25,9 @@ def test_installed_it_runs_the_example(dtn, tmp_path):
     install = ["-m", "pip", "install", "--quiet", "--no-deps", "--no-build-isolation", "--no-index"]
     subprocess.run([sys.executable, *install, "--target", tmp_path / "site", source], check=True)
     environment = {**os.environ, "PYTHONPATH": tmp_path / "site", "DTN_SERVER": dtn.address}
-    steps = subprocess.check_output([sys.executable, ROOT / "examples" / "fit_inclusion.py"], env=environment)
+    steps = subprocess.check_output(
+        [sys.executable, ROOT / "examples" / "fit_inclusion.py"], env=environment
+    )
     assert np.loadtxt(steps.splitlines())[-1] == pytest.approx([0.06, -0.04], abs=5e-4)
 
 
@@ -46,9 +48,13 @@ def test_every_kind_of_data_and_answer(client):
 
 
 def test_other_methods(client):
-    left, right = client.operator(DISK, nodes=32, method="least-squares", network={"rank": 5}).factors()
+    left, right = client.operator(
+        DISK, nodes=32, method="least-squares", network={"rank": 5}
+    ).factors()
     assert (left.shape, right.shape) == ((32, 5), (5, 32))
-    network = client.operator(DISK, method="rbf", rbf={"neurons": 25, "trust_region": {"iterations": 10}})
+    network = client.operator(
+        DISK, method="rbf", rbf={"neurons": 25, "trust_region": {"iterations": 10}}
+    )
     assert network.poisson("4", "0", [0, 0]).values == pytest.approx([-1], abs=1e-3)
 
 
@@ -60,7 +66,12 @@ def test_resources(client):
     assert client.setup("tank").electrodes.shape == (4, 2)
     assert client.cancel(client.train("ell", nodes=4096).name).done
     client.delete("setup", "tank")
-    assert [len(client.all(kind)) for kind in ("domain", "setup", "job", "operator")] == [1, 0, 2, 1]
+    assert [len(client.all(kind)) for kind in ("domain", "setup", "job", "operator")] == [
+        1,
+        0,
+        2,
+        1,
+    ]
 
 
 def test_errors_have_a_code_and_a_reason(dtn):

@@ -92,7 +92,7 @@ TEST_F(StoreTest, DeletingADomainTakesItsJobsAndOperators) {
 
 TEST_F(StoreTest, ADamagedOperatorIsQueuedAgain) {
   store.jobs.succeed(claim(store, 1min), {}, "model");
-  store.database->write("UPDATE operators SET model = $1", {Blob{"modem"}});
+  store.database->write("UPDATE operators SET model = $1", {Bytes{"modem"}});
   EXPECT_FALSE(other.operators.load("b1"));
   EXPECT_EQ(state(), v1::Job::STATE_QUEUED);
 }

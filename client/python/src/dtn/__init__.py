@@ -6,4 +6,15 @@ from dtn._connection import Error
 from dtn._eit import Background, Images, Medium, Protocol, Setup
 from dtn._operator import Operator, Samples
 
-__all__ = ["Background", "Client", "Error", "Field", "Images", "Medium", "Operator", "Protocol", "Samples", "Setup"]
+__all__ = [
+    "Background",
+    "Client",
+    "Error",
+    "Field",
+    "Images",
+    "Medium",
+    "Operator",
+    "Protocol",
+    "Samples",
+    "Setup",
+]

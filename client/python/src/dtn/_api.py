@@ -11,7 +11,9 @@ from google.protobuf import descriptor_pb2, message_factory
 
 Message = Any
 
-_FILES = descriptor_pb2.FileDescriptorSet.FromString(resources.files("dtn").joinpath("api.binpb").read_bytes()).file
+_FILES = descriptor_pb2.FileDescriptorSet.FromString(
+    resources.files("dtn").joinpath("api.binpb").read_bytes()
+).file
 CLASSES: dict[str, Any] = message_factory.GetMessages(_FILES)
 
 
@@ -24,7 +26,9 @@ class Method:
 
 METHODS = {
     method.name: Method(
-        f"/{file.package}.{service.name}/{method.name}", CLASSES[method.input_type[1:]], CLASSES[method.output_type[1:]]
+        f"/{file.package}.{service.name}/{method.name}",
+        CLASSES[method.input_type[1:]],
+        CLASSES[method.output_type[1:]],
     )
     for file in _FILES
     for service in file.service

@@ -27,7 +27,11 @@ def matrix(array: ArrayLike) -> Fields:
     rows = np.atleast_2d(array)
     if rows.ndim > 2 or np.iscomplexobj(rows):
         raise ValueError(f"expected a real matrix, but got {rows.dtype} in the shape {rows.shape}")
-    return {"rows": rows.shape[0], "cols": rows.shape[1], "data": rows.astype("<f8", copy=False).tobytes()}
+    return {
+        "rows": rows.shape[0],
+        "cols": rows.shape[1],
+        "data": rows.astype("<f8", copy=False).tobytes(),
+    }
 
 
 def optional_matrix(array: ArrayLike | None) -> Fields | None:
@@ -51,14 +55,17 @@ def stacked(x: Message, y: Message) -> Field:
     """A gradient, with its two components on a last axis."""
     along_x, along_y = field_of(x), field_of(y)
     return Field(
-        np.stack([along_x.values, along_y.values], -1), np.stack([along_x.error_estimate, along_y.error_estimate], -1)
+        np.stack([along_x.values, along_y.values], -1),
+        np.stack([along_x.error_estimate, along_y.error_estimate], -1),
     )
 
 
 def shaped(field: Field, batch: bool, grid: int | None = None) -> Field:
     """Drops the axis of cases unless there is a batch, and folds a grid's points into rows."""
     cases, count, *components = field.values.shape
-    return field.reshape(*([cases] if batch else []), *([grid, grid] if grid else [count]), *components)
+    return field.reshape(
+        *([cases] if batch else []), *([grid, grid] if grid else [count]), *components
+    )
 
 
 def number(value: complex) -> Fields:

@@ -31,8 +31,9 @@ def _options(nodes: int | ArrayLike | None, method: str, others: Fields) -> Fiel
 class Client(Connection):
     """A connection to a server. It is safe to share between threads.
 
-    `timeout` is each call's deadline in seconds, and `retry_for` how long to repeat a call while the
-    server is unavailable. With `train_on_demand`, a query trains what it needs, and `on_progress` hears of it.
+    `timeout` is each call's deadline in seconds, and `retry_for` how long to repeat a call while
+    the server is unavailable. With `train_on_demand`, a query trains what it needs, and
+    `on_progress` hears of it.
     """
 
     def __init__(
@@ -58,22 +59,36 @@ class Client(Connection):
         return self.call("RegisterDomain", shape=_shapes.shape(shape, smooth), alias=name)
 
     def operator(
-        self, domain: str | Curve, *, nodes: int | ArrayLike | None = None, method: str = "adaptive", **options: Any
+        self,
+        domain: str | Curve,
+        *,
+        nodes: int | ArrayLike | None = None,
+        method: str = "adaptive",
+        **options: Any,
     ) -> Operator:
-        """The operator of a shape, a name or an id. `options` are more fields of TrainingOptions."""
+        """For a shape, a name or an id. `options` are more fields of TrainingOptions."""
         return Operator(self, self._domain_name(domain), _options(nodes, method, options))
 
     def train(
-        self, domain: str | Curve, *, nodes: int | ArrayLike | None = None, method: str = "adaptive", **options: Any
+        self,
+        domain: str | Curve,
+        *,
+        nodes: int | ArrayLike | None = None,
+        method: str = "adaptive",
+        **options: Any,
     ) -> Message:
         """Returns the job at once."""
-        return self.call("Train", domain=self._domain_name(domain), options=_options(nodes, method, options))
+        return self.call(
+            "Train", domain=self._domain_name(domain), options=_options(nodes, method, options)
+        )
 
     def setup(self, setup: str | Mapping[str, Any], name: str = "", smooth: bool = False) -> Setup:
         """Registers what a setup file holds, or finds a setup by its name or id."""
         if isinstance(setup, str):
             return Setup(self, self.get("setup", setup))
-        return Setup(self, self.call("RegisterSetup", alias=name, **setup_request(setup, smooth)).setup)
+        return Setup(
+            self, self.call("RegisterSetup", alias=name, **setup_request(setup, smooth)).setup
+        )
 
     def get(self, kind: str, name: str) -> Message:
         """A "domain", "setup", "job" or "operator"."""
@@ -97,4 +112,8 @@ class Client(Connection):
         return self.call("CancelJob", name=_name("jobs", job))
 
     def _domain_name(self, domain: str | Curve) -> str:
-        return _name("domains", domain) if isinstance(domain, str) else str(self.register_domain(domain).name)
+        return (
+            _name("domains", domain)
+            if isinstance(domain, str)
+            else str(self.register_domain(domain).name)
+        )

@@ -1,5 +1,6 @@
 """Calls, with deadlines, retries and training on demand."""
 
+import contextlib
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -24,7 +25,9 @@ class Error(Exception):
 
     def __init__(self, status: Message) -> None:
         super().__init__(status.message)
-        self.detail = CLASSES["dtn.v1.ErrorDetail"].FromString(status.details[0].value if status.details else b"")
+        self.detail = CLASSES["dtn.v1.ErrorDetail"].FromString(
+            status.details[0].value if status.details else b""
+        )
         self.code: str = next(code.name for code in grpc.StatusCode if code.value[0] == status.code)
         reasons = self.detail.DESCRIPTOR.fields_by_name["reason"].enum_type.values_by_number
         self.reason: str = reasons.get(self.detail.reason, reasons[0]).name.removeprefix("REASON_")
@@ -77,7 +80,9 @@ class Connection:
         waited = 0.0
         while True:
             try:
-                for job in watch(request, timeout=None if deadline is None else deadline - time.monotonic()):
+                for job in watch(
+                    request, timeout=None if deadline is None else deadline - time.monotonic()
+                ):
                     waited = 0.0
                     if self._on_progress:
                         self._on_progress(job)
@@ -110,13 +115,20 @@ class Connection:
             try:
                 return send(request, timeout=deadline - time.monotonic())
             except grpc.RpcError as failure:
-                waited = self._pause(failure, waited, 0 if method.startswith("Delete") else self._retry_for)
+                waited = self._pause(
+                    failure, waited, 0 if method.startswith("Delete") else self._retry_for
+                )
 
-    @staticmethod
-    def _pause(failure: Any, waited: float, patience: float) -> float:
+    def _pause(self, failure: Any, waited: float, patience: float) -> float:
         """Raises unless the call should be made again. Returns the time waited in all."""
         if failure.code() != grpc.StatusCode.UNAVAILABLE or waited >= patience:
             raise _error_from(failure) from None
         pause = min(max(waited, 0.02), 0.5)
-        time.sleep(pause)
+        end = time.monotonic() + pause
+        # A channel reconnects only while something waits on it.
+        ready = grpc.channel_ready_future(self._channel)
+        with contextlib.suppress(grpc.FutureTimeoutError):
+            ready.result(pause)
+        ready.cancel()
+        time.sleep(max(0, end - time.monotonic()))
         return waited + pause

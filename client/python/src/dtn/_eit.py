@@ -9,7 +9,19 @@ from numpy.typing import ArrayLike
 
 from dtn import _shapes
 from dtn._api import METHODS, Message
-from dtn._arrays import Array, Field, Fields, array_of, field_of, matrix, number, optional_matrix, shaped, stacked, values_of
+from dtn._arrays import (
+    Array,
+    Field,
+    Fields,
+    array_of,
+    field_of,
+    matrix,
+    number,
+    optional_matrix,
+    shaped,
+    stacked,
+    values_of,
+)
 from dtn._connection import Connection
 
 
@@ -21,7 +33,7 @@ class Protocol:
 
     @staticmethod
     def scan(skip: int = 0, *, current: float | None = None, **settings: Any) -> "Protocol":
-        """Adjacent or skip-n drives. `settings` are opposite, measure_skip, eidors, rotate and keep_driven."""
+        """Adjacent or skip-n drives. `settings` are the other fields of Protocol.Scan."""
         return Protocol({"scan": {"skip": skip, **settings}, "current": current})
 
     @staticmethod
@@ -36,7 +48,14 @@ class Protocol:
     @staticmethod
     def matrices(currents: ArrayLike, measurements: ArrayLike | None = None) -> "Protocol":
         """A row for each pattern. By default each electrode's voltage is measured."""
-        return Protocol({"matrices": {"currents": matrix(currents), "measurements": optional_matrix(measurements)}})
+        return Protocol(
+            {
+                "matrices": {
+                    "currents": matrix(currents),
+                    "measurements": optional_matrix(measurements),
+                }
+            }
+        )
 
 
 @dataclass(frozen=True)
@@ -50,13 +69,17 @@ class Medium:
     model: str | None = None  # "complete", "gap" or "point"
 
     def fields(self, smooth: bool = False) -> Fields:
-        fields: Fields = {"inclusion_conductivities": [number(one) for one in self.inclusion_conductivities]}
+        fields: Fields = {
+            "inclusion_conductivities": [number(one) for one in self.inclusion_conductivities]
+        }
         if self.conductivity is not None:
             fields["conductivity"] = _shapes.conductivity(self.conductivity)
         if self.contact_impedance is not None:
             fields["contact_impedances"] = [number(one) for one in np.ravel(self.contact_impedance)]
         if self.inclusions is not None:
-            fields["inclusions"] = {"list": [_shapes.inclusion(one, smooth) for one in self.inclusions]}
+            fields["inclusions"] = {
+                "list": [_shapes.inclusion(one, smooth) for one in self.inclusions]
+            }
         if self.model:
             fields["model"] = "MODEL_" + self.model.upper()
         return fields
@@ -72,7 +95,7 @@ class Background:
 
 @dataclass(frozen=True)
 class Images:
-    """The change in S/m with its standard deviation; or, if segmented, classes and the objects found."""
+    """The change in S/m and its standard deviation; or, if segmented, classes and objects."""
 
     values: Array
     error_estimate: Array | None
@@ -88,7 +111,9 @@ def _electrodes(given: Any) -> Fields:
     if not isinstance(given, Mapping):
         return {"electrodes": [{**one, "center": _shapes.point(one["center"])} for one in given]}
     even = dict(given)
-    even["clockwise"] = {"clockwise": True, "counterclockwise": False}[even.pop("direction", "counterclockwise")]
+    even["clockwise"] = {"clockwise": True, "counterclockwise": False}[
+        even.pop("direction", "counterclockwise")
+    ]
     if "first" in even:
         even["first"] = _shapes.point(even["first"])
     return {"even_electrodes": even}
@@ -96,7 +121,17 @@ def _electrodes(given: Any) -> Fields:
 
 def setup_request(setup: Mapping[str, Any], smooth: bool) -> Fields:
     shape = {key: setup[key] for key in ("outer", "holes") if key in setup}
-    _shapes.require_keys(setup, "outer", "holes", "electrodes", "contact_impedance", "conductivity", "inclusions", "thickness", "units")
+    _shapes.require_keys(
+        setup,
+        "outer",
+        "holes",
+        "electrodes",
+        "contact_impedance",
+        "conductivity",
+        "inclusions",
+        "thickness",
+        "units",
+    )
     electrodes = _electrodes(setup["electrodes"])
     count = len(electrodes.get("electrodes", ())) or electrodes["even_electrodes"]["count"]
     impedance = setup.get("contact_impedance")
@@ -120,16 +155,29 @@ def _complex(message: Message) -> complex:
 
 def _frames(values: ArrayLike) -> Fields:
     array = np.asarray(values)
-    return {"values": matrix(array.real), "values_imag": matrix(array.imag) if np.iscomplexobj(array) else None}
+    return {
+        "values": matrix(array.real),
+        "values_imag": matrix(array.imag) if np.iscomplexobj(array) else None,
+    }
 
 
 def _images(reply: Message, shape: tuple[int, ...]) -> Images:
-    errors = array_of(reply.images.error_estimate).reshape(shape) if reply.images.HasField("error_estimate") else None
-    return Images(values_of(reply.images).reshape(shape), errors, [*reply.regularisations], [*reply.misfits], [*reply.objects])
+    errors = (
+        array_of(reply.images.error_estimate).reshape(shape)
+        if reply.images.HasField("error_estimate")
+        else None
+    )
+    return Images(
+        values_of(reply.images).reshape(shape),
+        errors,
+        [*reply.regularisations],
+        [*reply.misfits],
+        [*reply.objects],
+    )
 
 
 class Setup:
-    """A body with its electrodes. A frame is a flat array in the protocol's order, with NaN for what is missing."""
+    """A body with its electrodes. A frame is flat, with NaN for a missing value."""
 
     def __init__(self, connection: Connection, description: Message) -> None:
         self._connection = connection
@@ -140,14 +188,17 @@ class Setup:
         """Their centres on the boundary."""
         return np.array([[one.center.x, one.center.y] for one in self.description.electrodes])
 
-    def forward(self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None) -> Field:
+    def forward(
+        self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None
+    ) -> Field:
         """A row for each drive of matrices or trigonometric patterns; otherwise a flat array."""
         answer = field_of(self._ask("Forward", protocol, medium, tolerance).measurements)
         return shaped(answer, "matrices" in protocol.fields or "trigonometric" in protocol.fields)
 
     def labels(self, protocol: Protocol) -> Array:
-        """A row (source, sink, plus, minus) for each measurement, with NaN where there is no such one."""
-        return array_of(self._ask("Forward", protocol, Medium(inclusions=[]), labels=True).labels)[:, 1:]
+        """A row (source, sink, plus, minus) for each measurement, with NaN for none."""
+        reply = self._ask("Forward", protocol, Medium(inclusions=[]), labels=True)
+        return array_of(reply.labels)[:, 1:]
 
     def potential(
         self,
@@ -159,8 +210,19 @@ class Setup:
         gradient: bool = False,
     ) -> Field:
         """Each drive's potential inside, or its gradient."""
-        reply = self._ask("Forward", protocol, medium, points=optional_matrix(points), grid=grid, gradient=gradient)
-        return shaped(stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential), True, grid)
+        reply = self._ask(
+            "Forward",
+            protocol,
+            medium,
+            points=optional_matrix(points),
+            grid=grid,
+            gradient=gradient,
+        )
+        return shaped(
+            stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential),
+            True,
+            grid,
+        )
 
     def sensitivity(
         self,
@@ -171,21 +233,39 @@ class Setup:
         pixels: int | None = None,
         mesh: tuple[ArrayLike, ArrayLike] | None = None,
     ) -> Field:
-        """+dV/dσ, with a row for each measurement. A mesh is its nodes, and triangles that count from 0."""
+        """+dV/dσ, with a row for each measurement. A mesh is nodes, and triangles from 0."""
         if sum(by is not None for by in (points, pixels, mesh)) != 1:
             raise ValueError("give exactly one of points, pixels and mesh")
         cells = None if mesh is None else {"nodes": matrix(mesh[0]), "triangles": matrix(mesh[1])}
-        reply = self._ask("Sensitivity", protocol, medium, points=optional_matrix(points), pixels=pixels, mesh=cells)
+        reply = self._ask(
+            "Sensitivity",
+            protocol,
+            medium,
+            points=optional_matrix(points),
+            pixels=pixels,
+            mesh=cells,
+        )
         return field_of(reply.jacobian)
 
     def contact_sensitivity(self, protocol: Protocol, medium: Medium | None = None) -> Field:
         """dV/dz, with a row for each measurement and a column for each electrode."""
-        return field_of(self._ask("Sensitivity", protocol, medium, contact_impedances=True).jacobian)
+        return field_of(
+            self._ask("Sensitivity", protocol, medium, contact_impedances=True).jacobian
+        )
 
-    def fit(self, protocol: Protocol, reference: ArrayLike, medium: Medium | None = None, **reading: Any) -> Background:
+    def fit(
+        self, protocol: Protocol, reference: ArrayLike, medium: Medium | None = None, **reading: Any
+    ) -> Background:
         """`reading` may hold dropped_electrodes and magnitudes."""
-        reply = self._ask("FitBackground", protocol, medium, reference={"frames": _frames(reference), **reading})
-        return Background(_complex(reply.conductivity), reply.conductivity_error_estimate, _complex(reply.contact_impedance), reply.misfit)
+        reply = self._ask(
+            "FitBackground", protocol, medium, reference={"frames": _frames(reference), **reading}
+        )
+        return Background(
+            _complex(reply.conductivity),
+            reply.conductivity_error_estimate,
+            _complex(reply.contact_impedance),
+            reply.misfit,
+        )
 
     def image(
         self,
@@ -201,7 +281,14 @@ class Setup:
     ) -> Images:
         """Images one frame, or a row of frames. `reading` is as for `fit`."""
         settings = {"pixels": pixels, "segment": segment, "regularisation": regularisation}
-        reply = self._ask("Reconstruct", protocol, medium, frames=_frames(data), reference={"frames": _frames(reference), **reading}, **settings)
+        reply = self._ask(
+            "Reconstruct",
+            protocol,
+            medium,
+            frames=_frames(data),
+            reference={"frames": _frames(reference), **reading},
+            **settings,
+        )
         return _images(reply, (*np.shape(data)[:-1], pixels, pixels))
 
     def stream(
@@ -216,15 +303,23 @@ class Setup:
         **reading: Any,
     ) -> Iterator[Images]:
         """Images single frames as they come."""
-        first = {"reference": {"frames": _frames(reference), **reading}, "pixels": pixels, "regularisation": regularisation}
+        first = {
+            "reference": {"frames": _frames(reference), **reading},
+            "pixels": pixels,
+            "regularisation": regularisation,
+        }
         self._ask("Reconstruct", protocol, medium, **first)
         first["experiment"] = self._experiment(protocol, medium, None)
         request = METHODS["ReconstructStream"].request
-        requests = (request(frames=_frames(frame), **({} if i else first)) for i, frame in enumerate(frames))
+        requests = (
+            request(frames=_frames(frame), **({} if i else first)) for i, frame in enumerate(frames)
+        )
         for reply in self._connection._stream("ReconstructStream", requests):
             yield _images(reply, (pixels, pixels))
 
-    def _experiment(self, protocol: Protocol, medium: Medium | None, tolerance: float | None) -> Fields:
+    def _experiment(
+        self, protocol: Protocol, medium: Medium | None, tolerance: float | None
+    ) -> Fields:
         return {
             "setup": self.description.name,
             "protocol": {**protocol.fields, "zero_based": True},
@@ -232,5 +327,14 @@ class Setup:
             "tolerance": tolerance,
         }
 
-    def _ask(self, method: str, protocol: Protocol, medium: Medium | None, tolerance: float | None = None, **fields: Any) -> Message:
-        return self._connection.call(method, experiment=self._experiment(protocol, medium, tolerance), **fields)
+    def _ask(
+        self,
+        method: str,
+        protocol: Protocol,
+        medium: Medium | None,
+        tolerance: float | None = None,
+        **fields: Any,
+    ) -> Message:
+        return self._connection.call(
+            method, experiment=self._experiment(protocol, medium, tolerance), **fields
+        )

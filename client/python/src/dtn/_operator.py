@@ -10,7 +10,17 @@ from numpy.typing import ArrayLike
 
 from dtn import _shapes
 from dtn._api import Message
-from dtn._arrays import Array, Field, Fields, array_of, field_of, matrix, optional_matrix, shaped, stacked
+from dtn._arrays import (
+    Array,
+    Field,
+    Fields,
+    array_of,
+    field_of,
+    matrix,
+    optional_matrix,
+    shaped,
+    stacked,
+)
 from dtn._connection import Connection
 
 
@@ -29,7 +39,9 @@ Data = str | Sequence[str] | ArrayLike | Samples
 def _data(given: Data) -> tuple[Fields, bool]:
     """The message's fields, and whether they are a batch."""
     if isinstance(given, Samples):
-        return {"sample_points": matrix(given.points), "values": matrix(given.values)}, np.ndim(given.values) > 1
+        return {"sample_points": matrix(given.points), "values": matrix(given.values)}, np.ndim(
+            given.values
+        ) > 1
     array = np.asarray(given)
     if array.dtype.kind == "U" or array.ndim == 0:
         return {"expressions": [str(text) for text in array.flat]}, array.ndim > 0
@@ -37,7 +49,7 @@ def _data(given: Data) -> tuple[Fields, bool]:
 
 
 class Operator:
-    """It is trained on first use. Points have a row (x, y) each; a batch adds a first axis to an answer."""
+    """It is trained on first use. Points are rows (x, y), and a batch adds a first axis."""
 
     def __init__(self, connection: Connection, domain: str, options: Fields) -> None:
         self._connection = connection
@@ -61,20 +73,28 @@ class Operator:
         """The length of boundary that each node stands for."""
         return array_of(self.description.weights).ravel()
 
-    def interior(self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None) -> Field:
+    def interior(
+        self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None
+    ) -> Field:
         data, batch = _data(g)
         reply = self._ask("EvaluateInterior", data=data, points=optional_matrix(points), grid=grid)
         return shaped(field_of(reply.solution), batch, grid)
 
-    def gradient(self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None) -> Field:
+    def gradient(
+        self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None
+    ) -> Field:
         data, batch = _data(g)
-        reply = self._ask("EvaluateInterior", data=data, points=optional_matrix(points), grid=grid, gradient=True)
+        reply = self._ask(
+            "EvaluateInterior", data=data, points=optional_matrix(points), grid=grid, gradient=True
+        )
         return shaped(stacked(reply.gradient_x, reply.gradient_y), batch, grid)
 
     def flux(self, g: Data, points: ArrayLike | None = None, *, smoothing_window: int = 0) -> Field:
         """By default at the nodes."""
         data, batch = _data(g)
-        reply = self._ask("ApplyDtn", data=data, points=optional_matrix(points), smoothing_window=smoothing_window)
+        reply = self._ask(
+            "ApplyDtn", data=data, points=optional_matrix(points), smoothing_window=smoothing_window
+        )
         return shaped(field_of(reply.flux), batch)
 
     def loop_totals(self, g: Data) -> tuple[Field, Array]:
@@ -120,12 +140,19 @@ class Operator:
         flux: bool = False,
         gradient: bool = False,
     ) -> Field:
-        """The values, flux or gradient of the solution of Δu = f. `g` may be None if every edge has an RBF condition."""
+        """Solves Δu = f. `g` may be None if every edge has an RBF condition."""
         source, sources = _data(f)
         data, batch = (None, False) if g is None else _data(g)
-        targets = {"points": optional_matrix(points), "grid": grid, "flux": flux, "gradient": gradient}
+        targets = {
+            "points": optional_matrix(points),
+            "grid": grid,
+            "flux": flux,
+            "gradient": gradient,
+        }
         reply = self._ask("SolvePoisson", source=source, data=data, **targets)
-        answer = stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.solution)
+        answer = (
+            stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.solution)
+        )
         return shaped(answer, sources or batch, grid)
 
     def _ask(self, method: str, **fields: Any) -> Message:

@@ -31,7 +31,8 @@ def _fourier(series: Mapping[str, Any]) -> Fields:
     x, y = series.get("x", {}), series.get("y", {})
     require_keys({**x, **y}, "cos", "sin")
     return {
-        name: [point(term) for term in zip_longest(x.get(name, []), y.get(name, []), fillvalue=0)] for name in ("cos", "sin")
+        name: [point(term) for term in zip_longest(x.get(name, []), y.get(name, []), fillvalue=0)]
+        for name in ("cos", "sin")
     }
 
 
@@ -55,7 +56,10 @@ def shape(given: Curve, smooth: bool = False) -> Fields:
     if not (isinstance(given, Mapping) and "outer" in given):
         return {"outer": curve(given, smooth)}
     require_keys(given, "outer", "holes")
-    return {"outer": curve(given["outer"], smooth), "holes": [curve(hole, smooth) for hole in given.get("holes", [])]}
+    return {
+        "outer": curve(given["outer"], smooth),
+        "holes": [curve(hole, smooth) for hole in given.get("holes", [])],
+    }
 
 
 def conductivity(given: Any) -> Fields:
@@ -65,4 +69,7 @@ def conductivity(given: Any) -> Fields:
 
 def inclusion(given: Mapping[str, Any], smooth: bool = False) -> Fields:
     outline = dict(given)
-    return {"conductivity": conductivity(outline.pop("conductivity")), "curve": curve(outline, smooth)}
+    return {
+        "conductivity": conductivity(outline.pop("conductivity")),
+        "curve": curve(outline, smooth),
+    }

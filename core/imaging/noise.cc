@@ -1,0 +1,74 @@
+#include "core/imaging/noise.h"
+
+#include "core/imaging/knob.h"
+#include "core/linalg/decompose.h"
+
+namespace dtn {
+namespace {
+
+// Where the floor equals the proportional part, relative to the readings' root mean square.
+const double kFloor = knob("FLOOR", 1);
+
+const double kMisfitWeight = knob("MW", 10);
+constexpr double kMostGain = 2;
+
+// For each reading, the mean of the values over its channel: the readings that share its measure.
+Eigen::ArrayXd channel_means(const Protocol& protocol, const Eigen::ArrayXd& values) {
+  Eigen::ArrayXd sums = Eigen::ArrayXd::Zero(protocol.measures.cols());
+  Eigen::ArrayXd counts = sums;
+  std::vector<Index> channels;
+  for (const Protocol::Reading& reading : protocol.readings) {
+    sums[reading.measure] += values[std::ssize(channels)];
+    ++counts[reading.measure];
+    channels.push_back(reading.measure);
+  }
+  return sums(channels) / counts(channels);
+}
+
+}  // namespace
+
+Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vector& measured) {
+  const Eigen::ArrayXd model = modelled;
+  const double floor = kFloor * std::sqrt(model.square().mean());
+  const Eigen::ArrayXd variances = model.square() + floor * floor;
+  // A channel that is always near zero says nothing of its gain, which then stays at 1.
+  constexpr double kDoubt = 1e-3;
+  gains_ = ((channel_means(protocol, model * measured.array() / variances) + kDoubt) /
+            (channel_means(protocol, model.square() / variances) + kDoubt))
+               .max(1 / kMostGain)
+               .min(kMostGain);
+  const Eigen::ArrayXd misfits = (measured - modelled).array().square();
+  if (knob("GAIN", 1) == 0) gains_.setOnes();
+  weights_ = (variances +
+              kMisfitWeight * kMisfitWeight *
+                  (channel_means(protocol, misfits) * knob("CH", 1) + misfits * knob("OWN", 0)))
+                 .rsqrt();
+
+  // To first order, a contact's resistance adds to its own electrode's voltage in proportion to its
+  // current.
+  const Index count = protocol.drives.rows();
+  Matrix drifts(protocol.size(), count);
+  for (Index i = 0; const auto& [drive, measure] : protocol.readings) {
+    drifts.row(i) =
+        weights_[i] * protocol.drives.col(drive).cwiseProduct(protocol.measures.col(measure));
+    ++i;
+  }
+  const Singular singular = decompose(std::move(drifts));
+  const Index rank =
+      knob("DRIFT", 1) ? (singular.values.array() > 1e-9 * singular.values[0]).count() : 0;
+  drifts_ = singular.left.leftCols(2 * rank < protocol.size() ? rank : 0);
+}
+
+Matrix Whitening::operator()(const MatrixView& differences) const {
+  const Matrix weighted = weights_.asDiagonal() * differences;
+  return weighted - product(drifts_, transposed_product(drifts_, weighted));
+}
+
+Whitening Whitening::discounting(const Vector& direction) const {
+  Whitening result = *this;
+  result.drifts_.conservativeResize(Eigen::NoChange, drifts_.cols() + 1);
+  result.drifts_.rightCols(1) = (*this)(direction).normalized();
+  return result;
+}
+
+}  // namespace dtn

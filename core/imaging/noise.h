@@ -1,0 +1,36 @@
+// How far to trust each reading of a difference between two frames.
+#pragma once
+
+#include "core/eit/protocol.h"
+
+namespace dtn {
+
+// Turns differences into ones whose errors are about equal and independent:
+// - Each channel's gain is calibrated on the reference frame.
+// - A reading's error has a floor, a part in proportion to the reading, and a part in proportion to
+// how
+//   badly the model fits its channel in the reference frame.
+// - Changes that contact impedances alone could cause are discounted, since those drift.
+class Whitening {
+ public:
+  // The reference frame as the model has it, and as it was measured.
+  Whitening(const Protocol& protocol, const Vector& modelled, const Vector& measured);
+
+  // From measured values to those of an instrument with ideal gains.
+  Vector calibrated(const Vector& measured) const { return measured.cwiseQuotient(gains_); }
+  // Each column is a set of readings.
+  Matrix operator()(const MatrixView& differences) const;
+  // The same, but blind to changes along this direction too.
+  Whitening discounting(const Vector& direction) const;
+  // How many independent readings that leaves.
+  Index freedom() const { return weights_.size() - drifts_.cols(); }
+
+  std::size_t bytes() const { return bytes_of(drifts_); }
+
+ private:
+  Vector gains_;
+  Vector weights_;
+  Matrix drifts_;  // Orthonormal.
+};
+
+}  // namespace dtn

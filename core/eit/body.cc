@@ -61,13 +61,18 @@ double gain_of(const Domain& domain, const Element& element) {
   return 2 * kPi / (kPi - (corner != nullptr ? corner->turn : 0));
 }
 
-Vector lengths_of_checks(const Collocation& collocation) {
-  Vector lengths(collocation.checks.size());
+// The fit leaves no net leak over a few patches, so a leak acts only through the change of a
+// potential across them. That is at most like the square root of their length, on the scale of the
+// electrodes' pitch.
+Vector weights_of_checks(const Collocation& collocation, double pitch) {
+  Vector weights(collocation.checks.size());
   for (Index first = 0; const Patch& patch : collocation.patches) {
-    lengths.segment(first, patch.checks).setConstant(patch.length() / patch.checks);
+    weights.segment(first, patch.checks)
+        .setConstant(patch.length() / patch.checks *
+                     std::min(1.0, std::sqrt(patch.length() / pitch)));
     first += patch.checks;
   }
-  return lengths;
+  return weights;
 }
 
 // The kernel of a straight element is integrated once for all. What curvature adds to it is smooth.
@@ -97,7 +102,8 @@ Body::Body(std::shared_ptr<const Domain> domain, std::vector<Footprint> electrod
       layer_(make_layer(*domain_, electrodes_, parts, owners_)),
       gains_(layer_.size()),
       currents_(Matrix::Zero(electrode_count(), layer_.size())),
-      check_lengths_(lengths_of_checks(model_.collocation)) {
+      check_weights_(weights_of_checks(
+          model_.collocation, domain_->perimeter() / static_cast<double>(electrode_count()))) {
   const Vector charges = layer_.charges();
   for (std::size_t e = 0; const Element& element : layer_.elements()) {
     const auto own = Eigen::seqN(layer_.start(e), element.basis().size());
@@ -126,7 +132,7 @@ Matrix Body::cancel(Matrix flux, const Vector& charges) const {
 }
 
 Matrix Body::leaks_of(const MatrixView& strengths, const MatrixView& flux) const {
-  return check_lengths_.asDiagonal() * (product(check_rows_, strengths) + flux);
+  return check_weights_.asDiagonal() * (product(check_rows_, strengths) + flux);
 }
 
 Matrix Body::log_block(std::size_t test, std::size_t trial, std::span<const Point> fine_points,

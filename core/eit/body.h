@@ -40,7 +40,8 @@ class Body {
   const Matrix& currents() const { return currents_; }
   // A row for each source.
   const Matrix& strengths() const { return strengths_; }
-  // A row for each check point: the current that leaks through the boundary around it.
+  // A row for each check point: the current that leaks through the boundary around it, as far as
+  // that can change a voltage.
   const Matrix& leaks() const { return leaks_; }
 
   // The strengths that cancel these fluxes at the collocation points, all but an even drain of
@@ -66,7 +67,7 @@ class Body {
   Vector gains_;
   Matrix currents_;
   Matrix check_rows_;
-  Vector check_lengths_;
+  Vector check_weights_;
   Matrix strengths_;
   Matrix leaks_;
   Matrix source_potentials_;

@@ -10,6 +10,7 @@ namespace {
 
 constexpr double kNearAxis = 1.75;
 constexpr int kMaxDepth = 32;
+constexpr double kBeside = 2e-4;  // Relative to the stretch that a rule spans.
 // A logarithm on the element itself needs fewer halvings, since what is left shrinks with them.
 constexpr int kMaxValueDepth = 20;
 
@@ -38,7 +39,9 @@ class Integration {
     const DensityBasis& basis = element_.basis();
     Matrix kernel = kernel_at(targets_, element_.nodes());
     std::vector<Index> near;
+    const double around_point = element_.length() == 0 ? span_around_point() : 0;
     for (Index i = 0; i < targets_.size(); ++i) {
+      if (around_point > 0) mend(i, element_.nodes(), around_point, kernel.row(i));
       if (element_.axis_through(targets_.points[i]) >= basis.far_axis) continue;
       if (smooth(i, -1, 1)) {
         mend(i, element_.nodes(), element_.length(), kernel.row(i));
@@ -65,6 +68,18 @@ class Integration {
     return kernel;
   }
 
+  // A point charge has no length of its own by which to judge what is beside it. 0 where nothing
+  // needs mending.
+  double span_around_point() const {
+    const double span = element_.loop().length() / 20;
+    const bool at_joint = has_joint_between(element_.loop(), element_.begin() - kBeside * span,
+                                            element_.end() + kBeside * span);
+    return places_.empty() ||
+                   (at_joint && element_.loop().joints().front().kind != Joint::Kind::kKnot)
+               ? 0
+               : span;
+  }
+
   // Along an analytic curve the normal derivative's kernel has no singularity.
   bool smooth(Index i, double from, double to) const {
     if (places_.empty() || places_[i].loop != element_.nodes().front().loop) return false;
@@ -80,7 +95,7 @@ class Integration {
   // Beside a node, rounding swamps that kernel. Its limit is minus half the curvature.
   void mend(Index i, std::span<const Place> nodes, double span,
             Eigen::Ref<Eigen::RowVectorXd, 0, Eigen::InnerStride<>> row) const {
-    const double step = 2e-4 * span;
+    const double step = kBeside * span;
     for (Index j = 0; j < row.size(); ++j) {
       if (std::norm(nodes[j].point - places_[i].point) > step * step) continue;
       row[j] = -angle(element_.loop().at(nodes[j].s - step).normal,

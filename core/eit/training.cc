@@ -8,7 +8,9 @@ namespace dtn {
 namespace {
 
 // The rest of the tolerance is left for the electrodes' own functions and for inclusions.
-constexpr double kLeakShare = 0.05;
+constexpr double kLeakShare = 0.2;
+// Each round costs a whole body, and the late ones gain little.
+constexpr int kMaxRounds = 5;
 
 // At a vertex under an electrode, the rest has to cancel the logarithm's own terms rⁿ ln r. Where
 // an electrode ends on a corner, the mixed conditions halve the exponents.
@@ -75,12 +77,20 @@ TrainedBody train_body(const std::shared_ptr<const Domain>& domain,
                        std::span<const Place> nodes, double tolerance,
                        const ProgressCallback& progress) {
   const Stopwatch stopwatch;
-  Refinement refinement(*domain, kLeakShare * tolerance, kMaxSources, progress);
+  Refinement refinement(*domain, kLeakShare * tolerance, kMaxSources, kMaxRounds, progress);
   TrainedBody best;
   best.report.stop =
       refinement.run(singularities_of(*domain, electrodes), nodes, [&](const Plan& plan) {
         const Body body(domain, electrodes, parts, factorise(refinement, plan, *domain));
         Grade grade = grade_of(body);
+        {
+          Index w;
+          grade.blame.maxCoeff(&w);
+          fmt::print(stderr, "DBG {} src {} acc {:.1e} t {:.1f} at {} len {:.1e}\n",
+                     refinement.rounds(), plan.sources.size(), grade.accuracy, stopwatch.seconds(),
+                     to_string(plan.collocation.patches[w].middle.point),
+                     plan.collocation.patches[w].length());
+        }  // DBG
         if (refinement.improves(grade.accuracy)) {
           Index worst = 0;
           grade.blame.maxCoeff(&worst);

@@ -14,9 +14,10 @@ const double kBumpWidth = knob("BUMP", 0.9);  // In their spacing.
 const double kUniformDeviation = knob("UNIFORM", 0.3);
 constexpr double kNegligible = 1e-7;
 constexpr Index kLevels = 61;  // From 1 down to 1e-6.
-// The linear model is itself wrong by a few percent for any real contrast, however quiet the
-// instrument.
-const double kLeastChosen = knob("LEAST", 2e-3);
+// The errors of the model are systematic, and the likelihood would take them for signal. So the
+// regularisation is at least this, and this share of the model's misfit on the reference frame.
+const double kLeastChosen = knob("LEAST", 3e-3);
+const double kMisfitShare = knob("SHARE", 0.15);
 
 double level(Index k) { return std::pow(10, -static_cast<double>(k) / 10); }
 
@@ -57,6 +58,9 @@ LinearImager::LinearImager(const Response& reference, const CellEnergies& energi
   jacobian << cells.gather(by_cells).transpose(),
       kUniformDeviation * by_cells.colwise().sum().transpose();
   const Singular singular = decompose(whitening_(jacobian));
+  const double misfit =
+      (protocol.read(reference.transfer()).real() - measured).norm() / measured.norm();
+  least_chosen_ = std::clamp(kMisfitShare * misfit, kLeastChosen, 0.1);
   scale_ = std::max(singular.values[0], std::numeric_limits<double>::min());
   const Index rank = (singular.values.array() > kNegligible * scale_).count();
   left_ = singular.left.leftCols(rank);
@@ -86,7 +90,7 @@ LinearImager::Estimate LinearImager::estimate(const Vector& whitened,
   const double unreachable = std::max(0.0, whitened.squaredNorm() - amounts.square().sum());
   const auto freedom = static_cast<double>(whitening_.freedom());
   if (!regularisation) {
-    const Index choices = 1 - std::lround(10 * std::log10(kLeastChosen));
+    const Index choices = 1 - std::lround(10 * std::log10(least_chosen_));
     const Eigen::ArrayXd energies =
         transposed_product(shrinkages_.leftCols(choices), amounts.square().matrix()).array() +
         unreachable;

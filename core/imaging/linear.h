@@ -60,6 +60,7 @@ class LinearImager {
 
  private:
   Whitening whitening_;
+  double least_chosen_ = 0;
   // The singular value decomposition of the whitened Jacobian, with the largest value scaled to 1.
   double scale_ = 1;
   Matrix left_;

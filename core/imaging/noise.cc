@@ -7,7 +7,7 @@ namespace dtn {
 namespace {
 
 // Where the floor equals the proportional part, relative to the readings' root mean square.
-const double kFloor = knob("FLOOR", 1);
+const double kFloor = knob("FLOOR", 0.3);
 
 const double kMisfitWeight = knob("MW", 10);
 constexpr double kMostGain = 2;

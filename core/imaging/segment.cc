@@ -14,9 +14,9 @@ constexpr std::size_t kMostBlobs = 8;
 constexpr int kSearchPixels = 64;
 constexpr double kMostContrast = 0.98;
 constexpr double kLeastContrast = 0.02;
-const double kLeastRadius = knob("RADIUS", 0.015);  // In diameters.
+const double kLeastRadius = knob("RADIUS", 0.025);  // In diameters.
 // What a model misses is far from independent between readings, so they count as this many at most.
-const double kEvidence = knob("EVIDENCE", 100);
+const double kEvidence = knob("EVIDENCE", 60);
 // No instrument and model agree better than this share of the change.
 const double kLeastMisfit = knob("MISFIT", 0.003);
 // The prior's deviation of the second harmonic; higher ones fall with the square of their order.
@@ -26,7 +26,7 @@ const double kDecay = knob("DECAY", 1.5);
 // contrast.
 const double kContrastSpread = knob("SPREAD", 0.3);
 // The cost of one more object.
-const double kPrice = knob("PRICE", 15);
+const double kPrice = knob("PRICE", 20);
 
 using Blobs = std::vector<Blob>;
 

@@ -6,7 +6,6 @@
 namespace dtn {
 namespace {
 
-constexpr int kMaxRounds = 25;
 // Relative to each column's length. It keeps strengths bounded where sources are redundant.
 constexpr double kRidge = 1e-14;
 constexpr double kFewestCharges = 24;
@@ -105,7 +104,7 @@ bool Refinement::stalled(const Grade& grade) {
   const bool gained = grade.accuracy < milestone_ / 2;
   if (gained) milestone_ = grade.accuracy;
   idle_rounds_ = gained ? 0 : idle_rounds_ + 1;
-  return progress_.round == kMaxRounds || grade.blame.maxCoeff() < tolerance_ / 100 ||
+  return progress_.round == max_rounds_ || grade.blame.maxCoeff() < tolerance_ / 100 ||
          idle_rounds_ >= (milestone_ < 1e-6 ? 3 : 6);
 }
 

@@ -45,9 +45,13 @@ struct Grade {
 // Refers to the domain and the callback.
 class Refinement {
  public:
-  Refinement(const Domain& domain, double tolerance, Index max_sources,
+  Refinement(const Domain& domain, double tolerance, Index max_sources, int max_rounds,
              const ProgressCallback& callback)
-      : domain_(domain), tolerance_(tolerance), max_sources_(max_sources), callback_(callback) {}
+      : domain_(domain),
+        tolerance_(tolerance),
+        max_sources_(max_sources),
+        max_rounds_(max_rounds),
+        callback_(callback) {}
 
   // Calls `attempt` on finer and finer plans, each with at least a charge for each node.
   Stop run(const std::vector<Singularity>& singularities, std::span<const Place> nodes,
@@ -71,6 +75,7 @@ class Refinement {
   const Domain& domain_;
   double tolerance_;
   Index max_sources_;
+  int max_rounds_;
   const ProgressCallback& callback_;
   TrainingProgress progress_;
   double milestone_ = kInfinity;

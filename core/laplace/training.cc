@@ -8,6 +8,7 @@
 namespace dtn {
 namespace {
 
+constexpr int kMaxRounds = 25;
 constexpr std::size_t kMaxBreaks = 256;
 
 std::vector<Place> all_breaks(const Domain& domain, std::span<const Expression> expressions) {
@@ -69,7 +70,7 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
   const Stopwatch stopwatch;
   const std::vector<Expression> expressions(options.resolve.begin(), options.resolve.end());
   Refinement refinement(*domain, options.tolerance.value_or(kDefaultTolerance), options.max_sources,
-                        progress);
+                        kMaxRounds, progress);
   std::optional<Operator> best;
   Verdict best_verdict;
   const Stop stop = refinement.run(

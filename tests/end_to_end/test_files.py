@@ -1,7 +1,11 @@
 """Files as people save them give the same result as clean ones, or a message that says why not."""
 
+import h5py
 import numpy as np
 import pytest
+from PIL import Image
+from scipy.io import loadmat, savemat
+from scipy.sparse import csc_matrix
 from service import DISK
 
 TRIANGLE = [[0, 0], [2.5, -0.25], [1, 1.5]]
@@ -75,3 +79,88 @@ def test_forms_of_boundary_data(dtn):
 def test_one_column_with_decimal_commas_is_not_taken_for_two(dtn):
     values = dtn.file("1,5\n-2,25\n0,75\n")
     assert "decimal comma" in dtn.error("flux", DISK, "--nodes", 3, "--values", values)
+
+
+def write_mat_73(path, name, array):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        file.create_dataset(name, data=array.T).attrs["MATLAB_class"] = np.bytes_("double")
+    with open(path, "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+def test_binary_forms_of_one_outline(dtn):
+    points, folder = 4 * np.array(TRIANGLE), dtn.folder
+    np.save(folder / "rows.npy", points.astype(">f4"))
+    np.save(folder / "columns.npy", points.astype(np.int16).T)
+    savemat(folder / "one.mat", {"outline": points.astype(np.int8)}, do_compression=True)
+    savemat(folder / "many.mat", {"other": 1, "body": {"outline": points}, "thin": csc_matrix(points)})
+    write_mat_73(folder / "new.mat", "outline", points)
+    wanted = dtn.ask("domain", "add", points)
+    for name in ("rows.npy", "columns.npy", "one.mat", "many.mat:body.outline", "many.mat:thin", "new.mat"):
+        assert dtn.ask("domain", "add", folder / name) == wanted
+    assert "other, body.outline, thin" in dtn.error("domain", "add", folder / "many.mat")
+    for name in ("rows.npy", "one.mat"):
+        (folder / name).write_bytes((folder / name).read_bytes()[:-9])
+        assert "cut short" in dtn.error("domain", "add", folder / name)
+
+
+def test_binary_output_keeps_shapes_and_complex_parts(dtn):
+    tank = {**DISK, "electrodes": {"count": 4, "width": 0.3}, "conductivity": [1, 0.5]}
+    query = ["eit", "forward", tank, "--protocol", "trigonometric", "--grid", 5]
+    answer = dtn.ask(*query)
+    wanted = np.array(answer["values"], dtype=float) + 1j * np.array(answer["values_imag"], dtype=float)
+    assert wanted.shape == (3, 5, 5)
+    for name, load in (("u.npy", np.load), ("u.mat", lambda path: loadmat(path)["values"])):
+        dtn.run(*query, "-o", dtn.folder / name)
+        np.testing.assert_array_equal(load(dtn.folder / name), wanted)
+
+
+def test_forms_of_a_frame(dtn):
+    tank = dtn.file({**DISK, "electrodes": {"count": 6, "width": 0.3}, "contact_impedance": 0})
+    currents, weights = np.eye(6)[:4] - np.eye(6)[2:], np.eye(6)[:5] - np.eye(6)[1:]
+    frame = np.array(dtn.ask("eit", "forward", tank, "--currents", currents)["voltages"]) @ weights.T / 4
+    folder, flags = dtn.folder, ["--currents", currents, "--measurements", weights]
+    savemat(folder / "ktc.mat", {"Injref": currents.T, "Mpat": weights.T, "Uelref": frame.reshape(-1, 1)})
+    savemat(folder / "kit.mat", {"CurrentPattern": currents.T, "MeasPattern": weights.T, "Uel": frame.T})
+    holed = dtn.file("\n".join(["voltage", *map(str, frame.flat[:7]), "", *map(str, frame.flat[8:])]))
+    for words in ([folder / "ktc.mat"], [folder / "kit.mat"], [frame, *flags], [frame.T, *flags], [frame.ravel(), *flags]):
+        assert dtn.ask("eit", "fit", tank, "--reference", *words)["conductivity"] == pytest.approx(4)
+    assert "19 rows" in dtn.error("eit", "fit", tank, "--reference", holed, *flags)
+
+
+def staircase(pixels):
+    """The outline of the pixels inside a smooth curve, corner by corner."""
+    t = np.linspace(0, 2 * np.pi, 200_000)
+    curve = pixels * (1 + 0.15 * np.cos(3 * t) + 0.05 * np.sin(5 * t)) * np.exp(1j * t)
+    corners = np.round(np.c_[curve.real, curve.imag])
+    return corners[np.r_[True, np.diff(corners, axis=0).any(axis=1)]], curve
+
+
+def test_a_traced_staircase_is_smoothed_or_refused(dtn):
+    corners, curve = staircase(590)
+    assert len(corners) > 4900
+    added = dtn.ask("domain", "add", corners, "--smooth")
+    assert 0.5 < added["fit_distance"] < 1.5
+    assert added["perimeter"] == pytest.approx(abs(np.diff(curve)).sum(), rel=1e-3)
+    assert dtn.ask("domain", "add", np.roll(corners[::-1], 99, axis=0), "--smooth")["id"] == added["id"]
+    assert dtn.ask("train", added["id"])["report"]["value_error"] < 1e-8
+    assert "--smooth" in dtn.error("train", corners)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["domain", "show", DISK],
+        ["nodes", DISK],
+        ["interior", DISK, "--g", 1, "--grid", 9],
+        ["interior", DISK, "--g", "x", "--at", "0,0"],
+        ["flux", DISK, "--g", "x^2"],
+        ["train", DISK, "--nodes", 8, "--method", "adam", "--epochs", 3],
+        ["eit", "setup", "show", {**DISK, "electrodes": {"count": 8, "width": 0}}],
+    ],
+)
+def test_pictures(dtn, command):
+    dtn.run(*command, "-o", dtn.folder / "picture.png")
+    pixels = np.array(Image.open(dtn.folder / "picture.png"))
+    assert pixels.shape == (720, 900, 3)
+    assert (pixels[60:640, 105:685] < 200).any()

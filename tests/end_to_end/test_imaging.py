@@ -1,0 +1,134 @@
+"""Images from simulated and measured frames."""
+
+import re
+import shlex
+import subprocess
+
+import numpy as np
+import pytest
+from service import BIN, DISK, ROOT
+
+from dtn import Error, Medium, Protocol
+
+ADJACENT = Protocol.scan()
+TANK = {**DISK, "electrodes": {"count": 16, "width": 0.2}}
+ROD = {"circle": {"center": [0.4, 0.3], "radius": 0.22}, "conductivity": 0}
+BAR = {"ellipse": {"center": [-0.35, -0.3], "semi_axes": [0.35, 0.15], "angle_degrees": -30}, "conductivity": 50}
+
+
+def centers(count):
+    """Of the pixels over [-1, 1]², as complex numbers."""
+    axis = (2 * np.arange(count) + 1) / count - 1
+    return axis - 1j * axis[:, None]
+
+
+def extremes(image):
+    """Where the image is lowest and where it is highest."""
+    where = centers(len(image)).ravel()
+    return where[np.nanargmin(image)], where[np.nanargmax(image)]
+
+
+def simulate(tank, *inclusions, conductivity=0.5, seed=0):
+    clean = tank.forward(ADJACENT, Medium(conductivity, 0.02, inclusions)).values
+    return clean * (1 + 1e-3 * np.random.default_rng(seed).standard_normal(clean.size))
+
+
+def test_a_weak_object_has_its_place_sign_and_strength(client):
+    tank = client.setup(TANK)
+    image = tank.image(ADJACENT, simulate(tank, {**ROD, "conductivity": 0.45}, seed=1), simulate(tank))
+    assert abs(extremes(image.values)[0] - (0.4 + 0.3j)) < 0.1
+    assert np.nansum(image.values) * (2 / 64) ** 2 == pytest.approx(-0.05 * np.pi * 0.22**2, rel=0.15)
+    assert (np.isnan(image.values) == (abs(centers(64)) > 1)).all()
+    far = abs(centers(64) - (0.4 + 0.3j)) > 0.4
+    assert np.nanmax(abs(image.values / image.error_estimate)[far]) < 3
+
+
+def test_noisier_frames_are_regularised_more(client):
+    tank = client.setup(TANK)
+    frame = simulate(tank, ROD)
+    noisy = frame + 0.02 * np.random.default_rng(0).standard_normal(frame.size)
+    quiet, loud = tank.image(ADJACENT, [frame, noisy], simulate(tank)).regularisations
+    assert loud > 3 * quiet
+
+
+def test_gaps_and_a_bad_electrode_spoil_nothing(client):
+    tank = client.setup(TANK)
+    frame, reference = simulate(tank, ROD, BAR), simulate(tank, seed=1)
+    frame[::11], reference[5] = np.nan, np.nan
+    frame[(tank.labels(ADJACENT) == 12).any(axis=1)] = 7
+    low, high = extremes(tank.image(ADJACENT, abs(frame), reference, dropped_electrodes=[12], magnitudes=True).values)
+    assert abs(low - (0.4 + 0.3j)) < 0.15
+    assert abs(high - (-0.35 - 0.3j)) < 0.2
+
+
+def test_a_complex_change_stays_complex(client):
+    tank = client.setup(TANK)
+    frame = simulate(tank, {**ROD, "conductivity": 0.5 + 0.15j}, conductivity=0.5 + 0.1j)
+    image = tank.image(ADJACENT, frame, simulate(tank, conductivity=0.5 + 0.1j)).values
+    assert abs(extremes(image.imag)[1] - (0.4 + 0.3j)) < 0.1
+    assert np.nanmax(abs(image.real)) < 0.2 * np.nanmax(image.imag)
+
+
+def test_a_stream_gives_what_a_batch_does(client):
+    tank = client.setup(TANK)
+    frames, reference = [simulate(tank, ROD), simulate(tank, BAR), simulate(tank)], simulate(tank)
+    streamed = [image.values for image in tank.stream(ADJACENT, iter(frames), reference, pixels=16)]
+    np.testing.assert_allclose(streamed, tank.image(ADJACENT, frames, reference, pixels=16).values)
+    with pytest.raises(Error, match="has 5 values, but the protocol has 208"):
+        list(tank.stream(ADJACENT, [frames[0], frames[0][:5]], reference))
+
+
+def test_segmentation_recovers_shapes_despite_a_drifting_background(client):
+    tank = client.setup(TANK)
+    reference = simulate(tank, conductivity=0.47, seed=1)
+    found = tank.image(ADJACENT, [simulate(tank, ROD, BAR), simulate(tank)], reference, segment=True)
+    along = (centers(64) + 0.35 + 0.3j) * np.exp(1j * np.pi / 6)
+    for label, truth in ((1, abs(centers(64) - 0.4 - 0.3j) < 0.22), (2, np.hypot(along.real / 0.35, along.imag / 0.15) < 1)):
+        mask = found.values[0] == label
+        assert (mask & truth).sum() / (mask | truth).sum() > 0.8
+    assert not found.values[1].any()
+    assert [one.frame for one in found.objects] == [0, 0]
+
+
+# Read from the photographs, in radii, and so model-labelled. Plastic is resistive and metal conductive.
+KIT4 = {}
+
+
+@pytest.mark.parametrize("name", KIT4)
+def test_kit4_objects_are_where_the_photographs_show_them(dtn, public_data, name):
+    folder = public_data / "kit4"
+    files = ["--data", folder / f"datamat_{name}.mat", "--reference", folder / "datamat_1_0.mat"]
+    linear = dtn.values("eit", "image", folder / "setup.json", *files)
+    classes = dtn.values("eit", "image", folder / "setup.json", *files, "--segment")
+    for place, label in KIT4[name]:
+        pixel = abs(centers(64) - place).argmin()
+        assert classes.flat[pixel] == label
+        assert linear.flat[pixel] * (-1) ** label > 0.25 * np.nanmax((-1) ** label * linear)
+    assert set(classes.flat) == {0, *(label for _, label in KIT4[name])}
+
+
+def test_the_rpi_phantom_has_two_lungs_and_a_heart(dtn, public_data):
+    frames = public_data / "rpi_act3" / "Rensselaer_EIT_Phantom.mat"
+    first = 0.15 * np.exp(2j * np.pi / 32)
+    tank = {
+        "outer": {"circle": {"center": [0, 0], "radius": 0.15}},
+        "electrodes": {"count": 32, "width": 0.025, "first": [first.real, first.imag]},
+        "thickness": 0.016,
+        "units": {"current": "mA", "voltage": "mV"},
+    }
+    query = ["eit", "image", tank, "--data", f"{frames}:ACT2000_phant", "--reference", f"{frames}:ACT2006_homog"]
+    query += ["--currents", frames.parent / "ssout1.dat", "--amplitude", 0.2]
+    image = dtn.values(*query)
+    RPI
+
+
+def test_the_tutorial(dtn, tmp_path):
+    page = (ROOT / "docs" / "tutorial.md").read_text()
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
+    script = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    prelude = f"PATH={shlex.quote(str(BIN))}:$PATH; export DTN_SERVER={dtn.address}\n"
+    subprocess.run(["bash", "-ec", prelude + script], cwd=tmp_path, check=True)
+    objects = np.load(tmp_path / "objects.npy")
+    assert objects[32, 17] == objects[32, 47] == 1
+    assert objects[23, 32] == 2
+    assert (tmp_path / "image.png").read_bytes().startswith(b"\x89PNG")

@@ -83,14 +83,7 @@ TrainedBody train_body(const std::shared_ptr<const Domain>& domain,
       refinement.run(singularities_of(*domain, electrodes), nodes, [&](const Plan& plan) {
         const Body body(domain, electrodes, parts, factorise(refinement, plan, *domain));
         Grade grade = grade_of(body);
-        {
-          Index w;
-          grade.blame.maxCoeff(&w);
-          fmt::print(stderr, "DBG {} src {} acc {:.1e} t {:.1f} at {} len {:.1e}\n",
-                     refinement.rounds(), plan.sources.size(), grade.accuracy, stopwatch.seconds(),
-                     to_string(plan.collocation.patches[w].middle.point),
-                     plan.collocation.patches[w].length());
-        }  // DBG
+
         if (refinement.improves(grade.accuracy)) {
           Index worst = 0;
           grade.blame.maxCoeff(&worst);

@@ -87,7 +87,8 @@ void Domain::require_loops_apart(std::span<const std::string> labels) const {
     }
     if (const auto point = find_contact(loops_[i], loops_[i], gap)) {
       throw Error(Fault::kGeometry,
-                  "{} crosses or touches itself at {}; list its points in order along the curve",
+                  "{} crosses or touches itself at {}; list its points in order along the curve, "
+                  "and give a noisy trace with --smooth",
                   labels[i], describe(*point));
     }
     for (std::size_t j = 0; j < i; ++j) {

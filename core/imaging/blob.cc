@@ -2,15 +2,13 @@
 
 #include <algorithm>
 
-#include "core/imaging/knob.h"
-
 namespace dtn {
 namespace {
 
-constexpr double kGap = 0.006;                 // In diameters.
-const double kWeakest = knob("WEAKEST", 0.3);  // Relative to the strongest peak.
-const double kEdge = knob("EDGE", 0.55);       // Relative to a region's own peak.
-const double kFirstContrast = knob("FIRST", 0.8);
+constexpr double kGap = 0.006;    // In diameters.
+constexpr double kWeakest = 0.3;  // Relative to the strongest peak.
+constexpr double kEdge = 0.55;    // Relative to a region's own peak.
+constexpr double kFirstContrast = 0.8;
 
 // The pixels around a peak that are above the edge's level. They are taken out of `left`, and so
 // are the slopes that run down from them.

@@ -1,23 +1,24 @@
 #include "core/imaging/linear.h"
 
 #include "core/geometry/locate.h"
-#include "core/imaging/knob.h"
 #include "core/linalg/decompose.h"
 
 namespace dtn {
 namespace {
 
-constexpr Index kBumps = 26;                  // To a side. One row of them lies beyond each edge.
-const double kBumpWidth = knob("BUMP", 0.9);  // In their spacing.
+constexpr Index kBumps = 26;        // To a side. One row of them lies beyond each edge.
+constexpr double kBumpWidth = 0.9;  // In their spacing.
 // Temperature and water level change the whole body at once. This is relative to a bump's
 // deviation.
-const double kUniformDeviation = knob("UNIFORM", 0.3);
+constexpr double kUniformDeviation = 0.3;
 constexpr double kNegligible = 1e-7;
 constexpr Index kLevels = 61;  // From 1 down to 1e-6.
-// The errors of the model are systematic, and the likelihood would take them for signal. So the
-// regularisation is at least this, and this share of the model's misfit on the reference frame.
-const double kLeastChosen = knob("LEAST", 3e-3);
-const double kMisfitShare = knob("SHARE", 0.15);
+// The model's own errors are systematic, and the likelihood would take them for signal. They grow
+// with its misfit on the reference frame, and with the size of the change, since that is
+// linearised. The regularisation is at least this share of those two, and at least the next
+// constant.
+constexpr double kErrorShare = 0.15;
+constexpr double kLeastChosen = 3e-3;
 
 double level(Index k) { return std::pow(10, -static_cast<double>(k) / 10); }
 
@@ -58,9 +59,10 @@ LinearImager::LinearImager(const Response& reference, const CellEnergies& energi
   jacobian << cells.gather(by_cells).transpose(),
       kUniformDeviation * by_cells.colwise().sum().transpose();
   const Singular singular = decompose(whitening_(jacobian));
-  const double misfit =
-      (protocol.read(reference.transfer()).real() - measured).norm() / measured.norm();
-  least_chosen_ = std::clamp(kMisfitShare * misfit, kLeastChosen, 0.1);
+  const Vector modelled = protocol.read(reference.transfer()).real();
+  reference_size_ = whitening_(modelled).norm();
+  reference_misfit_ =
+      whitening_(modelled - whitening_.calibrated(measured)).norm() / reference_size_;
   scale_ = std::max(singular.values[0], std::numeric_limits<double>::min());
   const Index rank = (singular.values.array() > kNegligible * scale_).count();
   left_ = singular.left.leftCols(rank);
@@ -90,7 +92,8 @@ LinearImager::Estimate LinearImager::estimate(const Vector& whitened,
   const double unreachable = std::max(0.0, whitened.squaredNorm() - amounts.square().sum());
   const auto freedom = static_cast<double>(whitening_.freedom());
   if (!regularisation) {
-    const Index choices = 1 - std::lround(10 * std::log10(least_chosen_));
+    const double least = kErrorShare * (reference_misfit_ + whitened.norm() / reference_size_);
+    const Index choices = 1 - std::lround(10 * std::log10(std::clamp(least, kLeastChosen, 0.1)));
     const Eigen::ArrayXd energies =
         transposed_product(shrinkages_.leftCols(choices), amounts.square().matrix()).array() +
         unreachable;

@@ -60,7 +60,8 @@ class LinearImager {
 
  private:
   Whitening whitening_;
-  double least_chosen_ = 0;
+  double reference_size_ = 0;
+  double reference_misfit_ = 0;
   // The singular value decomposition of the whitened Jacobian, with the largest value scaled to 1.
   double scale_ = 1;
   Matrix left_;

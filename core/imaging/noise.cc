@@ -1,15 +1,14 @@
 #include "core/imaging/noise.h"
 
-#include "core/imaging/knob.h"
 #include "core/linalg/decompose.h"
 
 namespace dtn {
 namespace {
 
 // Where the floor equals the proportional part, relative to the readings' root mean square.
-const double kFloor = knob("FLOOR", 0.3);
+constexpr double kFloor = 0.3;
 
-const double kMisfitWeight = knob("MW", 10);
+constexpr double kMisfitWeight = 10;
 constexpr double kMostGain = 2;
 
 // For each reading, the mean of the values over its channel: the readings that share its measure.
@@ -38,11 +37,7 @@ Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vec
                .max(1 / kMostGain)
                .min(kMostGain);
   const Eigen::ArrayXd misfits = (measured - modelled).array().square();
-  if (knob("GAIN", 1) == 0) gains_.setOnes();
-  weights_ = (variances +
-              kMisfitWeight * kMisfitWeight *
-                  (channel_means(protocol, misfits) * knob("CH", 1) + misfits * knob("OWN", 0)))
-                 .rsqrt();
+  weights_ = (variances + kMisfitWeight * kMisfitWeight * channel_means(protocol, misfits)).rsqrt();
 
   // To first order, a contact's resistance adds to its own electrode's voltage in proportion to its
   // current.
@@ -54,8 +49,7 @@ Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vec
     ++i;
   }
   const Singular singular = decompose(std::move(drifts));
-  const Index rank =
-      knob("DRIFT", 1) ? (singular.values.array() > 1e-9 * singular.values[0]).count() : 0;
+  const Index rank = (singular.values.array() > 1e-9 * singular.values[0]).count();
   drifts_ = singular.left.leftCols(2 * rank < protocol.size() ? rank : 0);
 }
 

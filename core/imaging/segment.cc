@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "core/imaging/blob_model.h"
-#include "core/imaging/knob.h"
 
 namespace dtn {
 namespace {
@@ -14,19 +13,21 @@ constexpr std::size_t kMostBlobs = 8;
 constexpr int kSearchPixels = 64;
 constexpr double kMostContrast = 0.98;
 constexpr double kLeastContrast = 0.02;
-const double kLeastRadius = knob("RADIUS", 0.025);  // In diameters.
+constexpr double kLeastRadius = 0.025;  // In diameters.
 // What a model misses is far from independent between readings, so they count as this many at most.
-const double kEvidence = knob("EVIDENCE", 60);
+constexpr double kEvidence = 60;
 // No instrument and model agree better than this share of the change.
-const double kLeastMisfit = knob("MISFIT", 0.003);
-// The prior's deviation of the second harmonic; higher ones fall with the square of their order.
-const double kRoughness = knob("ROUGH", 0.2);
-const double kDecay = knob("DECAY", 1.5);
+constexpr double kLeastMisfit = 0.003;
+// The prior's deviation of the second harmonic; higher ones fall with this power of their order.
+constexpr double kRoughness = 0.2;
+constexpr double kDecay = 1.5;
 // Size and contrast trade off in the data. This leans towards the smaller object of higher
 // contrast.
-const double kContrastSpread = knob("SPREAD", 0.3);
+constexpr double kContrastSpread = 0.3;
 // The cost of one more object.
-const double kPrice = knob("PRICE", 20);
+constexpr double kPrice = 20;
+
+constexpr double kLeastGain = 0.3;
 
 using Blobs = std::vector<Blob>;
 
@@ -113,10 +114,12 @@ class Search {
     return state;
   }
 
-  // Each newcomer shrinks until it has room.
+  // Each newcomer is large enough to count, and then shrinks until it has room.
   Blobs joined(Blobs blobs, const Blobs& newcomers, std::size_t most) const {
     most = std::min(kMostBlobs, blobs.size() + most);
     for (Blob blob : newcomers) {
+      blob.terms[0] =
+          std::max(blob.terms[0], std::log(1.3 * kLeastRadius * model_.domain().diameter()));
       while (!too_small(blob) && !has_room(model_.domain(), blob, blobs)) blob.terms[0] -= 0.1;
       if (!too_small(blob) && blobs.size() < most) blobs.push_back(blob);
     }
@@ -170,7 +173,7 @@ class Search {
         damping *= next.cost < state.cost ? 0.4 : 8;
         if (next.cost < state.cost) state = std::move(next);
       }
-      if (state.cost > before - knob("STOP", 0.3)) break;
+      if (state.cost > before - kLeastGain) break;
     }
     return state;
   }

@@ -93,10 +93,19 @@ def test_binary_forms_of_one_outline(dtn):
     np.save(folder / "rows.npy", points.astype(">f4"))
     np.save(folder / "columns.npy", points.astype(np.int16).T)
     savemat(folder / "one.mat", {"outline": points.astype(np.int8)}, do_compression=True)
-    savemat(folder / "many.mat", {"other": 1, "body": {"outline": points}, "thin": csc_matrix(points)})
+    savemat(
+        folder / "many.mat", {"other": 1, "body": {"outline": points}, "thin": csc_matrix(points)}
+    )
     write_mat_73(folder / "new.mat", "outline", points)
     wanted = dtn.ask("domain", "add", points)
-    for name in ("rows.npy", "columns.npy", "one.mat", "many.mat:body.outline", "many.mat:thin", "new.mat"):
+    for name in (
+        "rows.npy",
+        "columns.npy",
+        "one.mat",
+        "many.mat:body.outline",
+        "many.mat:thin",
+        "new.mat",
+    ):
         assert dtn.ask("domain", "add", folder / name) == wanted
     assert "other, body.outline, thin" in dtn.error("domain", "add", folder / "many.mat")
     for name in ("rows.npy", "one.mat"):
@@ -108,7 +117,9 @@ def test_binary_output_keeps_shapes_and_complex_parts(dtn):
     tank = {**DISK, "electrodes": {"count": 4, "width": 0.3}, "conductivity": [1, 0.5]}
     query = ["eit", "forward", tank, "--protocol", "trigonometric", "--grid", 5]
     answer = dtn.ask(*query)
-    wanted = np.array(answer["values"], dtype=float) + 1j * np.array(answer["values_imag"], dtype=float)
+    wanted = np.array(answer["values"], dtype=float) + 1j * np.array(
+        answer["values_imag"], dtype=float
+    )
     assert wanted.shape == (3, 5, 5)
     for name, load in (("u.npy", np.load), ("u.mat", lambda path: loadmat(path)["values"])):
         dtn.run(*query, "-o", dtn.folder / name)
@@ -118,13 +129,32 @@ def test_binary_output_keeps_shapes_and_complex_parts(dtn):
 def test_forms_of_a_frame(dtn):
     tank = dtn.file({**DISK, "electrodes": {"count": 6, "width": 0.3}, "contact_impedance": 0})
     currents, weights = np.eye(6)[:4] - np.eye(6)[2:], np.eye(6)[:5] - np.eye(6)[1:]
-    frame = np.array(dtn.ask("eit", "forward", tank, "--currents", currents)["voltages"]) @ weights.T / 4
+    frame = (
+        np.array(dtn.ask("eit", "forward", tank, "--currents", currents)["voltages"])
+        @ weights.T
+        / 4
+    )
     folder, flags = dtn.folder, ["--currents", currents, "--measurements", weights]
-    savemat(folder / "ktc.mat", {"Injref": currents.T, "Mpat": weights.T, "Uelref": frame.reshape(-1, 1)})
-    savemat(folder / "kit.mat", {"CurrentPattern": currents.T, "MeasPattern": weights.T, "Uel": frame.T})
-    holed = dtn.file("\n".join(["voltage", *map(str, frame.flat[:7]), "", *map(str, frame.flat[8:])]))
-    for words in ([folder / "ktc.mat"], [folder / "kit.mat"], [frame, *flags], [frame.T, *flags], [frame.ravel(), *flags]):
-        assert dtn.ask("eit", "fit", tank, "--reference", *words)["conductivity"] == pytest.approx(4)
+    savemat(
+        folder / "ktc.mat",
+        {"Injref": currents.T, "Mpat": weights.T, "Uelref": frame.reshape(-1, 1)},
+    )
+    savemat(
+        folder / "kit.mat", {"CurrentPattern": currents.T, "MeasPattern": weights.T, "Uel": frame.T}
+    )
+    holed = dtn.file(
+        "\n".join(["voltage", *map(str, frame.flat[:7]), "", *map(str, frame.flat[8:])])
+    )
+    for words in (
+        [folder / "ktc.mat"],
+        [folder / "kit.mat"],
+        [frame, *flags],
+        [frame.T, *flags],
+        [frame.ravel(), *flags],
+    ):
+        assert dtn.ask("eit", "fit", tank, "--reference", *words)["conductivity"] == pytest.approx(
+            4
+        )
     assert "19 rows" in dtn.error("eit", "fit", tank, "--reference", holed, *flags)
 
 
@@ -142,7 +172,10 @@ def test_a_traced_staircase_is_smoothed_or_refused(dtn):
     added = dtn.ask("domain", "add", corners, "--smooth")
     assert 0.5 < added["fit_distance"] < 1.5
     assert added["perimeter"] == pytest.approx(abs(np.diff(curve)).sum(), rel=1e-3)
-    assert dtn.ask("domain", "add", np.roll(corners[::-1], 99, axis=0), "--smooth")["id"] == added["id"]
+    assert (
+        dtn.ask("domain", "add", np.roll(corners[::-1], 99, axis=0), "--smooth")["id"]
+        == added["id"]
+    )
     assert dtn.ask("train", added["id"])["report"]["value_error"] < 1e-8
     assert "--smooth" in dtn.error("train", corners)
 

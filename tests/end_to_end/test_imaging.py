@@ -13,7 +13,10 @@ from dtn import Error, Medium, Protocol
 ADJACENT = Protocol.scan()
 TANK = {**DISK, "electrodes": {"count": 16, "width": 0.2}}
 ROD = {"circle": {"center": [0.4, 0.3], "radius": 0.22}, "conductivity": 0}
-BAR = {"ellipse": {"center": [-0.35, -0.3], "semi_axes": [0.35, 0.15], "angle_degrees": -30}, "conductivity": 50}
+BAR = {
+    "ellipse": {"center": [-0.35, -0.3], "semi_axes": [0.35, 0.15], "angle_degrees": -30},
+    "conductivity": 50,
+}
 
 
 def centers(count):
@@ -35,9 +38,13 @@ def simulate(tank, *inclusions, conductivity=0.5, seed=0):
 
 def test_a_weak_object_has_its_place_sign_and_strength(client):
     tank = client.setup(TANK)
-    image = tank.image(ADJACENT, simulate(tank, {**ROD, "conductivity": 0.45}, seed=1), simulate(tank))
+    image = tank.image(
+        ADJACENT, simulate(tank, {**ROD, "conductivity": 0.45}, seed=1), simulate(tank)
+    )
     assert abs(extremes(image.values)[0] - (0.4 + 0.3j)) < 0.1
-    assert np.nansum(image.values) * (2 / 64) ** 2 == pytest.approx(-0.05 * np.pi * 0.22**2, rel=0.15)
+    assert np.nansum(image.values) * (2 / 64) ** 2 == pytest.approx(
+        -0.05 * np.pi * 0.22**2, rel=0.15
+    )
     assert (np.isnan(image.values) == (abs(centers(64)) > 1)).all()
     far = abs(centers(64) - (0.4 + 0.3j)) > 0.4
     assert np.nanmax(abs(image.values / image.error_estimate)[far]) < 3
@@ -56,7 +63,9 @@ def test_gaps_and_a_bad_electrode_spoil_nothing(client):
     frame, reference = simulate(tank, ROD, BAR), simulate(tank, seed=1)
     frame[::11], reference[5] = np.nan, np.nan
     frame[(tank.labels(ADJACENT) == 12).any(axis=1)] = 7
-    low, high = extremes(tank.image(ADJACENT, abs(frame), reference, dropped_electrodes=[12], magnitudes=True).values)
+    low, high = extremes(
+        tank.image(ADJACENT, abs(frame), reference, dropped_electrodes=[12], magnitudes=True).values
+    )
     assert abs(low - (0.4 + 0.3j)) < 0.15
     assert abs(high - (-0.35 - 0.3j)) < 0.2
 
@@ -81,9 +90,14 @@ def test_a_stream_gives_what_a_batch_does(client):
 def test_segmentation_recovers_shapes_despite_a_drifting_background(client):
     tank = client.setup(TANK)
     reference = simulate(tank, conductivity=0.47, seed=1)
-    found = tank.image(ADJACENT, [simulate(tank, ROD, BAR), simulate(tank)], reference, segment=True)
+    found = tank.image(
+        ADJACENT, [simulate(tank, ROD, BAR), simulate(tank)], reference, segment=True
+    )
     along = (centers(64) + 0.35 + 0.3j) * np.exp(1j * np.pi / 6)
-    for label, truth in ((1, abs(centers(64) - 0.4 - 0.3j) < 0.22), (2, np.hypot(along.real / 0.35, along.imag / 0.15) < 1)):
+    for label, truth in (
+        (1, abs(centers(64) - 0.4 - 0.3j) < 0.22),
+        (2, np.hypot(along.real / 0.35, along.imag / 0.15) < 1),
+    ):
         mask = found.values[0] == label
         assert (mask & truth).sum() / (mask | truth).sum() > 0.8
     assert not found.values[1].any()
@@ -116,7 +130,15 @@ def test_the_rpi_phantom_has_two_lungs_and_a_heart(dtn, public_data):
         "thickness": 0.016,
         "units": {"current": "mA", "voltage": "mV"},
     }
-    query = ["eit", "image", tank, "--data", f"{frames}:ACT2000_phant", "--reference", f"{frames}:ACT2006_homog"]
+    query = [
+        "eit",
+        "image",
+        tank,
+        "--data",
+        f"{frames}:ACT2000_phant",
+        "--reference",
+        f"{frames}:ACT2006_homog",
+    ]
     query += ["--currents", frames.parent / "ssout1.dat", "--amplitude", 0.2]
     image = dtn.values(*query)
     RPI

@@ -156,12 +156,14 @@ Protocol Protocol::of_quadruples(const Matrix& quadruples, double current, int f
 void Protocol::ground(std::span<const Footprint> electrodes) {
   std::map<std::pair<Index, std::vector<Index>>, Index> known;
   std::vector<double> grounded;
-  for (auto& [drive, measure] : readings) {
+  ground_gains.resize(size());
+  for (Index i = 0; auto& [drive, measure] : readings) {
     std::vector<Index> infinite;
     for (Index l = 0; l < drives.rows(); ++l) {
       if (electrodes[l].width() == 0 && drives(l, drive) != 0) infinite.push_back(l);
     }
     Vector column = measures.col(measure);
+    ground_gains[i++] = std::abs(column.sum()) > kBalance * column.lpNorm<1>() ? column.sum() : 0;
     if (!column(infinite).isZero(0)) {
       infinite = {-1};
       column.setConstant(kNaN);
@@ -179,9 +181,24 @@ void Protocol::ground(std::span<const Footprint> electrodes) {
 }
 
 Protocol Protocol::subset(std::span<const Index> kept) const {
-  Protocol result{.drives = drives, .measures = measures};
+  Protocol result{.drives = drives, .measures = measures, .ground_gains = ground_gains(kept)};
   for (const Index i : kept) result.readings.push_back(readings[i]);
   return result;
+}
+
+ComplexVector Protocol::without_grounds(ComplexVector values) const {
+  if (ground_gains.isZero(0)) return values;
+  ComplexVector sums = ComplexVector::Zero(drives.cols());
+  Vector norms = Vector::Zero(drives.cols());
+  for (Index i = 0; i < size(); ++i) {
+    sums[readings[i].drive] += ground_gains[i] * values[i];
+    norms[readings[i].drive] += ground_gains[i] * ground_gains[i];
+  }
+  for (Index i = 0; i < size(); ++i) {
+    if (ground_gains[i] != 0)
+      values[i] -= ground_gains[i] * sums[readings[i].drive] / norms[readings[i].drive];
+  }
+  return values;
 }
 
 ComplexVector Protocol::read(const ComplexView& form) const {

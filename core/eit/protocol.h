@@ -41,6 +41,8 @@ struct Protocol {
   Matrix drives;
   Matrix measures;
   std::vector<Reading> readings;
+  // After `ground`: what each reading gains if the instrument's ground is lower by 1.
+  Vector ground_gains;
 
   // Every measure for each drive in turn. Without measures, the voltage of each electrode. Throws,
   // naming the pattern, unless its currents sum to zero.
@@ -58,6 +60,10 @@ struct Protocol {
   void ground(std::span<const Footprint> electrodes);
   // Only these readings.
   Protocol subset(std::span<const Index> kept) const;
+
+  // Measured values without whatever a shift of each drive's ground explains, since instruments
+  // differ in it.
+  ComplexVector without_grounds(ComplexVector values) const;
 
   // measureᵀ form drive for each reading, where the form's columns are unit patterns.
   ComplexVector read(const ComplexView& form) const;

@@ -82,7 +82,7 @@ FittedTrace fit_trace(const Spline& trace, std::string_view label) {
        width = std::max(finest, width / 1.25)) {
     Spline spline = blurred(samples, width);
     const std::vector<double> misses = distances(spline, points);
-    if (most(misses, 97) <= 1.7 * noise || width == finest)
+    if (most(misses, 97) <= 1.35 * noise || width == finest)
       return {std::move(spline), misses.back()};
   }
 }

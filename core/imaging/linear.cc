@@ -52,7 +52,8 @@ Matrix Canvas::gather(const MatrixView& images) const {
 
 LinearImager::LinearImager(const Response& reference, const CellEnergies& energies,
                            const Protocol& protocol, const Vector& measured)
-    : whitening_(protocol, protocol.read(reference.transfer()).real(), measured) {
+    : whitening_(protocol, protocol.without_grounds(protocol.read(reference.transfer())).real(),
+                 measured) {
   const Canvas cells(reference.body().domain(), Canvas::kCells);
   const Matrix by_cells = sensitivity_on(energies, protocol).values.real();
   Matrix jacobian(protocol.size(), kBumps * kBumps + 1);

@@ -42,12 +42,16 @@ Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vec
   // To first order, a contact's resistance adds to its own electrode's voltage in proportion to its
   // current.
   const Index count = protocol.drives.rows();
-  Matrix drifts(protocol.size(), count);
+  const Index grounds = protocol.ground_gains.isZero(0) ? 0 : protocol.drives.cols();
+  const double current = protocol.drives.cwiseAbs().maxCoeff();
+  Matrix drifts = Matrix::Zero(protocol.size(), count + grounds);
   for (Index i = 0; const auto& [drive, measure] : protocol.readings) {
-    drifts.row(i) =
-        weights_[i] * protocol.drives.col(drive).cwiseProduct(protocol.measures.col(measure));
+    drifts.row(i).head(count) =
+        protocol.drives.col(drive).cwiseProduct(protocol.measures.col(measure)) / current;
+    if (grounds > 0) drifts(i, count + drive) = protocol.ground_gains[i];
     ++i;
   }
+  drifts.array().colwise() *= weights_.array();
   const Singular singular = decompose(std::move(drifts));
   const Index rank = (singular.values.array() > 1e-9 * singular.values[0]).count();
   drifts_ = singular.left.leftCols(2 * rank < protocol.size() ? rank : 0);

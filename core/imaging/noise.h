@@ -10,7 +10,8 @@ namespace dtn {
 // - A reading's error has a floor, a part in proportion to the reading, and a part in proportion to
 // how
 //   badly the model fits its channel in the reference frame.
-// - Changes that contact impedances alone could cause are discounted, since those drift.
+// - Changes that contact impedances or the ground alone could cause are discounted, since those
+// drift.
 class Whitening {
  public:
   // The reference frame as the model has it, and as it was measured.

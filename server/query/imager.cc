@@ -74,7 +74,8 @@ std::shared_ptr<const Imager::Reconstruction> Imager::reconstruction_for(
     const Protocol protocol = reference_.protocol.subset(present);
     return std::make_shared<Reconstruction>(
         protocol,
-        LinearImager(response, *energies, protocol, normalised(reference_.values)(present).real()));
+        LinearImager(response, *energies, protocol,
+                     protocol.without_grounds(normalised(reference_.values)(present)).real()));
   });
 }
 
@@ -105,8 +106,10 @@ Imager::Picture Imager::image(const ComplexVector& frame, int number,
                    number + 1, present.size());
   const auto with = reconstruction_for(present);
   const Whitening& whitening = with->imager.whitening();
-  const ComplexVector values = normalised(frame(reference_.kept))(present);
-  const ComplexVector change = values - normalised(reference_.values)(present);
+  const ComplexVector values =
+      with->protocol.without_grounds(normalised(frame(reference_.kept))(present));
+  const ComplexVector change =
+      values - with->protocol.without_grounds(normalised(reference_.values)(present));
   if (request_.segment()) {
     return {.values = add_objects(*with, whitening.calibrated(change.real()),
                                   whitening.calibrated(values.real()), number, response)};

@@ -45,7 +45,8 @@ Reference::Reference(const Experiment& experiment, const v1::Reference& message,
                    "only {} of the reference frame's values are neither missing nor dropped",
                    kept.size());
   protocol = grounded.subset(kept);
-  values = means(kept);
+  if (magnitudes) protocol.ground_gains.setZero();
+  values = protocol.without_grounds(means(kept));
 }
 
 Background Reference::fit(Experiment& experiment, bool keep_conductivity) const {

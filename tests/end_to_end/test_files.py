@@ -83,7 +83,10 @@ def test_one_column_with_decimal_commas_is_not_taken_for_two(dtn):
 
 def write_mat_73(path, name, array):
     with h5py.File(path, "w", userblock_size=512) as file:
-        file.create_dataset(name, data=array.T).attrs["MATLAB_class"] = np.bytes_("double")
+        text = h5py.h5t.C_S1.copy()
+        text.set_size(7)
+        attributes = file.create_dataset(name, data=array.T).attrs
+        attributes.create("MATLAB_class", b"double", dtype=h5py.Datatype(text))
     with open(path, "r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 

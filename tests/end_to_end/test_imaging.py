@@ -70,6 +70,15 @@ def test_gaps_and_a_bad_electrode_spoil_nothing(client):
     assert abs(high - (-0.35 - 0.3j)) < 0.2
 
 
+def test_the_instruments_ground_does_not_matter(client):
+    tank, protocol = client.setup(TANK), Protocol.trigonometric()
+    frame, reference = (tank.forward(protocol, Medium(0.5, inclusions=some)).values for some in ([ROD], []))
+    shifted = (frame - frame[:, :1]).ravel(), (reference - reference[:, 3:4]).ravel()
+    assert tank.fit(protocol, shifted[1]).misfit < 1e-6
+    centred = tank.image(protocol, frame.ravel(), reference.ravel()).values
+    np.testing.assert_allclose(tank.image(protocol, *shifted).values, centred, atol=1e-6)
+
+
 def test_a_complex_change_stays_complex(client):
     tank = client.setup(TANK)
     frame = simulate(tank, {**ROD, "conductivity": 0.5 + 0.15j}, conductivity=0.5 + 0.1j)
@@ -104,8 +113,14 @@ def test_segmentation_recovers_shapes_despite_a_drifting_background(client):
     assert [one.frame for one in found.objects] == [0, 0]
 
 
-# Read from the photographs, in radii, and so model-labelled. Plastic is resistive and metal conductive.
-KIT4 = {}
+# In radii, model-labelled from the photographs. Plastic is resistive (1), and metal conductive (2).
+KIT4 = {
+    "1_1": [(-0.08 + 0.52j, 1)],
+    "1_2": [(-0.05 + 0.33j, 2)],
+    "2_2": [(-0.45 - 0.18j, 1), (-0.25 + 0.6j, 1)],
+    "3_4": [(0.38 + 0.16j, 2), (-0.35 - 0.5j, 2), (-0.43 + 0.37j, 2)],
+    "4_4": [(0.48 - 0.02j, 2), (0.17 - 0.45j, 1)],
+}
 
 
 @pytest.mark.parametrize("name", KIT4)
@@ -140,8 +155,15 @@ def test_the_rpi_phantom_has_two_lungs_and_a_heart(dtn, public_data):
         f"{frames}:ACT2006_homog",
     ]
     query += ["--currents", frames.parent / "ssout1.dat", "--amplitude", 0.2]
-    image = dtn.values(*query)
-    RPI
+    image, where = dtn.values(*query), centers(64)
+    left, right = (extremes(np.where(side * where.real > 0, image, np.nan))[0] for side in (-1, 1))
+    heart = extremes(image)[1]
+    assert left.real < -0.35
+    assert right.real > 0.35
+    assert abs(left.imag - right.imag) < 0.25
+    assert abs(heart.real) < 0.15
+    assert -0.8 < heart.imag < -0.3
+    assert np.nanmin(image) < -0.1 < 0.05 < np.nanmax(image)
 
 
 def test_the_tutorial(dtn, tmp_path):

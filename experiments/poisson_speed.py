@@ -31,7 +31,9 @@ def lifting() -> list[object]:
         start = time.perf_counter()
         for k in range(1, REPEATS + 1):
             operator.poisson(f"exp({1 + k / 1000}*x*y)", "0", POINTS)
-        return row("The lifting, over RPC from Python", values, (time.perf_counter() - start) / REPEATS)
+        return row(
+            "The lifting, over RPC from Python", values, (time.perf_counter() - start) / REPEATS
+        )
 
 
 def finite_elements() -> list[object]:
@@ -49,4 +51,8 @@ def finite_elements() -> list[object]:
 
 
 if __name__ == "__main__":
-    print_table("A new source on the L-shape", ["Solver", "Relative error", "ms"], [lifting(), finite_elements()])
+    print_table(
+        "A new source on the L-shape",
+        ["Solver", "Relative error", "ms"],
+        [lifting(), finite_elements()],
+    )

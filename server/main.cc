@@ -93,7 +93,10 @@ int run(int argc, char** argv) {
 
   spdlog::set_default_logger(spdlog::stderr_logger_mt("dtn"));
   if (is_private) spdlog::set_level(spdlog::level::warn);
-  mallopt(M_MMAP_THRESHOLD, 1 << 20);  // Or glibc would keep freed matrices resident.
+  // Large matrices go back to the system when freed. Small ones are reused, which spares page
+  // faults.
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 32 << 20);
   spdlog::info("OpenBLAS uses its {} kernels", start_blas());
   if (is_private) {
     serve_parent(options);

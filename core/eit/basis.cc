@@ -136,7 +136,11 @@ ElectrodeBasis::ElectrodeBasis() : mixing_(Matrix::Identity(kElectrodeSize, kEle
     mixing_ = product(mixing_, steps);
   }
   far_nodes = near_rule().nodes;
-  far_weights = ElectrodeBasis::weights(-1, 1);
+  for (int level = 0; level <= kMaxHalvings; ++level) {
+    const double span = std::ldexp(2.0, -level);
+    ends_.push_back({end_weights(-1, span - 1), end_weights(1 - span, 1)});
+  }
+  far_weights = ends_[0][0];
   far_axis = 1.75;
   tail = Matrix::Identity(kElectrodeSize, kElectrodeSize).bottomRows(2) / 2;
 }
@@ -155,9 +159,13 @@ Matrix ElectrodeBasis::values(std::span<const double> t) const {
   return product(raw, mixing_);
 }
 
-// At an end the functions are not smooth, so the kernel alone is interpolated.
 Matrix ElectrodeBasis::weights(double from, double to) const {
   if (from > -1 && to < 1) return DensityBasis::weights(from, to);
+  return ends_[1 - std::ilogb(to - from)][to == 1 ? 1 : 0];
+}
+
+// At an end the functions are not smooth, so the kernel alone is interpolated.
+Matrix ElectrodeBasis::end_weights(double from, double to) const {
   static const Matrix to_legendre = legendre_transform(near_rule());
   const GaussRule rule = graded_rule(from, to);
   std::vector<double> own = rule.nodes;

@@ -2,6 +2,7 @@
 // once, and is safe to share between threads.
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
@@ -9,6 +10,8 @@
 #include "core/linalg/matrix.h"
 
 namespace dtn {
+
+inline constexpr int kMaxHalvings = 32;
 
 // The Gauss rule on which densities are integrated against a kernel nearby.
 const GaussRule& near_rule();
@@ -58,7 +61,11 @@ class ElectrodeBasis : public DensityBasis {
   Matrix log_energy;
 
  private:
+  Matrix end_weights(double from, double to) const;
+
   Matrix mixing_;
+  // For the parts at -1 and at 1, after each count of halvings.
+  std::vector<std::array<Matrix, 2>> ends_;
 };
 
 const ElectrodeBasis& electrode_basis();

@@ -48,6 +48,8 @@ class Integrator {
         checkpoint_(checkpoint),
         out_(out),
         count_(response.body().electrode_count()),
+        real_(is_real(response.densities()) && is_real(response.charges()) &&
+              is_real(response.transfer())),
         features_(features_of(response)),
         fluxes_(ComplexMatrix::Zero(count_, cells.size())),
         levels_(fluxes_) {
@@ -163,8 +165,12 @@ class Integrator {
 
   void accumulate(Index cell, const ComplexView& u, const ComplexView& weighted_flux,
                   double error) {
-    out_.forms.middleCols(cell * count_, count_).noalias() +=
-        u.transpose().lazyProduct(weighted_flux);
+    auto form = out_.forms.middleCols(cell * count_, count_);
+    if (real_) {
+      form.real() += transposed_product(u.real(), weighted_flux.real());
+    } else {
+      form += complex_product(u.transpose(), weighted_flux);
+    }
     fluxes_.col(cell) += weighted_flux.colwise().sum().transpose();
     levels_.col(cell) = u.row(0).transpose();
     out_.errors[cell] += error;
@@ -215,6 +221,7 @@ class Integrator {
   const Checkpoint& checkpoint_;
   CellEnergies& out_;
   Index count_;
+  bool real_;
   std::vector<Feature> features_;
   std::vector<CutLoop> loops_;
   std::vector<GaussRule> rules_;

@@ -9,7 +9,6 @@ namespace dtn {
 namespace {
 
 constexpr double kNearAxis = 1.75;
-constexpr int kMaxDepth = 32;
 constexpr double kBeside = 2e-4;  // Relative to the stretch that a rule spans.
 // A logarithm on the element itself needs fewer halvings, since what is left shrinks with them.
 constexpr int kMaxValueDepth = 20;
@@ -109,7 +108,7 @@ class Integration {
     const Point first = element_.at(from).point;
     const Point last = element_.at(to).point;
     const double span = element_.length() * (to - from) / 2;
-    const bool deepest = depth == (targets_.derivative() ? kMaxDepth : kMaxValueDepth);
+    const bool deepest = depth == (targets_.derivative() ? kMaxHalvings : kMaxValueDepth);
     std::vector<Index> near;
     std::vector<Index> served;
     for (const Index i : chosen) {

@@ -212,10 +212,10 @@ Vector Protocol::read_errors(const MatrixView& errors) const {
 }
 
 Matrix Protocol::labels(int first) const {
-  Matrix result(5, size());
+  Matrix result(6, size());
   for (Index i = 0; const auto& [drive, measure] : readings) {
     result.col(i++) << static_cast<double>(drive + 1), poles_of(drives.col(drive), first),
-        poles_of(measures.col(measure), first);
+        poles_of(measures.col(measure), first), drives.col(drive).maxCoeff();
   }
   return result;
 }

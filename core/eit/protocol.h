@@ -69,8 +69,9 @@ struct Protocol {
   ComplexVector read(const ComplexView& form) const;
   // The most that errors of these sizes in the form could change each reading.
   Vector read_errors(const MatrixView& errors) const;
-  // A column for each reading: its drive, counted from 1, and its source, sink, plus and minus,
-  // counted from `first`. NaN where a drive or a measure involves more electrodes than that.
+  // A column for each reading: its drive, counted from 1; its source, sink, plus and minus, counted
+  // from `first`, or NaN where more electrodes than that are involved; and its drive's largest
+  // current.
   Matrix labels(int first) const;
 
   std::size_t bytes() const {

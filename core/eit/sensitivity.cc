@@ -5,10 +5,25 @@
 namespace dtn {
 namespace {
 
-// The most that an error of 1 in every entry of a form changes each reading.
-Eigen::RowVectorXd amplifications(const Protocol& protocol) {
-  return protocol.read_errors(Matrix::Ones(protocol.drives.rows(), protocol.drives.rows()))
-      .transpose();
+// A row for each block of `forms`: the root of each pattern's energy in it, relative to the block's
+// largest. A little of the strongest unit pattern's is added, for errors that do not shrink with
+// the field.
+Matrix strengths_in(const ComplexView& forms, const Matrix& patterns) {
+  const Index count = forms.rows();
+  const Matrix sizes = forms.real();
+  const Matrix applied = transposed_product(sizes, patterns);
+  const Eigen::RowVectorXd floors = 0.02 * patterns.cwiseAbs().colwise().sum();
+  Matrix result(forms.cols() / count, patterns.cols());
+  for (Index cell = 0; cell < result.rows(); ++cell) {
+    const double largest =
+        std::max(sizes.middleCols(cell * count, count).cwiseAbs().maxCoeff(), 1e-300);
+    result.row(cell) =
+        (applied.middleRows(cell * count, count).cwiseProduct(patterns).colwise().sum().cwiseAbs() /
+         largest)
+            .cwiseSqrt() +
+        floors;
+  }
+  return result;
 }
 
 // A row for each block of `forms` and a column for each reading.
@@ -50,12 +65,19 @@ Phasors sensitivity_on(const CellEnergies& energies, const Protocol& protocol) {
   const Index count = energies.forms.rows();
   const bool real = is_real(energies.forms);
   Phasors result{ComplexMatrix(energies.errors.size(), protocol.size()),
-                 energies.errors * amplifications(protocol)};
+                 Matrix(energies.errors.size(), protocol.size())};
   for (Index first = 0; first < result.values.rows(); first += kBlock) {
     auto rows = result.values.middleRows(first, std::min(kBlock, result.values.rows() - first));
     const auto forms = energies.forms.middleCols(first * count, rows.rows() * count);
     rows = -read_all(protocol, forms.real());
     if (!real) rows.imag() = -read_all(protocol, forms.imag());
+    const Matrix drives = energies.errors.segment(first, rows.rows()).asDiagonal() *
+                          strengths_in(forms, protocol.drives);
+    const Matrix measures = strengths_in(forms, protocol.measures);
+    for (Index i = 0; const auto& [drive, measure] : protocol.readings) {
+      result.errors.col(i++).segment(first, rows.rows()) =
+          drives.col(drive).cwiseProduct(measures.col(measure));
+    }
   }
   return result;
 }

@@ -19,7 +19,7 @@ struct CellEnergies {
   CellEnergies(const Response& response, const Cells& cells, const Checkpoint& checkpoint = {});
 
   ComplexMatrix forms;  // A square block of columns for each cell in turn.
-  Vector errors;        // For any entry of a cell's block.
+  Vector errors;        // For the largest entry of a cell's block.
 
   std::size_t bytes() const { return complex_bytes(forms); }
 };

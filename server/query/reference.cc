@@ -53,9 +53,8 @@ Background Reference::fit(Experiment& experiment, bool keep_conductivity) const 
   const Materials& materials = experiment.materials();
   const auto body = experiment.body();
   const auto readings = [&](const ComplexVector& zeta) -> ComplexVector {
-    return experiment.volts() *
-           protocol.read(
-               experiment.solve(experiment.medium(zeta), kWorstAcceptable, false)->transfer());
+    const auto response = experiment.solve(experiment.medium(zeta), kWorstAcceptable, false);
+    return experiment.volts() * protocol.without_grounds(protocol.read(response->transfer()));
   };
   const double widest = std::ranges::max(body->electrodes(), {}, &Footprint::width).width();
   return fit_background({.readings = readings,

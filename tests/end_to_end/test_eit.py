@@ -42,10 +42,10 @@ def test_point_electrodes_on_a_disk(dtn):
     assert answer["measurements"][:7] == pytest.approx(first, abs=1e-8)
     assert len(answer["measurements"]) == 208
     assert min(answer["measurements"]) > 0
-    assert answer["labels"][0] == [1, 1, 2, 4, 3]
+    assert answer["labels"][0] == [1, 1, 2, 4, 3, 1]
     eidors = dtn.ask("eit", "forward", POINTS, "--protocol", "eidors")
     np.testing.assert_allclose(eidors["measurements"], 0.01 * np.array(answer["measurements"]))
-    assert eidors["labels"][0] == [1, 2, 1, 3, 4]
+    assert eidors["labels"][0] == [1, 2, 1, 3, 4, 0.01]
 
 
 def test_a_driven_point_electrode_has_no_voltage(client):
@@ -265,6 +265,13 @@ def test_a_fit_recovers_simulated_values_despite_gaps_and_lost_signs(client):
     frame[(tank.labels(protocol) == 4).any(axis=1)] = 99
     fit = tank.fit(protocol, frame, magnitudes=True, dropped_electrodes=[4])
     assert (fit.conductivity, fit.contact_impedance) == pytest.approx((0.3, 0.05), rel=1e-3)
+
+
+@pytest.mark.parametrize("protocol", ["eidors", "pyeit"])
+def test_a_saved_frame_holds_its_own_protocol(dtn, protocol):
+    frame = dtn.folder / "frame.csv"
+    dtn.run("eit", "forward", TANK, "--protocol", protocol, "--conductivity", 0.3, "-o", frame)
+    assert dtn.ask("eit", "fit", TANK, "--reference", frame)["conductivity"] == pytest.approx(0.3)
 
 
 def test_kit4_water(dtn, public_data):

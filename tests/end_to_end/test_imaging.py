@@ -72,10 +72,12 @@ def test_gaps_and_a_bad_electrode_spoil_nothing(client):
 
 def test_the_instruments_ground_does_not_matter(client):
     tank, protocol = client.setup(TANK), Protocol.trigonometric()
-    frame, reference = (tank.forward(protocol, Medium(0.5, inclusions=some)).values for some in ([ROD], []))
+    frame, reference = (
+        tank.forward(protocol, Medium(0.5, inclusions=some)).values for some in ([ROD], [])
+    )
     shifted = (frame - frame[:, :1]).ravel(), (reference - reference[:, 3:4]).ravel()
     assert tank.fit(protocol, shifted[1]).misfit < 1e-6
-    centred = tank.image(protocol, frame.ravel(), reference.ravel()).values
+    centred = tank.image(protocol, frame, reference).values
     np.testing.assert_allclose(tank.image(protocol, *shifted).values, centred, atol=1e-6)
 
 

@@ -26,7 +26,8 @@ Output show_measurements(const v1::ForwardResponse& response, bool voltages) {
   if (!voltages)
     output.arrays[0].shape = output.arrays[1].shape = {output.arrays[0].numbers.size()};
   const Matrix& labels = output.arrays[2].numbers;
-  for (Eigen::Index j = 0; const char* name : {"drive", "source", "sink", "plus", "minus"}) {
+  for (Eigen::Index j = 0;
+       const char* name : {"drive", "source", "sink", "plus", "minus", "current"}) {
     const VectorXd column = labels.col(j++);
     if (!column.array().isNaN().all()) output.columns.push_back({.name = name, .cells = column});
   }

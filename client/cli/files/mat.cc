@@ -5,9 +5,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+#include <bit>
 #include <cstring>
+#include <fstream>
+#include <map>
 #include <memory>
-#include <numeric>
 
 #include "client/cli/failure.h"
 #include "client/cli/files/file.h"
@@ -15,17 +19,41 @@
 namespace dtn::cli {
 namespace {
 
+constexpr std::streamoff kHeaderBytes = 128;
 constexpr std::size_t kMaxNumbers = std::size_t{1} << 26;
 
 using File = std::unique_ptr<mat_t, int (*)(mat_t*)>;
 using Variable = std::unique_ptr<matvar_t, void (*)(matvar_t*)>;
 
+// The library reads the missing end of a version 5 file as zeros, so each variable's stated length
+// is checked.
+void require_whole(const std::string& path) {
+  std::ifstream file(path, std::ios::binary | std::ios::ate);
+  const std::streamoff size = file.tellg();
+  std::array<char, 2> order{};
+  file.seekg(kHeaderBytes - 2).read(order.data(), order.size());
+  std::streamoff position = kHeaderBytes;
+  for (std::array<char, 4> length{}; file.seekg(position + 4).read(length.data(), length.size());) {
+    if (order[0] == 'M') std::ranges::reverse(length);
+    position += 8 + std::streamoff{std::bit_cast<std::uint32_t>(length)};
+  }
+  if (position != size) throw Failure("{} is cut short or damaged", path);
+}
+
+// Nor does a failure to decompress reach its caller in any other way than this.
+thread_local bool library_complained = false;
+void note_complaint(int level, char* /*message*/) {
+  library_complained |= level <= MATIO_LOG_LEVEL_CRITICAL;
+}
+
 File open(const std::string& path) {
+  Mat_LogInitFunc("dtn", note_complaint);
   if (access(path.c_str(), R_OK) != 0)
     throw Failure("cannot read {}: {}", path, std::strerror(errno));
   File file(Mat_Open(path.c_str(), MAT_ACC_RDONLY), Mat_Close);
   if (!file)
     throw Failure("{} is not a MAT file of version 5 or 7.3; in Octave, save it with -v7", path);
+  if (Mat_GetVersion(file.get()) == MAT_FT_MAT5) require_whole(path);
   return file;
 }
 
@@ -140,8 +168,9 @@ Table read_mat(const std::string& path, const std::string& name) {
   walk(outline.get(), root, [&](const std::string& found, const matvar_t& variable) {
     if (found == name) require_usable(label, variable);
   });
+  library_complained = false;
   const Variable whole(Mat_VarRead(file.get(), root.c_str()), Mat_VarFree);
-  if (!whole) throw Failure("{} is cut short or damaged", label);
+  if (!whole || library_complained) throw Failure("{} is cut short or damaged", label);
   Table table{.path = label};
   walk(whole.get(), root, [&](const std::string& found, const matvar_t& variable) {
     if (found == name) table = table_of(label, variable);

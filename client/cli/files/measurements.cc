@@ -66,9 +66,10 @@ std::pair<Matrix, Matrix> values_in(Table table) {
     return {table.with_gaps({*real_column}),
             imag_column ? table.with_gaps({*imag_column}) : Matrix()};
   std::vector<Index> columns = table.data_columns();
-  std::erase_if(columns, [labels = label_columns(table)](Index column) {
-    return std::ranges::count(labels, column) > 0;
-  });
+  std::vector<Index> labels = label_columns(table);
+  if (const auto current = table.find("current"); current && !labels.empty())
+    labels.push_back(*current);
+  std::erase_if(columns, [&](Index column) { return std::ranges::count(labels, column) > 0; });
   return {table.with_gaps(columns), imag};
 }
 
@@ -106,7 +107,16 @@ std::optional<v1::Protocol> protocol_in(const std::string& argument, Index elect
   const Table table = read_table(argument, frame_names());
   const std::vector<Index> labels = label_columns(table);
   if (labels.empty() || table.with_gaps(labels).hasNaN()) return std::nullopt;
-  *protocol.mutable_quadruples() = client::to_message(table.finite(labels));
+  const Matrix quadruples = table.finite(labels);
+  *protocol.mutable_quadruples() = client::to_message(quadruples);
+  protocol.set_zero_based(quadruples.minCoeff() == 0);
+  if (const std::optional<Index> column = table.find("current")) {
+    const Matrix currents = table.finite({*column});
+    if (currents.minCoeff() != currents.maxCoeff())
+      throw Failure("the currents in {} differ from row to row; give the patterns with --currents",
+                    path);
+    protocol.set_current(currents(0));
+  }
   return protocol;
 }
 

@@ -153,8 +153,17 @@ def _complex(message: Message) -> complex:
     return complex(message.re, message.im) if message.im else float(message.re)
 
 
-def _frames(values: ArrayLike) -> Fields:
+def _flat(protocol: Protocol, values: ArrayLike, electrodes: int) -> Array:
+    """Takes frames with a row for each drive too, as `forward` gives them."""
     array = np.asarray(values)
+    matrices = protocol.fields.get("matrices")
+    table = (electrodes - 1, electrodes) if "trigonometric" in protocol.fields else None
+    if matrices:
+        table = (matrices["currents"]["rows"], (matrices["measurements"] or {"rows": electrodes})["rows"])
+    return array.reshape(*array.shape[:-2], -1) if array.shape[-2:] == table else array
+
+
+def _frames(array: Array) -> Fields:
     return {
         "values": matrix(array.real),
         "values_imag": matrix(array.imag) if np.iscomplexobj(array) else None,
@@ -198,7 +207,7 @@ class Setup:
     def labels(self, protocol: Protocol) -> Array:
         """A row (source, sink, plus, minus) for each measurement, with NaN for none."""
         reply = self._ask("Forward", protocol, Medium(inclusions=[]), labels=True)
-        return array_of(reply.labels)[:, 1:]
+        return array_of(reply.labels)[:, 1:5]
 
     def potential(
         self,
@@ -258,7 +267,7 @@ class Setup:
     ) -> Background:
         """`reading` may hold dropped_electrodes and magnitudes."""
         reply = self._ask(
-            "FitBackground", protocol, medium, reference={"frames": _frames(reference), **reading}
+            "FitBackground", protocol, medium, reference={"frames": self._frames(protocol, reference), **reading}
         )
         return Background(
             _complex(reply.conductivity),
@@ -285,11 +294,12 @@ class Setup:
             "Reconstruct",
             protocol,
             medium,
-            frames=_frames(data),
-            reference={"frames": _frames(reference), **reading},
+            frames=self._frames(protocol, data),
+            reference={"frames": self._frames(protocol, reference), **reading},
             **settings,
         )
-        return _images(reply, (*np.shape(data)[:-1], pixels, pixels))
+        frames = _flat(protocol, data, len(self.description.electrodes)).shape[:-1]
+        return _images(reply, (*frames, pixels, pixels))
 
     def stream(
         self,
@@ -304,7 +314,7 @@ class Setup:
     ) -> Iterator[Images]:
         """Images single frames as they come."""
         first = {
-            "reference": {"frames": _frames(reference), **reading},
+            "reference": {"frames": self._frames(protocol, reference), **reading},
             "pixels": pixels,
             "regularisation": regularisation,
         }
@@ -312,10 +322,13 @@ class Setup:
         first["experiment"] = self._experiment(protocol, medium, None)
         request = METHODS["ReconstructStream"].request
         requests = (
-            request(frames=_frames(frame), **({} if i else first)) for i, frame in enumerate(frames)
+            request(frames=self._frames(protocol, frame), **({} if i else first)) for i, frame in enumerate(frames)
         )
         for reply in self._connection._stream("ReconstructStream", requests):
             yield _images(reply, (pixels, pixels))
+
+    def _frames(self, protocol: Protocol, values: ArrayLike) -> Fields:
+        return _frames(_flat(protocol, values, len(self.description.electrodes)))
 
     def _experiment(
         self, protocol: Protocol, medium: Medium | None, tolerance: float | None

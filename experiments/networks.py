@@ -72,7 +72,7 @@ def paper_rows(dtn: Dtn, published: str, what: str) -> Iterator[list[object]]:
             query, truth, asked = "interior", on.values, ["--at", on.below]
         if what == "flux from depth":
             shape += ["--depth", DEPTH]
-        methods = (
+        methods: tuple[list[object], ...] = (
             ["--method", "adam", "--seed", seed, *shape],
             ["--method", "least-squares", *shape],
             [],

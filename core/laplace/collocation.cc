@@ -10,6 +10,9 @@ namespace {
 constexpr double kPointsPerCharge = 2.2;
 constexpr int kChecksPerPatch = 4;
 constexpr double kFluxMargin = 1e-3;
+// At a knot or a tangent joint, flux errs about five times as much as elsewhere for the same
+// misfit.
+constexpr double kJointAllowance = 8;
 // Heavier rows would drown the others in their rounding errors.
 constexpr double kHeaviest = 1e5;
 
@@ -60,6 +63,13 @@ double thinness(const Domain& domain, const Place& middle, double length) {
     if (-domain.nearest(middle.point - depth * middle.normal).height > 0.7 * depth) break;
   }
   return factor;
+}
+
+bool near_smooth_joint(const Loop& loop, double s, double reach) {
+  return std::ranges::any_of(loop.joints(), [&](const Joint& joint) {
+    return joint.kind != Joint::Kind::kCorner &&
+           std::abs(std::remainder(joint.place.s - s, loop.length())) < reach;
+  });
 }
 
 class Builder {
@@ -128,6 +138,8 @@ class Builder {
       } while (++patch.checks < most && fits(cell_end(i)));
       patch.middle = loop.at((patch.begin + patch.end) / 2);
       patch.thinness = thinness(domain, patch.middle, patch.length());
+      if (near_smooth_joint(loop, patch.middle.s, patch.length() / 2 + spacing.at(patch.middle.s)))
+        patch.thinness *= kJointAllowance;
       result_.patches.push_back(patch);
     }
   }

@@ -26,9 +26,7 @@ void add_operator(const Call& call, const std::string& name, v1::Sketch& sketch)
   const bool body = is_body(selection.recipe().options);
   const Sources sources =
       body ? selection.body()->body->model().sources : selection.loaded().op.model().sources;
-  std::vector<Point> points = sources.charges;
-  for (const LineSource& line : sources.lines) points.push_back(line.tip);
-  *sketch.mutable_sources() = write_points(selection.domain(), points);
+  *sketch.mutable_sources() = write_points(selection.domain(), sources.charges);
   if (!body)
     *sketch.mutable_nodes() = write_points(selection.domain(), points_of(selection.recipe().nodes));
 }

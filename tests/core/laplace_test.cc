@@ -106,6 +106,19 @@ TEST(Estimate, SeesDataThatAreTooLivelyOrTooNarrow) {
 }
 
 // The harmonic measure of the upper half of the circle.
+// Users ask for flux at the very points that they gave.
+TEST(Estimate, HoldsAtTheKnotsOfASpline) {
+  const std::vector<Point> knots{{2, 0.1}, {1, 0.9}, {0.1, 0.5}, {-1.5, 0.6}, {-1, -0.8}, {0.7, -0.4}};
+  const auto domain = std::make_shared<const Domain>(Shape{.outer = Spline{knots}});
+  const auto at_knots = [&](int nodes) {
+    const Operator op = train(domain, even_nodes(*domain, nodes), {}).op;
+    return flux(op, fitted(op, "cos(3 * y) + x^2 * y"), locate_on_boundary(*domain, knots, ""));
+  };
+  const Answer usual = at_knots(256);
+  const Answer fine = at_knots(1000);
+  EXPECT_LE((usual.values - fine.values).cwiseAbs().cwiseQuotient(usual.errors + fine.errors).maxCoeff(), 1);
+}
+
 TEST(Training, ResolvesAJumpBetweenVertices) {
   const Operator op = trained({.outer = unit_circle()}, {.resolve = {"y > 0"}}).op;
   const Point z(0.99, 0.01);

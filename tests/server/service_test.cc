@@ -206,6 +206,42 @@ TEST_F(ServiceTest, ADeletedOperatorNoLongerAnswers) {
   EXPECT_EQ(error_of([&] { op.spectrum(3); }).code(), grpc::NOT_FOUND);
 }
 
+TEST_F(ServiceTest, AStoredRbfNetworkAnswersByItsNameAlone) {
+  v1::TrainingOptions network;
+  network.set_method(v1::METHOD_RBF);
+  network.mutable_rbf()->set_source("4");
+  network.mutable_rbf()->set_elsewhere("0");
+  network.mutable_rbf()->mutable_trust_region()->set_iterations(5);
+  const Operator op(client, disk(), network);
+  restart(0);
+  EXPECT_NEAR(op.poisson({}, {}, Matrix{{0.5, 0}}).values(0), -0.75, 1e-4);
+}
+
+TEST_F(ServiceTest, FramesStreamInOrder) {
+  v1::RegisterSetupRequest setup;
+  *setup.mutable_shape() = disk();
+  setup.mutable_even_electrodes()->set_count(8);
+  v1::ForwardRequest forward;
+  forward.mutable_experiment()->set_setup(client.call(setup).setup().name());
+  forward.mutable_experiment()->mutable_protocol()->mutable_scan();
+  const Matrix reference = from_message(client.call(forward).measurements().values());
+
+  v1::ReconstructRequest first;
+  *first.mutable_experiment() = forward.experiment();
+  *first.mutable_reference()->mutable_frames()->mutable_values() = to_message(reference);
+  first.set_pixels(1);
+  int sent = 0;
+  std::vector<double> changes;
+  client.stream(
+      first,
+      [&](v1::Frames& frames) {
+        *frames.mutable_values() = to_message(reference * (1 - 0.01 * ++sent));
+        return sent <= 3;
+      },
+      [&](const v1::ReconstructResponse& image) { changes.push_back(from_message(image.images().values())(0)); });
+  EXPECT_THAT(changes, testing::Pointwise(testing::DoubleNear(1e-3), {0.01, 0.02, 0.03}));
+}
+
 TEST_F(ServiceTest, APortInUseIsAnError) {
   EXPECT_THROW(Server(options(0, server->address())), std::runtime_error);
 }

@@ -110,10 +110,11 @@ Output eit_fit(Session& session, const Arguments& arguments) {
   Output output{.facts = background_json(fit)};
   const auto add = [&](const std::string& name, double number) {
     output.columns.push_back({.name = name, .cells = VectorXd::Constant(1, number)});
+    output.arrays.push_back({.name = name, .numbers = Matrix::Constant(1, 1, number)});
   };
   add("conductivity", fit.conductivity().re());
   if (fit.conductivity().im() != 0) add("conductivity_imag", fit.conductivity().im());
-  add("error_estimate", fit.conductivity_error_estimate());
+  add("conductivity_error_estimate", fit.conductivity_error_estimate());
   add("contact_impedance", fit.contact_impedance().re());
   add("misfit", fit.misfit());
   return output;
@@ -147,7 +148,10 @@ Output eit_image(Session& session, const Arguments& arguments) {
     if (array.numbers.rows() > 1) array.shape.insert(array.shape.begin(), array.numbers.rows());
   }
   const Matrix& values = output.arrays.front().numbers;
-  output.columns = bare_columns(Matrix::Map(values.data(), values.size() / pixels, pixels));
+  for (const Matrix* part : {&values, &std::as_const(output.arrays.front().imag)}) {
+    if (part->size() == 0) continue;
+    std::ranges::move(bare_columns(Matrix::Map(part->data(), part->size() / pixels, pixels)), std::back_inserter(output.columns));
+  }
   output.draw = [&session, first = Matrix(values.row(0)), segmented = arguments.segment] {
     return conductivity_figure(sketch_of_setup(session), first, segmented);
   };

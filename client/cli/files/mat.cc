@@ -186,7 +186,7 @@ std::string as_mat(std::span<const Output::Array> arrays) {
   File file(Mat_CreateVer(path.c_str(), nullptr, MAT_FT_MAT5), Mat_Close);
   for (const Output::Array& array : arrays) {
     std::vector<std::size_t> dims(array.shape.begin(), array.shape.end());
-    if (dims.size() == 1) dims.push_back(1);
+    dims.resize(std::max<std::size_t>(dims.size(), 2), 1);
     std::vector<double> real = reordered(array.numbers, array.shape);
     std::vector<double> imag = reordered(array.imag, array.shape);
     mat_complex_split_t parts{real.data(), imag.data()};

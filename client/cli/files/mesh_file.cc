@@ -12,7 +12,7 @@ Matrix find_array(const std::string& path, const std::vector<std::string>& names
   for (const std::string& name : names) {
     if (std::ranges::count(wanted, name.substr(name.rfind('.') + 1)) == 0) continue;
     const Table table = read_table(fmt::format("{}:{}", path, name));
-    const Matrix numbers = table.finite(table.data_columns());
+    Matrix numbers = table.finite(table.data_columns());
     if (numbers.cols() == columns) return numbers;
     // pyEIT gives plane nodes a third coordinate.
     if (numbers.cols() == 3 && columns == 2 && numbers.col(2).isZero(0)) return numbers.leftCols(2);

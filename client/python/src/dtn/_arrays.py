@@ -39,12 +39,14 @@ def optional_matrix(array: ArrayLike | None) -> Fields | None:
 
 
 def array_of(message: Message) -> Array:
-    return np.frombuffer(message.data, "<f8").reshape(message.rows, message.cols).copy()
+    return np.array(np.frombuffer(message.data, "<f8").reshape(message.rows, message.cols))
 
 
 def values_of(field: Message) -> Array:
     real = array_of(field.values)
-    return real + 1j * array_of(field.values_imag) if field.HasField("values_imag") else real
+    if field.HasField("values_imag"):
+        return np.asarray(real + 1j * array_of(field.values_imag))
+    return real
 
 
 def field_of(field: Message) -> Field:

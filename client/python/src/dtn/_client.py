@@ -20,7 +20,7 @@ def _name(collection: str, given: str) -> str:
 
 
 def _options(nodes: int | ArrayLike | None, method: str, others: Fields) -> Fields:
-    options = {**others, "method": "METHOD_" + method.upper().replace("-", "_")}
+    options: Fields = {**others, "method": "METHOD_" + method.upper().replace("-", "_")}
     if isinstance(nodes, int):
         options["node_count"] = nodes
     elif nodes is not None:

@@ -159,7 +159,10 @@ def _flat(protocol: Protocol, values: ArrayLike, electrodes: int) -> Array:
     matrices = protocol.fields.get("matrices")
     table = (electrodes - 1, electrodes) if "trigonometric" in protocol.fields else None
     if matrices:
-        table = (matrices["currents"]["rows"], (matrices["measurements"] or {"rows": electrodes})["rows"])
+        table = (
+            matrices["currents"]["rows"],
+            (matrices["measurements"] or {"rows": electrodes})["rows"],
+        )
     return array.reshape(*array.shape[:-2], -1) if array.shape[-2:] == table else array
 
 
@@ -267,7 +270,10 @@ class Setup:
     ) -> Background:
         """`reading` may hold dropped_electrodes and magnitudes."""
         reply = self._ask(
-            "FitBackground", protocol, medium, reference={"frames": self._frames(protocol, reference), **reading}
+            "FitBackground",
+            protocol,
+            medium,
+            reference={"frames": self._frames(protocol, reference), **reading},
         )
         return Background(
             _complex(reply.conductivity),
@@ -289,7 +295,7 @@ class Setup:
         **reading: Any,
     ) -> Images:
         """Images one frame, or a row of frames. `reading` is as for `fit`."""
-        settings = {"pixels": pixels, "segment": segment, "regularisation": regularisation}
+        settings: Fields = {"pixels": pixels, "segment": segment, "regularisation": regularisation}
         reply = self._ask(
             "Reconstruct",
             protocol,
@@ -313,7 +319,7 @@ class Setup:
         **reading: Any,
     ) -> Iterator[Images]:
         """Images single frames as they come."""
-        first = {
+        first: Fields = {
             "reference": {"frames": self._frames(protocol, reference), **reading},
             "pixels": pixels,
             "regularisation": regularisation,
@@ -322,7 +328,8 @@ class Setup:
         first["experiment"] = self._experiment(protocol, medium, None)
         request = METHODS["ReconstructStream"].request
         requests = (
-            request(frames=self._frames(protocol, frame), **({} if i else first)) for i, frame in enumerate(frames)
+            request(frames=self._frames(protocol, frame), **({} if i else first))
+            for i, frame in enumerate(frames)
         )
         for reply in self._connection._stream("ReconstructStream", requests):
             yield _images(reply, (pixels, pixels))

@@ -39,14 +39,17 @@ def _fourier(series: Mapping[str, Any]) -> Fields:
 def curve(given: Curve, smooth: bool = False) -> Fields:
     kinds: Mapping[str, Any] = given if isinstance(given, Mapping) else {"polygon": given}
     require_keys(kinds, "polygon", "circle", "ellipse", "spline", "fourier")
-    [(kind, body)] = kinds.items()
+    if len(kinds) != 1:
+        raise ValueError("give exactly one kind of curve")
+    kind = next(iter(kinds))
+    body = kinds[kind]
     if kind == "spline" or (kind == "polygon" and smooth):
         return {"spline": {"points": [point(xy) for xy in body], "traced": smooth}}
     if kind == "polygon":
         return {kind: {"vertices": [_vertex(row) for row in body]}}
     if kind == "fourier":
         return {kind: _fourier(body)}
-    fields = {**body, "center": point(body["center"])}
+    fields: Fields = {**body, "center": point(body["center"])}
     if kind == "ellipse":
         fields["semi_axis_x"], fields["semi_axis_y"] = fields.pop("semi_axes")
     return {kind: fields}

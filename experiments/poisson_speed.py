@@ -41,7 +41,7 @@ def finite_elements() -> list[object]:
     script = Path(__file__).with_name("poisson_lshape.edp")
     environment = {"FF_LOADPATH": "/usr/lib/freefem++", **os.environ, "OPENBLAS_NUM_THREADS": "1"}
     for grading in 0.6 * 0.85 ** np.arange(12):
-        numbers = " ".join(map(str, [grading, REPEATS, len(POINTS), *POINTS.ravel()]))
+        numbers = " ".join(map(str, [grading, REPEATS, len(POINTS), *POINTS.ravel(), "\n"]))
         command = ["FreeFem++-nw", "-v", "0", str(script)]
         output = subprocess.check_output(command, input=numbers, env=environment, text=True)
         unknowns, seconds, *values = map(float, output.split())

@@ -53,17 +53,27 @@ v1::Protocol protocol_in_frames(const Arguments& arguments, Index electrodes) {
   return *found;
 }
 
+void merge(const v1::Protocol& from_file, v1::Protocol& protocol) {
+  if (from_file.has_current() && protocol.has_current() &&
+      from_file.current() != protocol.current()) {
+    throw Failure("--amplitude is {}, but the file gives the current {}", protocol.current(),
+                  from_file.current());
+  }
+  protocol.MergeFrom(from_file);
+}
+
 v1::Protocol read_protocol(const Arguments& arguments, Index electrodes) {
   v1::Protocol protocol = arguments.protocol_settings;
   if (name_scan(arguments, protocol)) return protocol;
-  if (protocol.scan().ByteSizeLong() > 0)
+  if (protocol.scan().ByteSizeLong() > 0 || arguments.convention == "eidors")
     throw Failure(
-        "--rotate, --keep-driven and --measure-skip need an adjacent, opposite or skip-N protocol");
+        "--convention, --rotate, --keep-driven and --measure-skip need an adjacent, opposite or "
+        "skip-N protocol");
   protocol.clear_scan();
   if (arguments.protocol == "trigonometric" || arguments.protocol == "trig") {
     protocol.set_trigonometric(true);
   } else if (names_a_file(arguments.protocol)) {
-    *protocol.mutable_quadruples() = client::to_message(read_quadruples(arguments.protocol));
+    merge(read_quadruples(arguments.protocol), protocol);
   } else if (!arguments.protocol.empty()) {
     throw Failure(
         "{} is neither a file nor one of adjacent, opposite, skip-N, trigonometric, pyeit and "
@@ -77,7 +87,7 @@ v1::Protocol read_protocol(const Arguments& arguments, Index electrodes) {
       *matrices.mutable_measurements() =
           client::to_message(read_measurement_patterns(arguments.measurements, electrodes));
   } else {
-    protocol.MergeFrom(protocol_in_frames(arguments, electrodes));
+    merge(protocol_in_frames(arguments, electrodes), protocol);
   }
   return protocol;
 }
@@ -100,6 +110,28 @@ std::pair<Index, Index> frame_shape(Session& session, const v1::Experiment& expe
   return {electrodes, session.client().call(request).measurements().values().cols() / electrodes};
 }
 
+// A file that labels its values must not be read in another order, or for another current.
+void require_same_labels(Session& session, const v1::Experiment& experiment,
+                         const std::string& file) {
+  const std::optional<v1::Protocol> own = protocol_in(file, session.setup().electrodes_size());
+  if (!own || !own->has_quadruples()) return;
+  v1::ForwardRequest request;
+  *request.mutable_experiment() = experiment;
+  request.set_labels(true);
+  const Matrix labels = client::from_message(session.client().call(request).labels());
+  const double shift = (own->zero_based() ? 1 : 0) - (experiment.protocol().zero_based() ? 1 : 0);
+  const Matrix given = client::from_message(own->quadruples()).array() + shift;
+  for (Index i = 0; i < std::min(given.rows(), labels.rows()); ++i) {
+    if (given.row(i) == labels.row(i).segment(1, 4) &&
+        (!own->has_current() || std::abs(own->current()) == labels(i, 5)))
+      continue;
+    throw Failure(
+        "value {} of {} is labelled with other electrodes or another current than the protocol's; "
+        "leave the protocol out to use the file's own",
+        i + 1, file);
+  }
+}
+
 }  // namespace
 
 v1::Experiment read_experiment(Session& session, const Arguments& arguments) {
@@ -117,6 +149,7 @@ v1::Experiment read_experiment(Session& session, const Arguments& arguments) {
 
 v1::Frames read_frames(Session& session, const v1::Experiment& experiment,
                        const std::string& file) {
+  require_same_labels(session, experiment, file);
   const auto [drives, measures] = frame_shape(session, experiment);
   return read_frames(file, drives, measures);
 }

@@ -1,5 +1,6 @@
 #include "core/data/breaks.h"
 
+#include <algorithm>
 #include <array>
 #include <optional>
 
@@ -22,9 +23,10 @@ std::vector<std::pair<double, double>> smooth_stretches(const Loop& loop) {
     const bool last = i + 1 == corners.size();
     const Joint& from = *corners[i];
     const Joint& to = *corners[last ? 0 : i + 1];
-    stretches.emplace_back(
-        from.place.s + kCornerBlindSpot * from.shorter_edge,
-        to.place.s + (last ? loop.length() : 0) - kCornerBlindSpot * to.shorter_edge);
+    // Lopsided, or a jump at an edge's middle would lie on a sample, where rounding can lose it.
+    stretches.emplace_back(from.place.s + kCornerBlindSpot * from.shorter_edge,
+                           to.place.s + (last ? loop.length() : 0) -
+                               std::numbers::sqrt2 * kCornerBlindSpot * to.shorter_edge);
   }
   return stretches;
 }
@@ -47,32 +49,40 @@ std::optional<double> zoom(const auto& value_at, double center, double step, dou
   return step < smooth_limit ? std::optional(center) : std::nullopt;
 }
 
+// Looks closer at each peak of the second differences, and wherever they are far above their usual
+// size, since two breaks close together make only one peak.
+void scan(const Domain& domain, const Expression& expression, const Loop& loop, double begin,
+          double end, std::vector<Place>& breaks) {
+  const auto value_at = [&](double s) { return expression(domain.to_user(loop.at(s).point)); };
+  const int steps = 16 + static_cast<int>(kScanPoints * (end - begin) / domain.perimeter());
+  const double step = (end - begin) / steps;
+  std::vector<Point> points(steps + 1);
+  for (int k = 0; k <= steps; ++k) points[k] = loop.at(begin + k * step).point;
+  const Vector values = tabulate({&expression, 1}, domain, points);
+  const double typical_slope = values.cwiseAbs().maxCoeff() / domain.diameter();
+  std::vector<double> bends(steps + 1, 0.0);
+  for (int k = 1; k < steps; ++k)
+    bends[k] = std::abs(values[k - 1] - 2 * values[k] + values[k + 1]);
+  std::vector<double> ranked = bends;
+  std::ranges::nth_element(ranked, ranked.begin() + steps / 2);
+  double last = -kInfinity;
+  for (int k = 1; k < steps; ++k) {
+    const double slope = typical_slope + std::abs(values[k + 1] - values[k - 1]) / step;
+    const double noise = 4 * slope * domain.resolution();
+    const bool peak = bends[k] >= bends[k - 1] && bends[k] > bends[k + 1];
+    if (bends[k] <= noise || (!peak && bends[k] < 1e3 * ranked[steps / 2])) continue;
+    const std::optional<double> s = zoom(value_at, begin + k * step, step, noise, domain);
+    if (s && std::abs(*s - last) > 1e-6 * step) breaks.push_back(loop.at(last = *s));
+  }
+}
+
 }  // namespace
 
 std::vector<Place> find_breaks(const Domain& domain, const Expression& expression) {
   std::vector<Place> breaks;
   for (const Loop& loop : domain.loops()) {
-    const auto value_at = [&](double s) { return expression(domain.to_user(loop.at(s).point)); };
-    for (const auto& [begin, end] : smooth_stretches(loop)) {
-      const int steps = 16 + static_cast<int>(kScanPoints * (end - begin) / domain.perimeter());
-      const double step = (end - begin) / steps;
-      std::vector<Point> points;
-      for (int k = 0; k <= steps; ++k) points.push_back(loop.at(begin + k * step).point);
-      const Vector values = tabulate({&expression, 1}, domain, points);
-      const double typical_slope = values.cwiseAbs().maxCoeff() / domain.diameter();
-      Vector bends = Vector::Zero(steps + 1);
-      for (int k = 1; k < steps; ++k) {
-        bends[k] = std::abs(values[k - 1] - 2 * values[k] + values[k + 1]);
-      }
-      for (int k = 1; k < steps; ++k) {
-        const double slope = typical_slope + std::abs(values[k + 1] - values[k - 1]) / step;
-        const double noise = 4 * slope * domain.resolution();
-        if (bends[k] <= noise || bends[k] < bends[k - 1] || bends[k] <= bends[k + 1]) continue;
-        if (const auto s = zoom(value_at, begin + k * step, step, noise, domain)) {
-          breaks.push_back(loop.at(*s));
-        }
-      }
-    }
+    for (const auto& [begin, end] : smooth_stretches(loop))
+      scan(domain, expression, loop, begin, end, breaks);
   }
   return breaks;
 }

@@ -103,9 +103,12 @@ Matrix tabulate(std::span<const Expression> expressions, const Domain& domain,
     for (Index i = 0; i < values.rows(); ++i) {
       values(i, j) = expressions[j](domain.to_user(points[i]));
       if (!(std::abs(values(i, j)) <= kLargestValue)) {
-        throw Error(Fault::kExpression, "the expression {} is {} at {}; it must be finite there",
-                    expressions[j].quoted(), std::isnan(values(i, j)) ? "NaN" : "infinite",
-                    domain.describe(points[i]));
+        throw Error(
+            Fault::kExpression,
+            "the expression {} is {} at {}; it must be finite there, and at most {:g} in size",
+            expressions[j].quoted(),
+            std::isnan(values(i, j)) ? "NaN" : fmt::format("{:g}", values(i, j)),
+            domain.describe(points[i]), kLargestValue);
       }
     }
   }

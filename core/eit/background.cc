@@ -66,10 +66,10 @@ ComplexVector with_signs_of(const ComplexVector& model, const ComplexVector& mag
 
 Background fit_background(const BackgroundTask& task) {
   if (task.impedances) return fit_with_impedances(task, *task.impedances);
-  const Background ideal = fit_at(task, ComplexVector::Zero(task.electrodes));
+  Background ideal = fit_at(task, ComplexVector::Zero(task.electrodes));
   if (task.widest == 0) return ideal;
   // Where no driven electrode is measured, ζ hardly shows, and noise alone would set it.
-  const Background fitted = fit_contact(task);
+  Background fitted = fit_contact(task);
   return fitted.misfit < 0.98 * ideal.misfit ? fitted : ideal;
 }
 

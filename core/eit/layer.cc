@@ -104,7 +104,7 @@ class Integration {
   }
 
   void add_near(double from, double to, int depth, const std::vector<Index>& chosen,
-                Eigen::Ref<Matrix> rows) const {
+                Eigen::Ref<Matrix>& rows) const {
     const Point first = element_.at(from).point;
     const Point last = element_.at(to).point;
     const double span = element_.length() * (to - from) / 2;
@@ -122,7 +122,7 @@ class Integration {
   }
 
   void add_part(double from, double to, const std::vector<Index>& chosen,
-                Eigen::Ref<Matrix> rows) const {
+                Eigen::Ref<Matrix>& rows) const {
     std::vector<double> t = near_rule().nodes;
     for (double& node : t) node = std::lerp(from, to, (1 + node) / 2);
     const std::vector<Place> nodes = element_.at(t);

@@ -1,7 +1,5 @@
 #include "core/linalg/complex.h"
 
-#include <lapacke.h>
-
 #include <vector>
 
 #include "core/linalg/lapack.h"
@@ -33,10 +31,8 @@ ComplexMatrix solve_square(ComplexMatrix a, ComplexMatrix b) {
         "dgesv");
     return real_b;
   }
-  check_lapack(LAPACKE_zgesv_work(LAPACK_COL_MAJOR, count(a.rows()), count(b.cols()),
-                                  reinterpret_cast<lapack_complex_double*>(a.data()), stride(a),
-                                  pivots.data(), reinterpret_cast<lapack_complex_double*>(b.data()),
-                                  stride(b)),
+  check_lapack(LAPACKE_zgesv_work(LAPACK_COL_MAJOR, count(a.rows()), count(b.cols()), a.data(),
+                                  stride(a), pivots.data(), b.data(), stride(b)),
                "zgesv");
   return b;
 }

@@ -1,7 +1,5 @@
 #include "core/linalg/decompose.h"
 
-#include <lapacke.h>
-
 #include "core/linalg/lapack.h"
 
 namespace dtn {

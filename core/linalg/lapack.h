@@ -2,10 +2,15 @@
 #pragma once
 
 #include <algorithm>
+#include <complex>
 #include <stdexcept>
 #include <string>
 
 #include "core/linalg/matrix.h"
+
+// Otherwise LAPACKE takes C's complex type, which C++ lacks.
+#define lapack_complex_double std::complex<double>
+#include <lapacke.h>
 
 namespace dtn {
 

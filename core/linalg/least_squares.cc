@@ -1,7 +1,5 @@
 #include "core/linalg/least_squares.h"
 
-#include <lapacke.h>
-
 #include "core/linalg/lapack.h"
 
 namespace dtn {

@@ -38,7 +38,8 @@ Region::Region(std::shared_ptr<const Domain> domain) : domain_(std::move(domain)
       do {
         inside(i, j) = within ? 1 : 0;
         if (within) points.emplace_back(x[i], y[j]);
-      } while (++i < x.size() && x[i] < settled);
+        ++i;
+      } while (i < x.size() && x[i] < settled);
     }
   }
 }

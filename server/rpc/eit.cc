@@ -20,6 +20,15 @@ Complex conductivity_of(const Experiment& experiment) {
   return experiment.materials().conductivity.value_or(1);
 }
 
+bool at_an_electrodes_end(const Body& body, Point point) {
+  return std::ranges::any_of(body.electrodes(), [&](const Footprint& electrode) {
+    const Loop& loop = body.domain().loops()[electrode.loop];
+    return std::min(length(loop.at(electrode.begin).point - point),
+                    length(loop.at(electrode.end).point - point)) <=
+           1e-6 * electrode.width() + body.domain().resolution();
+  });
+}
+
 v1::Field potentials(const Call& call, const Experiment& experiment, const Response& solution,
                      const Sites& sites, Quantity quantity) {
   const Matrix& drives = experiment.protocol().drives;
@@ -29,10 +38,12 @@ v1::Field potentials(const Call& call, const Experiment& experiment, const Respo
                                  field.errors * drives.cwiseAbs().colwise().sum()},
                                 experiment.volts() / conductivity_of(experiment));
   for (Index i = 0; sites.kind == Sites::Kind::kPoints && i < driven.values.rows(); ++i) {
-    if (driven.values.row(i).allFinite()) continue;
+    const bool singular =
+        quantity != Quantity::kValue && at_an_electrodes_end(solution.body(), sites.points[i]);
+    if (!singular && driven.values.row(i).allFinite()) continue;
     throw ApiError(v1::REASON_BAD_POINT,
-                   "point {} at {} is on a point electrode or a corner, where the field is "
-                   "infinite; use a point beside it",
+                   "point {} at {} is on a point electrode, an electrode's end or a corner, where "
+                   "the field is singular; use a point beside it",
                    i + 1, experiment.domain().describe(sites.points[i]));
   }
   v1::Field message = sites.write(experiment.domain(), {driven.values.real(), driven.errors});

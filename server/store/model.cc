@@ -123,12 +123,12 @@ std::pair<Operator::Model, Network> decode_model(const std::string& bytes) {
   const auto in = message_in<stored::Model>(bytes);
   Network network;
   for (const auto& factor : in.network()) network.factors.push_back(get(factor));
-  return {{.sources = get(in.sources()),
-           .collocation = get(in.collocation()),
-           .factors = {.reflectors = get(in.reflectors()),
-                       .block_factors = get(in.block_factors()),
-                       .triangle = get(in.triangle())}},
-          std::move(network)};
+  Operator::Model model{.sources = get(in.sources()),
+                        .collocation = get(in.collocation()),
+                        .factors = {.reflectors = get(in.reflectors()),
+                                    .block_factors = get(in.block_factors()),
+                                    .triangle = get(in.triangle())}};
+  return {std::move(model), std::move(network)};
 }
 
 std::string encode_rbf(const RbfNetwork& network) {

@@ -274,6 +274,29 @@ def test_a_saved_frame_holds_its_own_protocol(dtn, protocol):
     assert dtn.ask("eit", "fit", TANK, "--reference", frame)["conductivity"] == pytest.approx(0.3)
 
 
+def test_labels_are_never_overruled(dtn):
+    frame = dtn.folder / "frame.csv"
+    dtn.run(
+        "eit", "forward", TANK, "--protocol", "adjacent", "--rotate", "--amplitude", 2, "-o", frame
+    )
+    fit = ["eit", "fit", TANK, "--reference", frame]
+    assert dtn.ask(*fit, "--protocol", "adjacent", "--rotate", "--amplitude", 2)["misfit"] < 1e-6
+    assert "value 1 of" in dtn.error(*fit, "--protocol", "adjacent", "--rotate")
+    assert "labelled with other electrodes" in dtn.error(
+        *fit, "--protocol", "adjacent", "--amplitude", 2
+    )
+    assert "the file gives the current 2" in dtn.error(*fit, "--amplitude", 3)
+    listed = dtn.ask(
+        "eit", "forward", POINTS, "--protocol", dtn.file("M,N,A,B,current\n4,3,1,2,0.5\n")
+    )
+    assert listed["measurements"] == pytest.approx([0.09579807 / 2])
+
+
+def test_no_gradient_is_given_at_an_electrodes_end(client):
+    with pytest.raises(Error, match="an electrode's end"):
+        client.setup(TANK).potential(ADJACENT, [np.cos(0.1), np.sin(0.1)], gradient=True)
+
+
 def test_kit4_water(dtn, public_data):
     folder = public_data / "kit4"
     fit = dtn.ask("eit", "fit", folder / "setup.json", "--reference", folder / "datamat_1_0.mat")

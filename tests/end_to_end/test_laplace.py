@@ -82,6 +82,19 @@ def test_adult_outline(dtn, public_data):
     assert value == pytest.approx([0.323252526], abs=1e-9)
 
 
+@pytest.mark.parametrize("g", ["x > 0.5", "x >= 0.5", "y < 0.5"])
+def test_a_jump_at_the_middle_of_an_edge(dtn, g):
+    answer = dtn.ask("interior", [[0, 0], [1, 0], [1, 1], [0, 1]], "--g", g, "--at", "0.5,0.5")
+    assert_close_and_honest(answer, [0.5], 1e-8)
+
+
+def test_a_narrow_pulse(dtn):
+    answer = dtn.ask("interior", DISK, "--g", "abs(x - 0.3) < 0.001", "--at", "0,0")
+    assert answer["values"] == pytest.approx(
+        [(np.arccos(0.299) - np.arccos(0.301)) / np.pi], abs=1e-9
+    )
+
+
 def test_many_eigenvalues_get_a_finer_operator(dtn):
     answer = dtn.ask("spectrum", DISK, "--nodes", 32, "--count", 101)
     assert_close_and_honest(answer, np.arange(1, 102) // 2, 1e-8)

@@ -238,8 +238,15 @@ TEST_F(ServiceTest, FramesStreamInOrder) {
         *frames.mutable_values() = to_message(reference * (1 - 0.01 * ++sent));
         return sent <= 3;
       },
-      [&](const v1::ReconstructResponse& image) { changes.push_back(from_message(image.images().values())(0)); });
-  EXPECT_THAT(changes, testing::Pointwise(testing::DoubleNear(1e-3), {0.01, 0.02, 0.03}));
+      [&](const v1::ReconstructResponse& image) {
+        changes.push_back(from_message(image.images().values())(0));
+      });
+  *first.mutable_frames()->mutable_values() =
+      to_message(Matrix{{0.99}, {0.98}, {0.97}} * reference);
+  const Matrix batch = from_message(client.call(first).images().values());
+  EXPECT_THAT(changes,
+              testing::Pointwise(testing::DoubleNear(1e-12), {batch(0), batch(1), batch(2)}));
+  EXPECT_GT(batch(2), 2 * batch(0));
 }
 
 TEST_F(ServiceTest, APortInUseIsAnError) {

@@ -34,11 +34,36 @@ Matrix read_patterns(const std::string& argument, const std::vector<std::string>
 }
 
 std::vector<Index> label_columns(const Table& table) {
-  std::vector<Index> columns;
-  for (const char* name : {"source", "sink", "plus", "minus"}) {
-    if (const std::optional<Index> column = table.find(name)) columns.push_back(*column);
+  for (const auto& names :
+       {std::array{"source", "sink", "plus", "minus"}, std::array{"a", "b", "m", "n"}}) {
+    std::vector<Index> columns;
+    for (const char* name : names) {
+      if (const std::optional<Index> column = table.find(name)) columns.push_back(*column);
+    }
+    if (columns.size() == names.size()) return columns;
   }
-  return columns.size() == 4 ? columns : std::vector<Index>();
+  return {};
+}
+
+v1::Protocol quadruples_in(const Table& table) {
+  const std::vector<Index> named = label_columns(table);
+  if (named.empty() && !table.names.empty()) {
+    throw Failure(
+        "{} has a header, which must name the columns source, sink, plus and minus, or A, B, M and "
+        "N",
+        table.path);
+  }
+  v1::Protocol protocol;
+  *protocol.mutable_quadruples() =
+      client::to_message(table.finite(named.empty() ? table.data_columns() : named));
+  if (const std::optional<Index> column = table.find("current")) {
+    const Matrix currents = table.finite({*column});
+    if (currents.minCoeff() != currents.maxCoeff())
+      throw Failure("the currents in {} differ from row to row; give the patterns with --currents",
+                    table.path);
+    protocol.set_current(currents(0));
+  }
+  return protocol;
 }
 
 std::optional<Index> first_column(const Table& table,
@@ -83,10 +108,8 @@ Matrix read_measurement_patterns(const std::string& argument, Index electrodes) 
   return read_patterns(argument, measure_names(), electrodes);
 }
 
-Matrix read_quadruples(const std::string& argument) {
-  const Table table = read_table(argument);
-  const std::vector<Index> named = label_columns(table);
-  return table.finite(named.empty() ? table.data_columns() : named);
+v1::Protocol read_quadruples(const std::string& argument) {
+  return quadruples_in(read_table(argument));
 }
 
 std::optional<v1::Protocol> protocol_in(const std::string& argument, Index electrodes) {
@@ -107,16 +130,8 @@ std::optional<v1::Protocol> protocol_in(const std::string& argument, Index elect
   const Table table = read_table(argument, frame_names());
   const std::vector<Index> labels = label_columns(table);
   if (labels.empty() || table.with_gaps(labels).hasNaN()) return std::nullopt;
-  const Matrix quadruples = table.finite(labels);
-  *protocol.mutable_quadruples() = client::to_message(quadruples);
-  protocol.set_zero_based(quadruples.minCoeff() == 0);
-  if (const std::optional<Index> column = table.find("current")) {
-    const Matrix currents = table.finite({*column});
-    if (currents.minCoeff() != currents.maxCoeff())
-      throw Failure("the currents in {} differ from row to row; give the patterns with --currents",
-                    path);
-    protocol.set_current(currents(0));
-  }
+  protocol = quadruples_in(table);
+  protocol.set_zero_based(table.finite(labels).minCoeff() == 0);
   return protocol;
 }
 

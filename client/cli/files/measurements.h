@@ -12,8 +12,8 @@ namespace dtn::cli {
 // A row for each pattern, from rows, columns, or one long list of them.
 Matrix read_currents(const std::string& argument, Index electrodes);
 Matrix read_measurement_patterns(const std::string& argument, Index electrodes);
-// A row (source, sink, plus, minus) for each measurement.
-Matrix read_quadruples(const std::string& argument);
+// From a row (source, sink, plus, minus) for each measurement, and any column `current`.
+v1::Protocol read_quadruples(const std::string& argument);
 
 // The protocol that a file of frames holds itself, if any: the matrices of the KTC2023 and KIT4
 // layouts, or the labels that `dtn eit forward` writes.

@@ -1,2 +1,4 @@
 add_subdirectory(cpp)
-add_subdirectory(cli)
+if(DTN_BUILD_PROGRAMS)
+  add_subdirectory(cli)
+endif()

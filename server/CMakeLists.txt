@@ -7,7 +7,11 @@ add_library(dtn_server STATIC
   api_error.cc
   jobs/heartbeat.cc
   jobs/run_training.cc
+  jobs/ticker.cc
   jobs/workers.cc
+  net/access.cc
+  net/address.cc
+  net/token.cc
   query/accuracy.cc
   query/batch.cc
   query/experiment.cc
@@ -30,16 +34,21 @@ add_library(dtn_server STATIC
   rpc/service.cc
   rpc/setups.cc
   rpc/sketch.cc
+  server.cc
   store/aliases.cc
   store/cache.cc
   store/catalog.cc
   store/domain_table.cc
+  store/erasures.cc
   store/job_table.cc
   store/model.cc
   store/operator_table.cc
+  store/postgres.cc
   store/schema.cc
   store/setup_table.cc
   store/sqlite.cc
+  watch/logging.cc
+  watch/metrics.cc
   wire/matrix.cc
   wire/names.cc
   wire/network.cc
@@ -51,7 +60,9 @@ add_library(dtn_server STATIC
   wire/shape.cc)
 target_link_libraries(dtn_server
   PUBLIC dtn_core dtn_proto spdlog::spdlog absl::cleanup
-  PRIVATE dtn_stored_proto absl::strings gRPC::grpc++_reflection OpenSSL::Crypto SQLite::SQLite3)
+  PRIVATE dtn_stored_proto absl::status absl::strings gRPC::grpc++_reflection
+    nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::POSTGRES PkgConfig::PROMETHEUS
+    SQLite::SQLite3)
 
 add_executable(dtn-server main.cc)
 target_compile_definitions(dtn-server PRIVATE DTN_VERSION="${PROJECT_VERSION}")

@@ -47,6 +47,9 @@ grpc::StatusCode code_for(v1::Reason reason) {
       return grpc::CANCELLED;
     case v1::REASON_UNAVAILABLE:
       return grpc::UNAVAILABLE;
+    case v1::REASON_STORE_FULL:
+    case v1::REASON_BUSY:
+      return grpc::RESOURCE_EXHAUSTED;
     case v1::REASON_INTERNAL:
       return grpc::INTERNAL;
     default:
@@ -65,7 +68,9 @@ v1::Status to_status(const std::exception& error) {
   } else {
     detail.set_reason(v1::REASON_INTERNAL);
   }
-  if (detail.reason() == v1::REASON_INTERNAL) spdlog::error("{}", error.what());
+  if (detail.reason() == v1::REASON_INTERNAL || detail.reason() == v1::REASON_STORE_FULL) {
+    spdlog::error("{}", error.what());
+  }
   v1::Status status;
   status.set_code(code_for(detail.reason()));
   status.set_message(error.what());

@@ -6,7 +6,11 @@
 namespace dtn::server {
 
 inline constexpr int kMaxRequestBytes = 256 << 20;
+inline constexpr int kMaxCalls = 1024;
+inline constexpr int kMaxTurns = 32;
 inline constexpr int kMaxStreams = 256;
+inline constexpr int kMaxWorkers = 64;
+inline constexpr int kMaxQueuedJobs = 10'000;
 inline constexpr int kMaxAliasBytes = 128;
 inline constexpr int kMaxNodes = 4096;
 inline constexpr int kMaxSamples = 100'000;

@@ -2,7 +2,6 @@
 
 #include <absl/cleanup/cleanup.h>
 #include <malloc.h>
-#include <spdlog/sinks/stdout_sinks.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 
 #include "core/linalg/matrix.h"
 #include "server/server.h"
+#include "server/watch/logging.h"
 
 namespace dtn::server {
 namespace {
@@ -34,18 +34,22 @@ sigset_t block_stop_signals() {
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
+  std::signal(SIGPIPE, SIG_IGN);  // A reader of the log may go away.
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
 
 void announce(const Server& server) {
   fmt::print("listening on {}\n", server.address());
+  if (!server.metrics_address().empty()) fmt::print("metrics on {}\n", server.metrics_address());
   std::fflush(stdout);
 }
 
 void serve(const Server::Options& options, const sigset_t& stop_signals) {
   const Server server(options);
-  spdlog::info("serving the data folder {:?}", options.data_dir.string());
+  spdlog::info("serving {} on {}",
+               options.store.empty() ? options.data_dir.string() : "a PostgreSQL store",
+               server.address());
   announce(server);
   int signal = 0;
   sigwait(&stop_signals, &signal);
@@ -67,38 +71,83 @@ void serve_parent(Server::Options options) {
   }
 }
 
-int run(int argc, char** argv) {
-  const sigset_t stop_signals = block_stop_signals();
+struct Flags {
   Server::Options options;
-  std::size_t cache_mib = options.cache_bytes >> 20;
+  LogFormat log_format = LogFormat::kText;
   bool is_private = false;
+};
 
-  CLI::App app("Serves trained Laplace operators over gRPC.", "dtn-server");
+void declare(CLI::App& app, Flags& flags) {
+  Server::Options& options = flags.options;
   app.set_version_flag("--version", DTN_VERSION);
-  auto* listen = app.add_option("--listen", options.listen, "HOST:PORT; port 0 picks a free one")
-                     ->capture_default_str();
+  auto* listen =
+      app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 picks a free one")
+          ->capture_default_str();
   app.add_option("--data-dir", options.data_dir, "Where to keep data [~/.local/share/dtn]")
       ->envname("DTN_DATA_DIR");
+  app.add_option("--store", options.store, "Keep data at this postgresql:// URL instead")
+      ->envname("DTN_STORE");
   app.add_option("--workers", options.workers.count, "Jobs to run at once")
-      ->check(CLI::Range(0, 256))
+      ->check(CLI::Range(0, kMaxWorkers))
       ->capture_default_str();
-  app.add_option("--cache-mib", cache_mib, "Memory for loaded operators, in MiB")
+  app.add_option_function<int>(
+         "--lease-ms", [&](int ms) { options.workers.lease = std::chrono::milliseconds(ms); },
+         "How long a dead server's jobs wait for another")
+      ->check(CLI::Range(500, 3'600'000))
+      ->default_str(std::to_string(options.workers.lease.count()));
+  app.add_option_function<std::size_t>(
+         "--cache-mib", [&](std::size_t mib) { options.cache_bytes = mib << 20; },
+         "Memory for loaded operators, in MiB")
       ->check(CLI::Range(1, 1 << 24))
-      ->capture_default_str();
-  app.add_flag("--private", is_private, "Serve the parent process alone, as `dtn --local` does")
-      ->excludes(listen);
-  CLI11_PARSE(app, argc, argv);
-  options.cache_bytes = cache_mib << 20;
-  if (options.data_dir.empty()) options.data_dir = default_data_dir();
+      ->default_str(std::to_string(options.cache_bytes >> 20));
 
-  spdlog::set_default_logger(spdlog::stderr_logger_mt("dtn"));
-  if (is_private) spdlog::set_level(spdlog::level::warn);
+  const auto file = [&](const char* name, fs::path& path, const char* help) {
+    return app.add_option(name, path, help)->type_name("FILE");
+  };
+  file("--token-file", options.access.token_file,
+       "Require this bearer token; a missing file gets a new one");
+  file("--tls-cert", options.access.certificate, "Serve TLS with this certificate chain");
+  file("--tls-key", options.access.key, "Its private key");
+  file("--tls-client-ca", options.access.client_authority,
+       "Require client certificates from this authority");
+
+  auto* metrics =
+      app.add_option("--metrics", options.metrics.listen, "Serve Prometheus metrics at HOST:PORT");
+  file("--metrics-token-file", options.metrics.token_file, "Require this password for them")
+      ->needs(metrics);
+  app.add_flag_callback(
+      "--json-logs", [&] { flags.log_format = LogFormat::kJson; },
+      "Log a JSON object on each line");
+  app.add_flag("--private", flags.is_private,
+               "Serve the parent process alone, as `dtn --local` does")
+      ->excludes(listen);
+}
+
+int run(int argc, char** argv) {
+  const sigset_t stop_signals = block_stop_signals();
+  Flags flags;
+  CLI::App app("Serves trained Laplace operators over gRPC.", "dtn-server");
+  declare(app, flags);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ExtrasError&) {
+    // CLI11 would repeat them all, and one may be a URL with a password.
+    const std::string first = app.remaining().front();
+    throw std::runtime_error(fmt::format("unexpected argument {:?}; see --help",
+                                         first.substr(0, first.find_first_of("=:"))));
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error);
+  }
+  start_logging(flags.log_format, /*warnings_only=*/flags.is_private);
+  Server::Options& options = flags.options;
+  if (options.data_dir.empty() && options.store.empty()) options.data_dir = default_data_dir();
+
   // Large matrices go back to the system when freed. Small ones are reused, which spares page
   // faults.
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 32 << 20);
   spdlog::info("OpenBLAS uses its {} kernels", start_blas());
-  if (is_private) {
+  if (flags.is_private) {
     serve_parent(options);
   } else {
     serve(options, stop_signals);
@@ -111,9 +160,10 @@ int run(int argc, char** argv) {
 
 int main(int argc, char** argv) {
   try {
+    dtn::server::start_logging(dtn::server::LogFormat::kText, /*warnings_only=*/false);
     return dtn::server::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "dtn-server: %s\n", error.what());
+    spdlog::critical("{}", error.what());
     return 1;
   }
 }

@@ -5,9 +5,11 @@
 #include <filesystem>
 #include <string>
 
+#include "server/jobs/ticker.h"
 #include "server/jobs/workers.h"
 #include "server/rpc/service.h"
-#include "server/store/sqlite.h"
+#include "server/store/erasures.h"
+#include "server/watch/metrics.h"
 
 namespace dtn::server {
 
@@ -15,24 +17,27 @@ class Server {
  public:
   struct Options {
     std::string listen = "127.0.0.1:50051";
+    Access access;
+    // A postgresql:// URL. If empty, the store is SQLite's file in `data_dir`.
+    std::string store;
     std::filesystem::path data_dir;
     std::size_t cache_bytes = std::size_t{2} << 30;
     Workers::Options workers;
+    Metrics::Options metrics;
   };
 
-  explicit Server(const Options& options)
-      : store_(open_sqlite(options.data_dir)),
-        cache_(options.cache_bytes),
-        workers_(store_, catalog_, options.workers),
-        service_(options.listen,
-                 {.store = store_, .cache = cache_, .catalog = catalog_, .workers = workers_}) {}
+  explicit Server(const Options& options);
 
   const std::string& address() const { return service_.address(); }
+  const std::string& metrics_address() const { return metrics_.address(); }
 
  private:
   Store store_;
   Cache cache_;
   Catalog catalog_{store_, cache_};
+  Erasures erasures_{*store_.database};
+  Ticker forgetting_;
+  Metrics metrics_;
   Workers workers_;
   Service service_;
 };

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "dtn/access.h"
 #include "dtn/v1/eit.pb.h"
 #include "dtn/v1/options.pb.h"
 
@@ -20,6 +21,7 @@ struct Arguments {
   Command command = nullptr;
 
   std::string server = "127.0.0.1:50051";
+  client::Access access;
   bool local = false;
   bool json = false;
   bool csv = false;

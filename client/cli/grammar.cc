@@ -56,6 +56,8 @@ class Grammar {
     app.add_flag("--csv", to_.csv, "Print CSV")->excludes(json);
     app.add_option("-o,--output", to_.output, "Write to a file, in the format of its extension")
         ->type_name("FILE");
+    access_flags();
+    command(app, "health", check_health, "Check that the server and its store answer");
     domain_commands();
     training_commands();
     query_commands();
@@ -64,6 +66,28 @@ class Grammar {
   }
 
  private:
+  void access_flags() {
+    client::Access& access = to_.access;
+    // A flag would show it to every user of the machine.
+    if (const char* token = std::getenv("DTN_TOKEN")) access.token = token;
+    const auto file = [&](const char* name, const char* variable, std::string& path,
+                          const char* help) {
+      app_.add_option(name, path, help)->envname(variable)->type_name("FILE")->group("Access");
+    };
+    file("--token-file", "DTN_TOKEN_FILE", access.token_file,
+         "Holds the server's token; or set DTN_TOKEN");
+    app_.add_flag("--tls", access.tls, "Encrypt, and trust the system's authorities")
+        ->envname("DTN_TLS")
+        ->group("Access");
+    file("--tls-ca", "DTN_TLS_CA", access.tls_ca, "Encrypt, and trust this authority");
+    file("--tls-cert", "DTN_TLS_CERT", access.tls_cert, "Show this client certificate");
+    file("--tls-key", "DTN_TLS_KEY", access.tls_key, "Its private key");
+    app_.add_flag("--plaintext", access.plaintext,
+                  "Let the token travel unencrypted to another machine")
+        ->envname("DTN_PLAINTEXT")
+        ->group("Access");
+  }
+
   CLI::App& group(const std::string& name, const std::string& help) {
     return *app_.add_subcommand(name, help)->require_subcommand(1);
   }

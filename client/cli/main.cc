@@ -43,6 +43,8 @@ int main(int argc, char** argv) {
     std::fprintf(stderr, "dtn: %s\n", error.what());
     if (std::string_view(error.what()).starts_with("cannot reach a server")) {
       std::fputs("Start dtn-server, name another with --server, or use --local.\n", stderr);
+    } else if (std::string_view(error.what()).starts_with("this server needs its token")) {
+      std::fputs("Set DTN_TOKEN, or give --token-file.\n", stderr);
     }
     return 1;
   }

@@ -61,8 +61,10 @@ v1::Matrix target_points(const Arguments& arguments) {
 
 const client::Client& Session::client() {
   if (!client_) {
-    client_.emplace(arguments_.local ? local_.emplace().address() : arguments_.server,
-                    client::Client::Options{.on_progress = show_progress});
+    client_.emplace(
+        arguments_.local ? local_.emplace().address() : arguments_.server,
+        client::Client::Options{.access = arguments_.local ? client::Access() : arguments_.access,
+                                .on_progress = show_progress});
   }
   return *client_;
 }

@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "client/cpp/channel.h"
 #include "dtn/v1/eit_service.grpc.pb.h"
 #include "dtn/v1/service.grpc.pb.h"
 
@@ -23,14 +24,13 @@ using Method = grpc::Status (Service::*)(grpc::ClientContext*, const Request&, R
 // More than any query needs, unless someone keeps deleting its operators.
 constexpr int kMaxTrainings = 8;
 
-std::shared_ptr<grpc::Channel> open_channel(const std::string& address) {
-  grpc::ChannelArguments arguments;
-  arguments.SetMaxReceiveMessageSize(-1);
-  arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
-  arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
-  // A web proxy from the environment would be sent the user's data, even for localhost.
-  arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
-  return grpc::CreateCustomChannel(address, grpc::InsecureChannelCredentials(), arguments);
+// A proxy whose server dies in mid-call resets the stream, and gRPC reports that under any of these
+// codes. The server's own errors have details.
+bool was_cut_off(const grpc::Status& status) {
+  const grpc::StatusCode code = status.error_code();
+  return code == grpc::UNAVAILABLE ||
+         (status.error_details().empty() &&
+          (code == grpc::CANCELLED || code == grpc::INTERNAL || code == grpc::UNKNOWN));
 }
 
 // Paces the repeats of one call.
@@ -41,7 +41,7 @@ class Retries {
 
   // Pauses, if the call should be made again.
   bool again(const grpc::Status& status) {
-    if (status.error_code() != grpc::UNAVAILABLE || waited_ >= patience_) return false;
+    if (!was_cut_off(status) || waited_ >= patience_) return false;
     const std::chrono::milliseconds pause = std::clamp(waited_, 20ms, 500ms);
     const Clock::time_point end = Clock::now() + pause;
     channel_.WaitForConnected(end);  // It reconnects only while something waits on it.
@@ -64,15 +64,16 @@ class Client::Connection {
   Connection(std::string address, Options options)
       : address_(std::move(address)),
         options_(std::move(options)),
-        channel_(open_channel(address_)) {}
+        channel_(address_, options_.access) {}
 
   template <typename Service, typename Request, typename Response>
   Response send(Method<Service, Request, Response> method, const Request& request,
                 bool repeatable = true) const {
     const Clock::time_point deadline = Clock::now() + options_.timeout;
-    Retries retries(*channel_, repeatable ? options_.retry_for : 0ms);
+    Retries retries(*channel_.grpc, repeatable ? options_.retry_for : 0ms);
     while (true) {
       grpc::ClientContext context;
+      channel_.sign(context);
       context.set_deadline(deadline);
       Response response;
       const grpc::Status status = (std::get<Service>(stubs_).*method)(&context, request, &response);
@@ -100,10 +101,11 @@ class Client::Connection {
     request.set_name(name);
     const Clock::time_point deadline =
         options_.job_timeout ? Clock::now() + *options_.job_timeout : Clock::time_point::max();
-    Retries retries(*channel_, options_.retry_for);
+    Retries retries(*channel_.grpc, options_.retry_for);
     v1::Job job;
     while (!job.done()) {
       grpc::ClientContext context;
+      channel_.sign(context);
       context.set_deadline(deadline);
       const auto stream = std::get<Stub>(stubs_).WatchJob(&context, request);
       while (stream->Read(&job)) {
@@ -122,6 +124,7 @@ class Client::Connection {
     first.clear_frames();
     query(&EitStub::Reconstruct, first);  // With no frames, this only prepares.
     grpc::ClientContext context;
+    channel_.sign(context);
     const auto stream = std::get<EitStub>(stubs_).ReconstructStream(&context);
     auto sending = std::async(std::launch::async, [&] {
       const absl::Cleanup finish = [&] { stream->WritesDone(); };
@@ -148,9 +151,9 @@ class Client::Connection {
 
   std::string address_;
   Options options_;
-  std::shared_ptr<grpc::Channel> channel_;
+  Channel channel_;
   // Safe to share between threads, though their methods are not const.
-  mutable std::tuple<Stub, EitStub> stubs_{channel_, channel_};
+  mutable std::tuple<Stub, EitStub> stubs_{channel_.grpc, channel_.grpc};
 };
 
 Client::Client(const std::string& address) : Client(address, Options()) {}

@@ -1,7 +1,5 @@
 #include "server/jobs/heartbeat.h"
 
-#include <spdlog/spdlog.h>
-
 namespace dtn::server {
 namespace {
 
@@ -9,29 +7,19 @@ constexpr std::chrono::milliseconds kInterval(200);
 
 }  // namespace
 
-Heartbeat::Heartbeat(JobTable& jobs, Lease lease, JobTable::Duration duration)
-    : jobs_(jobs),
-      lease_(std::move(lease)),
-      duration_(duration),
-      thread_([this](const std::stop_token& stop) { beat(stop); }) {}
+Heartbeat::Heartbeat(JobTable& jobs, const Lease& lease, JobTable::Duration duration)
+    : ticker_(kInterval, "renew the lease on job " + lease.job_id, [this, &jobs, lease, duration] {
+        if (holds_lease_) holds_lease_ = jobs.renew(lease, duration, progress());
+      }) {}
 
 void Heartbeat::report(const v1::Progress& progress) {
   const std::scoped_lock lock(mutex_);
   progress_ = progress;
 }
 
-void Heartbeat::beat(const std::stop_token& stop) {
-  while (holds_lease_) {
-    std::unique_lock lock(mutex_);
-    if (pause_.wait_for(lock, stop, kInterval, [&] { return stop.stop_requested(); })) return;
-    const v1::Progress progress = progress_;
-    lock.unlock();
-    try {
-      holds_lease_ = jobs_.renew(lease_, duration_, progress);
-    } catch (const std::exception& error) {
-      spdlog::warn("cannot renew the lease on job {}: {}", lease_.job_id, error.what());
-    }
-  }
+v1::Progress Heartbeat::progress() {
+  const std::scoped_lock lock(mutex_);
+  return progress_;
 }
 
 }  // namespace dtn::server

@@ -2,33 +2,28 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <mutex>
-#include <thread>
 
+#include "server/jobs/ticker.h"
 #include "server/store/job_table.h"
 
 namespace dtn::server {
 
 class Heartbeat {
  public:
-  Heartbeat(JobTable& jobs, Lease lease, JobTable::Duration duration);
+  Heartbeat(JobTable& jobs, const Lease& lease, JobTable::Duration duration);
 
   void report(const v1::Progress& progress);
   // False once the job has been cancelled, deleted, or taken over.
   bool holds_lease() const { return holds_lease_; }
 
  private:
-  void beat(const std::stop_token& stop);
+  v1::Progress progress();
 
-  JobTable& jobs_;
-  const Lease lease_;
-  const JobTable::Duration duration_;
   std::mutex mutex_;
-  std::condition_variable_any pause_;
   v1::Progress progress_;
   std::atomic<bool> holds_lease_ = true;
-  std::jthread thread_;
+  Ticker ticker_;
 };
 
 }  // namespace dtn::server

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/jobs/heartbeat.h"
 #include "server/jobs/run_training.h"
@@ -15,8 +16,8 @@ constexpr int kMaxAttempts = 5;
 
 }  // namespace
 
-Workers::Workers(Store& store, Catalog& catalog, Options options)
-    : store_(store), catalog_(catalog), options_(options) {
+Workers::Workers(Store& store, Catalog& catalog, Metrics& metrics, Options options)
+    : store_(store), catalog_(catalog), metrics_(metrics), options_(options) {
   for (int i = 0; i < options.count; ++i) {
     threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
   }
@@ -34,15 +35,17 @@ void Workers::submit(const Recipe& recipe) {
 
 void Workers::work(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { bell_.ring(); });
+  Complaints complaints("reach the job queue");
   for (std::uint64_t heard = 0; !stop.stop_requested(); heard = bell_.wait(heard, kPollInterval)) {
-    try {
-      if (const std::optional<Lease> lease = claim()) {
-        run(*lease, stop);
-        bell_.ring();
-      }
-    } catch (const std::exception& error) {
-      spdlog::error("cannot reach the job queue: {}", error.what());
-    }
+    complaints.attempt([&] {
+      const std::optional<Lease> lease = claim();
+      if (!lease) return;
+      const Stopwatch stopwatch;
+      const std::string outcome = run(*lease, stop);
+      metrics_.record_job(outcome, std::chrono::duration<double>(lease->waited).count(),
+                          stopwatch.seconds());
+      bell_.ring();
+    });
   }
 }
 
@@ -55,7 +58,7 @@ std::optional<Lease> Workers::claim() {
   return std::nullopt;
 }
 
-void Workers::run(const Lease& lease, const std::stop_token& stop) {
+std::string Workers::run(const Lease& lease, const std::stop_token& stop) {
   spdlog::info("job {} started", lease.job_id);
   try {
     if (lease.attempt > kMaxAttempts) {
@@ -70,16 +73,18 @@ void Workers::run(const Lease& lease, const std::stop_token& stop) {
           heartbeat.report(progress);
           return heartbeat.holds_lease() && !stop.stop_requested();
         });
-    if (store_.jobs.succeed(lease, result.report, result.model)) {
-      spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
-    }
+    if (!store_.jobs.succeed(lease, result.report, result.model)) return "interrupted";
+    spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
+    return "succeeded";
   } catch (const std::exception& error) {
     spdlog::info("job {} ended: {}", lease.job_id, error.what());
-    if (stop.stop_requested()) {
+    const auto* known = dynamic_cast<const ApiError*>(&error);
+    const bool store_away = known != nullptr && known->detail().reason() == v1::REASON_UNAVAILABLE;
+    if (stop.stop_requested() || store_away) {
       store_.jobs.release(lease);
-    } else {
-      store_.jobs.fail(lease, to_status(error));
+      return "interrupted";
     }
+    return store_.jobs.fail(lease, to_status(error)) ? "failed" : "interrupted";
   }
 }
 

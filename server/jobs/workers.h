@@ -2,6 +2,7 @@
 // back in the queue.
 #pragma once
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -9,7 +10,9 @@
 #include <vector>
 
 #include "server/jobs/bell.h"
+#include "server/limits.h"
 #include "server/store/catalog.h"
+#include "server/watch/metrics.h"
 
 namespace dtn::server {
 
@@ -17,14 +20,15 @@ class Workers {
  public:
   struct Options {
     // One core stays free, or queries would wait behind training.
-    int count = std::max(1, static_cast<int>(std::thread::hardware_concurrency()) - 1);
+    int count =
+        std::clamp(static_cast<int>(std::thread::hardware_concurrency()) - 1, 1, kMaxWorkers);
     // How long the jobs of a server that has died wait before another may take them.
     JobTable::Duration lease{5000};
     // Leaves alone the jobs that were submitted to other servers.
     bool own_jobs_only = false;
   };
 
-  Workers(Store& store, Catalog& catalog, Options options);
+  Workers(Store& store, Catalog& catalog, Metrics& metrics, Options options);
 
   void submit(const Recipe& recipe);
   // Rings when a job is submitted or ends on this server.
@@ -33,10 +37,12 @@ class Workers {
  private:
   void work(const std::stop_token& stop);
   std::optional<Lease> claim();
-  void run(const Lease& lease, const std::stop_token& stop);
+  // Returns the outcome, in a word.
+  std::string run(const Lease& lease, const std::stop_token& stop);
 
   Store& store_;
   Catalog& catalog_;
+  Metrics& metrics_;
   const Options options_;
   Bell bell_;
   std::mutex mutex_;

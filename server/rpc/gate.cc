@@ -2,12 +2,29 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/limits.h"
 
 namespace dtn::server {
 
-grpc::Status Gate::serve(const grpc::ServerContext& context, const Work& work) const {
+using namespace std::chrono_literals;
+
+Gate::Turn::Turn(Gate& gate, const Call& call) : gate_(gate) {
+  std::unique_lock lock(gate.mutex_);
+  while (!gate.turn_ended_.wait_for(lock, 100ms, [&] { return gate.turns_ < kMaxTurns; })) {
+    call.checkpoint();
+  }
+  ++gate.turns_;
+}
+
+Gate::Turn::~Turn() {
+  const std::scoped_lock lock(gate_.mutex_);
+  --gate_.turns_;
+  gate_.turn_ended_.notify_one();
+}
+
+grpc::Status Gate::run(const grpc::ServerContext& context, const Work& work) const {
   Call call = parts_;
   call.checkpoint = [&context] {
     if (context.IsCancelled()) throw ApiError(v1::REASON_CANCELLED, "the caller has gone");
@@ -22,19 +39,52 @@ grpc::Status Gate::serve(const grpc::ServerContext& context, const Work& work) c
   }
 }
 
-grpc::Status Gate::serve_stream(const grpc::ServerContext& context, const Work& work) {
-  const int open = ++streams_;
-  const absl::Cleanup release = [this] { --streams_; };
-  return serve(context, [&](Call call) {
-    if (open > kMaxStreams)
-      throw ApiError(v1::REASON_UNAVAILABLE, "the server has its limit of {} open streams",
-                     kMaxStreams);
+grpc::Status Gate::serve(const grpc::ServerContext& context, const Metrics::Meter& meter,
+                         const Work& work) {
+  const Stopwatch stopwatch;
+  double waited = 0;
+  grpc::Status status = run(context, [&](const Call& call) {
+    const Turn turn(*this, call);
+    waited = stopwatch.seconds();
+    work(call);
+  });
+  meter(status.error_code(), waited, stopwatch.seconds() - waited);
+  return status;
+}
+
+grpc::Status Gate::serve_stream(grpc::ServerContext& context, const Metrics::Meter& meter,
+                                const Work& work) {
+  const Stopwatch stopwatch;
+  std::unique_lock lock(mutex_);
+  streams_.insert(&context);
+  const bool too_many = streams_.size() > kMaxStreams;
+  lock.unlock();
+  const absl::Cleanup leave = [&] {
+    lock.lock();
+    streams_.erase(&context);
+    stream_ended_.notify_all();
+  };
+  grpc::Status status = run(context, [&](Call call) {
+    if (too_many) {
+      throw ApiError(v1::REASON_BUSY, "the server has its limit of {} open streams", kMaxStreams);
+    }
     call.checkpoint = [this, caller_present = call.checkpoint] {
       if (closing_) throw ApiError(v1::REASON_UNAVAILABLE, "the server is stopping");
       caller_present();
     };
+    call.checkpoint();
     work(call);
   });
+  meter(status.error_code(), 0, stopwatch.seconds());
+  return status;
+}
+
+void Gate::close_streams() {
+  closing_ = true;
+  std::unique_lock lock(mutex_);
+  stream_ended_.wait_for(lock, 1s, [this] { return streams_.empty(); });
+  // These wait for their clients, and reach no checkpoint.
+  for (grpc::ServerContext* stream : streams_) stream->TryCancel();
 }
 
 }  // namespace dtn::server

@@ -4,6 +4,8 @@
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
 
+#include <optional>
+
 #include "dtn/v1/eit_service.grpc.pb.h"
 #include "dtn/v1/service.grpc.pb.h"
 #include "server/api_error.h"
@@ -15,18 +17,23 @@
 namespace dtn::server {
 namespace {
 
-constexpr std::chrono::seconds kGrace(5);
+constexpr std::chrono::seconds kGrace(25);
 
 // Declares the method for a unary RPC, whose request type picks the handler.
-#define DTN_UNARY(Method, Response)                                                              \
-  grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request,          \
-                      std::add_pointer_t<Response> response) override {                          \
-    return gate_.serve(*context, [&](const Call& call) { *response = handle(call, *request); }); \
+#define DTN_UNARY(Method, Response)                                                     \
+  const Metrics::Meter meter_of_##Method = metrics.meter(#Method);                      \
+  grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request, \
+                      std::add_pointer_t<Response> response) override {                 \
+    return gate.serve(*context, meter_of_##Method,                                      \
+                      [&](const Call& call) { *response = handle(call, *request); });   \
   }
 
-class DtnMethods : public v1::DtnService::Service {
- public:
-  explicit DtnMethods(Gate& gate) : gate_(gate) {}
+struct DtnMethods : v1::DtnService::Service {
+  DtnMethods(Gate& through, Metrics& into) : gate(through), metrics(into) {}
+
+  Gate& gate;
+  Metrics& metrics;
+  const Metrics::Meter stream_meter = metrics.meter("WatchJob");
 
   DTN_UNARY(RegisterDomain, v1::Domain)
   DTN_UNARY(GetDomain, v1::Domain)
@@ -48,18 +55,18 @@ class DtnMethods : public v1::DtnService::Service {
 
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::Job>* stream) override {
-    return gate_.serve_stream(*context, [&](const Call& call) {
+    return gate.serve_stream(*context, stream_meter, [&](const Call& call) {
       handle(call, *request, [&](const v1::Job& job) { stream->Write(job); });
     });
   }
-
- private:
-  Gate& gate_;
 };
 
-class EitMethods : public v1::EitService::Service {
- public:
-  explicit EitMethods(Gate& gate) : gate_(gate) {}
+struct EitMethods : v1::EitService::Service {
+  EitMethods(Gate& through, Metrics& into) : gate(through), metrics(into) {}
+
+  Gate& gate;
+  Metrics& metrics;
+  const Metrics::Meter stream_meter = metrics.meter("ReconstructStream");
 
   DTN_UNARY(RegisterSetup, v1::RegisterSetupResponse)
   DTN_UNARY(GetSetup, v1::Setup)
@@ -73,43 +80,52 @@ class EitMethods : public v1::EitService::Service {
   grpc::Status ReconstructStream(
       grpc::ServerContext* context,
       grpc::ServerReaderWriter<v1::ReconstructResponse, v1::ReconstructRequest>* stream) override {
-    return gate_.serve_stream(*context, [&](const Call& call) {
-      handle(
-          call, [&](v1::ReconstructRequest* request) { return stream->Read(request); },
-          [&](const v1::ReconstructResponse& response) { stream->Write(response); });
+    return gate.serve_stream(*context, stream_meter, [&](const Call& call) {
+      // It holds no turn while it waits for the client.
+      std::optional<Gate::Turn> turn;
+      const auto receive = [&](v1::ReconstructRequest* request) {
+        if (!stream->Read(request)) return false;
+        turn.emplace(gate, call);
+        return true;
+      };
+      handle(call, receive, [&](const v1::ReconstructResponse& response) {
+        turn.reset();
+        stream->Write(response);
+      });
     });
   }
-
- private:
-  Gate& gate_;
 };
 
 }  // namespace
 
 struct Service::Listener {
-  explicit Listener(const Call& parts) : gate(parts) {}
+  Listener(const Call& parts, Metrics& metrics)
+      : gate(parts), dtn(gate, metrics), eit(gate, metrics) {}
 
   Gate gate;
-  DtnMethods dtn{gate};
-  EitMethods eit{gate};
+  DtnMethods dtn;
+  EitMethods eit;
   std::unique_ptr<grpc::Server> server;
 };
 
-Service::Service(const std::string& address, const Call& parts)
-    : listener_(std::make_unique<Listener>(parts)), address_(address) {
+Service::Service(const std::string& address, const Access& access, Metrics& metrics,
+                 const Call& parts)
+    : listener_(std::make_unique<Listener>(parts, metrics)), address_(address) {
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;
   int port = 0;
-  builder.AddListeningPort(address, grpc::InsecureServerCredentials(), &port);
+  builder.AddListeningPort(address, access.credentials(), &port);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
+  builder.SetResourceQuota(grpc::ResourceQuota().SetMaxThreads(kMaxCalls));
   builder.RegisterService(&listener_->dtn).RegisterService(&listener_->eit);
   listener_->server = builder.BuildAndStart();
   if (!listener_->server) {
-    throw std::runtime_error(
-        fmt::format("cannot listen on {}: the address is in use, or is not one of this machine's",
-                    in_quotes(address)));
+    throw std::runtime_error(fmt::format(
+        "cannot listen on {}: the address is in use, or is not one of this machine's{}",
+        in_quotes(address),
+        access.key.empty() ? "" : ", or the TLS files are not PEM files that belong together"));
   }
   for (const char* name :
        {v1::DtnService::service_full_name(), v1::EitService::service_full_name()}) {
@@ -119,8 +135,8 @@ Service::Service(const std::string& address, const Call& parts)
 }
 
 Service::~Service() {
-  listener_->gate.close();
   listener_->server->GetHealthCheckService()->Shutdown();
+  listener_->gate.close_streams();
   listener_->server->Shutdown(std::chrono::system_clock::now() + kGrace);
 }
 

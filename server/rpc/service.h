@@ -5,6 +5,8 @@
 #include <string>
 
 #include "server/call.h"
+#include "server/net/access.h"
+#include "server/watch/metrics.h"
 
 namespace dtn::server {
 
@@ -12,8 +14,8 @@ namespace dtn::server {
 class Service {
  public:
   // Throws if it cannot listen on `address`. What `parts` refers to must outlive it.
-  Service(const std::string& address, const Call& parts);
-  // Gives calls in flight a few seconds to finish.
+  Service(const std::string& address, const Access& access, Metrics& metrics, const Call& parts);
+  // Gives calls in flight time to finish.
   ~Service();
 
   // With the port that was chosen, if port 0 was asked for.

@@ -14,9 +14,11 @@ std::shared_ptr<const void> Cache::find_or_make(const std::string& key,
   std::unique_lock lock(mutex_);
   made_.wait(lock, [&] { return !in_the_making_.contains(key); });
   if (const auto found = index_.find(key); found != index_.end()) {
+    ++usage_.hits;
     entries_.splice(entries_.begin(), entries_, found->second);
     return found->second->second.value;
   }
+  ++usage_.misses;
   in_the_making_.insert(key);
   lock.unlock();
 
@@ -33,15 +35,15 @@ std::shared_ptr<const void> Cache::find_or_make(const std::string& key,
 
 void Cache::insert(const std::string& key, Sized sized) {
   sized.bytes += key.size() + kBookkeeping;
-  if (sized.bytes > budget_) return;
-  bytes_ += sized.bytes;
+  if (sized.bytes > usage_.budget) return;
+  usage_.bytes += sized.bytes;
   entries_.emplace_front(key, std::move(sized));
   index_.emplace(entries_.front().first, entries_.begin());
-  while (bytes_ > budget_) evict(std::prev(entries_.end()));
+  for (; usage_.bytes > usage_.budget; ++usage_.evictions) evict(std::prev(entries_.end()));
 }
 
 void Cache::evict(Entries::iterator entry) {
-  bytes_ -= entry->second.bytes;
+  usage_.bytes -= entry->second.bytes;
   index_.erase(entry->first);
   entries_.erase(entry);
 }
@@ -54,9 +56,9 @@ void Cache::forget(std::string_view prefix) {
   }
 }
 
-std::size_t Cache::bytes() const {
+Cache::Usage Cache::usage() const {
   const std::scoped_lock lock(mutex_);
-  return bytes_;
+  return usage_;
 }
 
 }  // namespace dtn::server

@@ -1,6 +1,6 @@
 // Keeps the most recently used values, up to a budget of bytes. Callers with one key wait for one
-// making of it. A value stays alive while someone
-// holds it, even after it has been evicted. Safe to share between threads.
+// making of it. A value stays alive while someone holds it, even after it has been evicted. Safe to
+// share between threads.
 #pragma once
 
 #include <condition_variable>
@@ -19,11 +19,19 @@ namespace dtn::server {
 
 class Cache : public Keeper {
  public:
-  explicit Cache(std::size_t budget) : budget_(budget) {}
+  struct Usage {
+    std::size_t budget = 0;
+    std::size_t bytes = 0;
+    std::size_t hits = 0;
+    std::size_t misses = 0;
+    std::size_t evictions = 0;
+  };
+
+  explicit Cache(std::size_t budget) : usage_{.budget = budget} {}
 
   // Drops every entry whose key starts with the prefix.
   void forget(std::string_view prefix);
-  std::size_t bytes() const;
+  Usage usage() const;
 
  private:
   using Entries = std::list<std::pair<std::string, Sized>>;
@@ -33,13 +41,12 @@ class Cache : public Keeper {
   void insert(const std::string& key, Sized sized);
   void evict(Entries::iterator entry);
 
-  const std::size_t budget_;
   mutable std::mutex mutex_;
   std::condition_variable made_;
   Entries entries_;  // The most recently used comes first.
   std::unordered_map<std::string_view, Entries::iterator> index_;
   std::unordered_set<std::string> in_the_making_;
-  std::size_t bytes_ = 0;
+  Usage usage_;
 };
 
 }  // namespace dtn::server

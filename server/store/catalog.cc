@@ -105,7 +105,11 @@ std::shared_ptr<const LoadedOperator> Catalog::find(const std::shared_ptr<const 
 
 void Catalog::erase_domain(const std::string& id) {
   store_.domains.erase(id);
-  cache_.forget("operator " + id);
+  forget(id);
+}
+
+void Catalog::forget(const std::string& domain_id) {
+  cache_.forget("operator " + domain_id);
   cache_.forget("recipe ");
 }
 
@@ -114,8 +118,7 @@ void Catalog::erase_operator(const std::string& id) {
   if (!store_.operators.erase(id)) {
     throw ApiError(v1::REASON_NOT_FOUND, "operator {} has not been trained", id);
   }
-  cache_.forget(fmt::format("operator {} {}", domain_id, id));
-  cache_.forget("recipe " + id);
+  forget(domain_id);
 }
 
 }  // namespace dtn::server

@@ -83,6 +83,8 @@ class Catalog {
   std::shared_ptr<const LoadedRbf> find_rbf(const Recipe& recipe);
   std::shared_ptr<const LoadedOperator> find(const std::shared_ptr<const Recipe>& recipe);
 
+  // Drops a domain's operators from the cache, or all if the id is empty.
+  void forget(const std::string& domain_id);
   // These delete from the store as well.
   void erase_domain(const std::string& id);
   void erase_operator(const std::string& id);

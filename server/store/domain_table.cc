@@ -1,5 +1,6 @@
 #include "server/store/domain_table.h"
 
+#include "server/store/erasures.h"
 #include "server/wire/names.h"
 
 namespace dtn::server {
@@ -38,7 +39,10 @@ std::vector<v1::Domain> DomainTable::list(const Page& page) const {
 }
 
 void DomainTable::erase(const std::string& id) {
-  database_.write("DELETE FROM domains WHERE id = $1", {id});
+  database_.transact([&](Connection& connection) {
+    connection.run("DELETE FROM domains WHERE id = $1", {id});
+    Erasures::record(connection, id);
+  });
 }
 
 v1::Domain DomainTable::summary_in(const Row& row) const {

@@ -5,7 +5,9 @@
 #include <random>
 
 #include "server/api_error.h"
+#include "server/limits.h"
 #include "server/store/aliases.h"
+#include "server/store/operator_table.h"
 #include "server/wire/names.h"
 
 namespace dtn::server {
@@ -13,6 +15,7 @@ namespace {
 
 constexpr const char* kSelectJobs =
     "SELECT id, domain, state, created, updated, progress, error FROM jobs ";
+constexpr const char* kCountJobs = "SELECT count(*) FROM jobs WHERE state = $1";
 
 // An update that takes effect only while the lease $2 on job $1 holds.
 std::string leased_update(std::string_view assignments) {
@@ -54,12 +57,18 @@ void JobTable::enqueue(const std::string& id, const Order& order) {
     if (connection.run("SELECT id FROM domains WHERE id = $1", {order.domain_id}).empty()) {
       throw_unknown("domain", order.domain_id);
     }
-    connection.run(
+    const Rows queued = connection.run(
         "INSERT INTO jobs (id, domain, state, created, updated, options) "
         "VALUES ($1, $2, 'queued', now_ms(), now_ms(), $3) ON CONFLICT (id) DO UPDATE "
         "SET state = 'queued', updated = now_ms(), attempts = 0, progress = NULL, error = NULL "
-        "WHERE jobs.state IN ('failed', 'cancelled')",
+        "WHERE jobs.state IN ('failed', 'cancelled') RETURNING id",
         {id, order.domain_id, Bytes{order.options.SerializeAsString()}});
+    if (!queued.empty() &&
+        std::stoll(connection.run(kCountJobs, {"queued"})[0][0]) > kMaxQueuedJobs) {
+      throw ApiError(v1::REASON_BUSY,
+                     "the queue has its limit of {} jobs; wait for some, or cancel them",
+                     kMaxQueuedJobs);
+    }
   });
 }
 
@@ -94,19 +103,30 @@ std::vector<v1::Job> JobTable::list(const Page& page) const {
   return jobs;
 }
 
+std::int64_t JobTable::count(std::string_view state) const {
+  return std::stoll(database_.read(kCountJobs, {state})[0][0]);
+}
+
 std::optional<Lease> JobTable::claim(Duration duration, const std::string& id) {
   const std::string next =
-      "SELECT id FROM jobs WHERE state IN ('queued', 'running') AND $1 IN ('', id) "
+      "SELECT id, attempts + 1, now_ms() - updated FROM jobs WHERE state IN ('queued', 'running') "
+      "AND $1 IN ('', id) "
       "AND (state = 'queued' OR lease_end < now_ms()) ORDER BY updated LIMIT 1";
-  if (database_.read(next, {id}).empty()) return std::nullopt;  // Idle servers take no lock.
-  const std::int64_t token = new_token();
-  const Rows rows = database_.write(
-      "UPDATE jobs SET state = 'running', updated = now_ms(), attempts = attempts + 1, "
-      "lease_token = $2, lease_end = now_ms() + $3 WHERE id = (" +
-          next + ") RETURNING id, attempts",
-      {id, token, duration.count()});
-  if (rows.empty()) return std::nullopt;
-  return Lease{.job_id = rows[0][0], .token = token, .attempt = std::stoi(rows[0][1])};
+  std::optional<Lease> lease;
+  if (database_.read(next, {id}).empty()) return lease;  // Idle servers take no lock.
+  database_.transact([&](Connection& connection) {
+    const Rows rows = connection.run(next, {id});
+    if (rows.empty()) return;
+    lease = {.job_id = rows[0][0],
+             .token = new_token(),
+             .attempt = std::stoi(rows[0][1]),
+             .waited = Duration(std::stoll(rows[0][2]))};
+    connection.run(
+        "UPDATE jobs SET state = 'running', updated = now_ms(), attempts = attempts + 1, "
+        "lease_token = $2, lease_end = now_ms() + $3 WHERE id = $1",
+        {lease->job_id, lease->token, duration.count()});
+  });
+  return lease;
 }
 
 bool JobTable::renew(const Lease& lease, Duration duration, const v1::Progress& progress) {
@@ -119,16 +139,13 @@ bool JobTable::renew(const Lease& lease, Duration duration, const v1::Progress& 
 
 bool JobTable::succeed(const Lease& lease, const v1::TrainingReport& report,
                        const std::string& model) {
-  const std::string checksum = content_hash(model);
   bool held = false;
   database_.transact([&](Connection& connection) {
     held = !connection
                 .run(leased_update("state = 'succeeded', progress = NULL"),
                      {lease.job_id, lease.token})
                 .empty();
-    if (!held) return;
-    connection.run("INSERT INTO operators VALUES ($1, now_ms(), $2, $3, $4)",
-                   {lease.job_id, Bytes{report.SerializeAsString()}, checksum, Bytes{model}});
+    if (held) OperatorTable::insert(connection, lease.job_id, report, model);
   });
   return held;
 }

@@ -35,6 +35,7 @@ struct Lease {
   std::int64_t token = 0;
   // Counts this one, and those before it that ended with their server's death.
   int attempt = 1;
+  std::chrono::milliseconds waited{0};
 };
 
 class JobTable {
@@ -43,13 +44,14 @@ class JobTable {
 
   explicit JobTable(Database& database) : database_(database) {}
 
-  // Does nothing if the job is queued, running or has succeeded.
+  // Does nothing if the job is queued, running or has succeeded. Throws if the queue is full.
   void enqueue(const std::string& id, const Order& order);
   void cancel(const std::string& id);
   // These two throw if there is no such job.
   v1::Job get(const std::string& id) const;
   Order order(const std::string& id) const;
   std::vector<v1::Job> list(const Page& page) const;
+  std::int64_t count(std::string_view state) const;
 
   // The job that has waited longest, or the one with this id if that is not empty.
   std::optional<Lease> claim(Duration duration, const std::string& id = {});

@@ -15,6 +15,9 @@ class OperatorTable {
  public:
   explicit OperatorTable(Database& database) : database_(database) {}
 
+  // Within the transaction that ends its job.
+  static void insert(Connection& connection, const std::string& id,
+                     const v1::TrainingReport& report, const std::string& model);
   // These two leave out nodes, normals and weights, which follow from the domain and the options.
   std::optional<v1::Operator> find(const std::string& id) const;
   std::vector<v1::Operator> list(const Page& page) const;

@@ -53,9 +53,10 @@ std::vector<std::vector<std::string>> migrations() {
            id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
            created BIGINT NOT NULL,
            report BYTEA NOT NULL,  -- dtn.v1.TrainingReport
-           checksum TEXT NOT NULL,
+           checksum TEXT NOT NULL,  -- Of the report and the model
            model BYTEA NOT NULL  -- dtn.stored.Model
          ))",
+      "CREATE TABLE erasures (number BIGINT PRIMARY KEY, domain TEXT NOT NULL)",
   }};
 }
 

@@ -92,8 +92,9 @@ class SqliteConnection : public Connection {
 
   void check(int result) const {
     if (result == SQLITE_OK) return;
-    throw ApiError(result == SQLITE_BUSY ? v1::REASON_UNAVAILABLE : v1::REASON_INTERNAL,
-                   "the store failed: {}", sqlite3_errmsg(handle_.get()));
+    v1::Reason reason = result == SQLITE_FULL ? v1::REASON_STORE_FULL : v1::REASON_INTERNAL;
+    if (result == SQLITE_BUSY) reason = v1::REASON_UNAVAILABLE;
+    throw ApiError(reason, "the store failed: {}", sqlite3_errmsg(handle_.get()));
   }
 
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_{nullptr, sqlite3_close};

@@ -122,7 +122,7 @@ TEST(Cache, EvictsTheLeastRecentlyUsedButNotFromItsHolder) {
   for (const char* key : {"a", "c", "a", "b"}) get(key);
   EXPECT_EQ(made, "abcb");
   EXPECT_EQ(held->size, 10'000);
-  EXPECT_LE(cache.bytes(), 25'000);
+  EXPECT_LE(cache.usage().bytes, 25'000);
 }
 
 TEST(Cache, MakesAValueOnceForManyCallers) {

@@ -5,6 +5,8 @@
 
 namespace dtn::cli {
 
+Output check_health(Session& session, const Arguments& arguments);
+
 Output add_domain(Session& session, const Arguments& arguments);
 Output list_domains(Session& session, const Arguments& arguments);
 Output show_domain(Session& session, const Arguments& arguments);

@@ -26,6 +26,15 @@ Output show_with_picture(Session& session, const v1::Domain& domain) {
 
 }  // namespace
 
+// Unlike the standard health service, this tries the store as well.
+Output check_health(Session& session, const Arguments& /*arguments*/) {
+  v1::ListDomainsRequest request;
+  request.set_page_size(1);
+  session.client().call(request);
+  return {.facts = R"({"status":"serving"})",
+          .columns = {{.cells = std::vector<std::string>{"serving"}}}};
+}
+
 Output add_domain(Session& session, const Arguments& /*arguments*/) {
   return show_with_picture(session, session.register_file());
 }

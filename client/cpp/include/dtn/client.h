@@ -9,6 +9,7 @@
 #include <optional>
 #include <string>
 
+#include "dtn/access.h"
 #include "dtn/error.h"
 #include "dtn/v1/eit.pb.h"
 #include "dtn/v1/query.pb.h"
@@ -20,6 +21,7 @@ namespace dtn::client {
 class Client {
  public:
   struct Options {
+    Access access;
     // The deadline of each call, its retries included.
     std::chrono::milliseconds timeout = std::chrono::minutes(10);
     // The deadline of each wait for a job. The job itself goes on.
@@ -32,7 +34,7 @@ class Client {
     std::function<void(const v1::Job&)> on_progress;
   };
 
-  // Connects on the first call. The address is HOST:PORT.
+  // Connects on the first call. The address is HOST:PORT or unix:PATH.
   explicit Client(const std::string& address);
   Client(const std::string& address, Options options);
 

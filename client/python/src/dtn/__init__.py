@@ -1,5 +1,6 @@
 """A client for the dtn service, with NumPy in and out. See docs/python.md."""
 
+from dtn._access import Access
 from dtn._arrays import Field
 from dtn._client import Client
 from dtn._connection import Error
@@ -7,6 +8,7 @@ from dtn._eit import Background, Images, Medium, Protocol, Setup
 from dtn._operator import Operator, Samples
 
 __all__ = [
+    "Access",
     "Background",
     "Client",
     "Error",

@@ -7,6 +7,7 @@ from typing import Any, Self
 from numpy.typing import ArrayLike
 
 from dtn import _shapes
+from dtn._access import Access
 from dtn._api import Message
 from dtn._arrays import Fields, matrix
 from dtn._connection import Connection
@@ -40,13 +41,15 @@ class Client(Connection):
         self,
         address: str | None = None,
         *,
+        access: Access | None = None,
         timeout: float = 600,
         retry_for: float = 3,
         train_on_demand: bool = True,
         on_progress: Callable[[Message], None] | None = None,
     ) -> None:
         address = address or os.environ.get("DTN_SERVER") or "127.0.0.1:50051"
-        super().__init__(address, timeout, retry_for, train_on_demand, on_progress)
+        access = access or Access.from_environment()
+        super().__init__(address, access, timeout, retry_for, train_on_demand, on_progress)
 
     def __enter__(self) -> Self:
         return self

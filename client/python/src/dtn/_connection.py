@@ -1,23 +1,21 @@
 """Calls, with deadlines, retries and training on demand."""
 
 import contextlib
+import functools
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import grpc
 
+from dtn._access import Access
 from dtn._api import CLASSES, METHODS, Message
 
 # More than any query needs, unless someone keeps deleting its operators.
 _MAX_TRAININGS = 8
-_CHANNEL_OPTIONS = [
-    ("grpc.max_receive_message_length", -1),
-    ("grpc.initial_reconnect_backoff_ms", 100),
-    ("grpc.max_reconnect_backoff_ms", 1000),
-    # A web proxy from the environment would be sent the user's data, even for localhost.
-    ("grpc.enable_http_proxy", 0),
-]
+# A proxy whose server dies in mid-call resets the stream, and gRPC reports that under any of these
+# codes. The server's own errors have a reason.
+_CUT_OFF = {(code, "UNSPECIFIED") for code in ("CANCELLED", "INTERNAL", "UNKNOWN")}
 
 
 class Error(Exception):
@@ -45,12 +43,14 @@ class Connection:
     def __init__(
         self,
         address: str,
+        access: Access,
         timeout: float,
         retry_for: float,
         train_on_demand: bool,
         on_progress: Callable[[Message], None] | None,
     ) -> None:
-        self._channel = grpc.insecure_channel(address, _CHANNEL_OPTIONS)
+        self._channel = access.channel(address)
+        self._headers = access.headers()
         self._timeout, self._retry_for = timeout, retry_for
         self._train_on_demand, self._on_progress = train_on_demand, on_progress
 
@@ -102,10 +102,10 @@ class Connection:
         finally:
             responses.cancel()
 
-    @staticmethod
-    def _stub(kind: Any, method: str) -> Any:
+    def _stub(self, kind: Any, method: str) -> Any:
         known = METHODS[method]
-        return kind(known.path, known.request.SerializeToString, known.response.FromString)
+        stub = kind(known.path, known.request.SerializeToString, known.response.FromString)
+        return functools.partial(stub, metadata=self._headers)
 
     def _send(self, method: str, request: Message) -> Message:
         send = self._stub(self._channel.unary_unary, method)
@@ -121,8 +121,10 @@ class Connection:
 
     def _pause(self, failure: Any, waited: float, patience: float) -> float:
         """Raises unless the call should be made again. Returns the time waited in all."""
-        if failure.code() != grpc.StatusCode.UNAVAILABLE or waited >= patience:
-            raise _error_from(failure) from None
+        error = _error_from(failure)
+        passing = error.code == "UNAVAILABLE" or (error.code, error.reason) in _CUT_OFF
+        if not passing or waited >= patience:
+            raise error from None
         pause = min(max(waited, 0.02), 0.5)
         end = time.monotonic() + pause
         # A channel reconnects only while something waits on it.

@@ -1,0 +1,70 @@
+"""How a client proves who it is, and checks who the server is."""
+
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import grpc
+
+File = str | os.PathLike[str] | None
+
+_LOCAL = re.compile(r"unix:.*|(localhost|127(\.\d{1,3}){3}|\[::1\]):\d+")
+_CHANNEL_OPTIONS = [
+    ("grpc.max_receive_message_length", -1),
+    ("grpc.initial_reconnect_backoff_ms", 100),
+    ("grpc.max_reconnect_backoff_ms", 1000),
+    # A web proxy from the environment would be sent the user's data, even for localhost.
+    ("grpc.enable_http_proxy", 0),
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Access:
+    """A bearer token or its file, and PEM files for TLS.
+
+    `tls` trusts the system's authorities, and any of the PEM files implies it. `plaintext` lets the
+    token travel unencrypted to another machine.
+    """
+
+    token: str | None = field(default=None, repr=False)
+    token_file: File = None
+    tls: bool = False
+    tls_ca: File = None
+    tls_cert: File = None
+    tls_key: File = None
+    plaintext: bool = False
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """From DTN_TOKEN, DTN_TLS_CA and so on, which the command line reads too."""
+        settings: dict[str, Any] = {
+            name: os.environ.get("DTN_" + name.upper(), "") for name in cls.__dataclass_fields__
+        }
+        for switch in ("tls", "plaintext"):
+            settings[switch] = settings[switch].lower() in ("1", "true", "yes", "on")
+        return cls(**settings)
+
+    def headers(self) -> list[tuple[str, str]]:
+        token = Path(self.token_file).read_text("utf-8-sig") if self.token_file else self.token
+        if not token:
+            return []
+        if not re.fullmatch(r"[!-~]+", token.strip()):
+            raise ValueError("the token must be ASCII characters without spaces")
+        return [("authorization", "Bearer " + token.strip())]
+
+    def channel(self, address: str) -> Any:
+        if bool(self.tls_cert) != bool(self.tls_key):
+            raise ValueError("a client certificate and its key must be given together")
+        files = (self.tls_ca, self.tls_key, self.tls_cert)
+        if self.tls or any(files):
+            contents = [Path(file).read_bytes() if file else None for file in files]
+            credentials = grpc.ssl_channel_credentials(*contents)
+            return grpc.secure_channel(address, credentials, _CHANNEL_OPTIONS)
+        if self.headers() and not self.plaintext and not _LOCAL.fullmatch(address):
+            raise ValueError(
+                f"the token would travel unencrypted to {address}; turn on the option `tls`, or "
+                "`plaintext` on a network you trust"
+            )
+        return grpc.insecure_channel(address, _CHANNEL_OPTIONS)

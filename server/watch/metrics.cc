@@ -1,0 +1,132 @@
+#include "server/watch/metrics.h"
+
+#include <absl/status/status.h>
+#include <prometheus/counter.h>
+#include <prometheus/exposer.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+
+#include <optional>
+
+#include "server/api_error.h"
+#include "server/jobs/ticker.h"
+#include "server/net/address.h"
+#include "server/net/token.h"
+#include "server/store/cache.h"
+#include "server/store/job_table.h"
+
+namespace dtn::server {
+namespace {
+
+using prometheus::BuildCounter;
+using prometheus::BuildHistogram;
+using prometheus::Counter;
+using prometheus::Family;
+using prometheus::Histogram;
+using prometheus::MetricFamily;
+using prometheus::MetricType;
+
+Histogram::BucketBoundaries seconds() {
+  return {3e-5, 1e-4, 3e-4, 1e-3, 3e-3, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 30, 100, 300};
+}
+
+// What is read off the cache and the store at each visit.
+class Readings : public prometheus::Collectable {
+ public:
+  Readings(const Cache& cache, const JobTable& jobs) : cache_(cache), jobs_(jobs) {}
+
+  std::vector<MetricFamily> Collect() const override {
+    std::vector<MetricFamily> all;
+    const auto add = [&](const char* name, const char* help, auto count) {
+      const auto value = static_cast<double>(count);
+      const bool counter = std::string_view(name).ends_with("_total");
+      all.push_back({.name = name,
+                     .help = help,
+                     .type = counter ? MetricType::Counter : MetricType::Gauge,
+                     .metric = {{.counter = {value}, .gauge = {value}}}});
+    };
+    const Cache::Usage usage = cache_.usage();
+    add("dtn_cache_bytes", "What the cache holds", usage.bytes);
+    add("dtn_cache_budget_bytes", "What the cache may hold", usage.budget);
+    add("dtn_cache_hits_total", "Lookups that found their value", usage.hits);
+    add("dtn_cache_misses_total", "Lookups that had to make it", usage.misses);
+    add("dtn_cache_evictions_total", "Values dropped for room", usage.evictions);
+    Complaints("count the jobs").attempt([&] {
+      add("dtn_jobs_queued", "Jobs that wait, in the whole store", jobs_.count("queued"));
+      add("dtn_jobs_running", "Jobs that run, on all servers", jobs_.count("running"));
+    });
+    return all;
+  }
+
+ private:
+  const Cache& cache_;
+  const JobTable& jobs_;
+};
+
+}  // namespace
+
+struct Metrics::Parts {
+  Family<Counter>& counter(const char* name, const char* help) const {
+    return BuildCounter().Name(name).Help(help).Register(*registry);
+  }
+  Family<Histogram>& histogram(const char* name, const char* help) const {
+    return BuildHistogram().Name(name).Help(help).Register(*registry);
+  }
+
+  std::shared_ptr<Readings> readings;
+  std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
+  Family<Counter>& calls = counter("dtn_calls_total", "Calls that have ended");
+  Family<Histogram>& call_work = histogram("dtn_call_seconds", "The work on a call");
+  Histogram& call_wait =
+      histogram("dtn_call_wait_seconds", "The wait for a turn").Add({}, seconds());
+  Family<Histogram>& job_work = histogram("dtn_job_seconds", "The work on a job");
+  Histogram& job_wait =
+      histogram("dtn_job_wait_seconds", "The wait in the queue").Add({}, seconds());
+  std::optional<prometheus::Exposer> page;
+};
+
+Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& jobs)
+    : parts_(std::make_unique<Parts>(std::make_shared<Readings>(cache, jobs))) {
+  if (options.listen.empty()) return;
+  if (!is_local(options.listen) && options.token_file.empty()) {
+    throw std::runtime_error(fmt::format(
+        "other machines could read the metrics at {}; require a token with --metrics-token-file",
+        in_quotes(options.listen)));
+  }
+  require_free(options.listen);
+  prometheus::Exposer& page = parts_->page.emplace(options.listen);
+  if (!options.token_file.empty()) {
+    page.RegisterAuth([token = Token(options.token_file)](const std::string& /*user*/,
+                                                          const std::string& password) {
+      return token.matches(password);
+    });
+  }
+  page.RegisterCollectable(parts_->registry);
+  page.RegisterCollectable(parts_->readings);
+  address_ = fmt::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')),
+                         page.GetListeningPorts().front());
+}
+
+Metrics::~Metrics() = default;
+
+Metrics::Meter Metrics::meter(const std::string& method) {
+  const auto calls = [this, method](int code) -> Counter& {
+    const std::string name = absl::StatusCodeToString(static_cast<absl::StatusCode>(code));
+    return parts_->calls.Add({{"method", method}, {"code", name}});
+  };
+  // Looking up labels is slow beside a query, so for the usual case it is done now.
+  return [calls, &successes = calls(0), &wait = parts_->call_wait,
+          &work = parts_->call_work.Add({{"method", method}}, seconds())](int code, double waited,
+                                                                          double worked) {
+    (code == 0 ? successes : calls(code)).Increment();
+    wait.Observe(waited);
+    work.Observe(worked);
+  };
+}
+
+void Metrics::record_job(const std::string& outcome, double waited, double worked) {
+  parts_->job_wait.Observe(waited);
+  parts_->job_work.Add({{"outcome", outcome}}, seconds()).Observe(worked);
+}
+
+}  // namespace dtn::server

@@ -7,7 +7,6 @@ namespace dtn::server {
 
 inline constexpr int kMaxRequestBytes = 256 << 20;
 inline constexpr int kMaxCalls = 1024;
-inline constexpr int kMaxTurns = 32;
 inline constexpr int kMaxStreams = 256;
 inline constexpr int kMaxWorkers = 64;
 inline constexpr int kMaxQueuedJobs = 10'000;

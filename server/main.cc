@@ -71,6 +71,16 @@ void serve_parent(Server::Options options) {
   }
 }
 
+// Freed matrices are reused, which spares page faults. But glibc would keep them for good, in a
+// heap for almost every thread, so the heaps are few, and now and then give back what they do not
+// use.
+Ticker tame_allocator() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
+  return {std::chrono::seconds(2), "return memory", [] { malloc_trim(0); }};
+}
+
 struct Flags {
   Server::Options options;
   LogFormat log_format = LogFormat::kText;
@@ -142,10 +152,7 @@ int run(int argc, char** argv) {
   Server::Options& options = flags.options;
   if (options.data_dir.empty() && options.store.empty()) options.data_dir = default_data_dir();
 
-  // Large matrices go back to the system when freed. Small ones are reused, which spares page
-  // faults.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 32 << 20);
+  const Ticker trimming = tame_allocator();
   spdlog::info("OpenBLAS uses its {} kernels", start_blas());
   if (flags.is_private) {
     serve_parent(options);

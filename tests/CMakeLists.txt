@@ -22,6 +22,23 @@ dtn_add_tests(server_tests LIBRARIES dtn_server dtn_client SOURCES
   server/service_test.cc
   server/store_test.cc)
 
+# Other builds only compile the fuzzers, so that they are linted and cannot rot.
+function(dtn_add_fuzzer name library)
+  if(DTN_SANITIZE MATCHES address)
+    add_executable(${name} ${ARGN})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  else()
+    add_library(${name} OBJECT ${ARGN})
+  endif()
+  target_link_libraries(${name} PRIVATE ${library} absl::strings)
+endfunction()
+dtn_add_fuzzer(fuzz_requests dtn_server fuzz/requests.cc fuzz/mutator.cc)
+dtn_add_fuzzer(fuzz_files dtn_files fuzz/files.cc)
+
+add_library(cpp_example OBJECT ../examples/cpp/lshape.cc)
+target_link_libraries(cpp_example PRIVATE dtn::client)
+
 # Debian's modules belong to Debian's interpreter, which need not be the first on PATH.
 find_program(DTN_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB end_to_end_tests CONFIGURE_DEPENDS end_to_end/test_*.py)

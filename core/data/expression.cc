@@ -10,6 +10,8 @@
 namespace dtn {
 namespace {
 
+constexpr int kMaxNesting = 200;
+
 std::string printable(std::string_view text, std::size_t limit) {
   std::string shown(text.substr(0, limit));
   std::ranges::replace_if(shown, [](unsigned char c) { return c < ' ' || c > '~'; }, '?');
@@ -27,6 +29,16 @@ std::size_t find_assignment(std::string_view text) {
     }
   }
   return std::string_view::npos;
+}
+
+int nesting(std::string_view text) {
+  int depth = 0;
+  int deepest = 0;
+  for (const char c : text) {
+    if (c == '(') deepest = std::max(deepest, ++depth);
+    if (c == ')') --depth;
+  }
+  return deepest;
 }
 
 }  // namespace
@@ -58,6 +70,10 @@ Expression::Expression(std::string text)
   if (text_.size() > kMaxExpressionLength) {
     throw Error(Fault::kLimit, "the expression {} has {} characters; the limit is {}", quoted(),
                 text_.size(), kMaxExpressionLength);
+  }
+  if (nesting(text_) > kMaxNesting) {
+    throw Error(Fault::kLimit, "the expression {} nests {} brackets; the limit is {}", quoted(),
+                nesting(text_), kMaxNesting);
   }
   const auto mistake = [&](std::string_view what) {
     return Error(Fault::kExpression, "cannot read the expression {}: {}", quoted(), what);

@@ -75,11 +75,13 @@ std::shared_ptr<const Sites> interior_sites(Cache& cache, const Recipe& recipe,
   });
 }
 
-std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size) {
+std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size,
+                                        Index values_each) {
   if (size < 1) {
     throw ApiError(v1::REASON_BAD_REQUEST, "the grid's size is {}; it must be at least 1", size);
   }
   require_within(Index{size} * size, kMaxTargets, "grid points");
+  require_within(values_each * size * size, kMaxAnswerValues, "values to return");
   return cache.get(fmt::format("grid {} {}", recipe.domain_id, size), [&] {
     auto sites = std::make_shared<Sites>();
     sites->kind = Sites::Kind::kGrid;

@@ -8,6 +8,7 @@
 
 #include "dtn/v1/query.pb.h"
 #include "server/api_error.h"
+#include "server/limits.h"
 #include "server/store/catalog.h"
 
 namespace dtn::server {
@@ -38,18 +39,21 @@ struct Sites {
 // Each throws for a point that is not where it should be.
 std::shared_ptr<const Sites> interior_sites(Cache& cache, const Recipe& recipe,
                                             const v1::Matrix& points);
-std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size);
+std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size,
+                                        Index values_each);
 std::shared_ptr<const Sites> boundary_sites(Cache& cache, const Recipe& recipe,
                                             const v1::Matrix& points);
 std::shared_ptr<const Sites> node_sites(Cache& cache, const Recipe& recipe);
 
-// For a request with the targets `points` or `grid`.
+// For a request with the targets `points` or `grid`. Throws if the answer would be too large.
 template <typename Request>
 std::shared_ptr<const Sites> interior_sites_of(Cache& cache, const Recipe& recipe,
-                                               const Request& request) {
-  if (request.has_grid()) return grid_sites(cache, recipe, request.grid());
+                                               const Request& request, Index values_each) {
+  if (request.has_grid()) return grid_sites(cache, recipe, request.grid(), values_each);
   if (!request.has_points()) throw ApiError(v1::REASON_BAD_REQUEST, "give either points or a grid");
-  return interior_sites(cache, recipe, request.points());
+  auto sites = interior_sites(cache, recipe, request.points());
+  require_within(values_each * sites->reply_size(), kMaxAnswerValues, "values to return");
+  return sites;
 }
 
 // For a request whose `points` are by default the nodes.

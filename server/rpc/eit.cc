@@ -53,15 +53,19 @@ v1::Field potentials(const Call& call, const Experiment& experiment, const Respo
   return message;
 }
 
-std::optional<Cells> read_cells(const Domain& domain, const v1::SensitivityRequest& request) {
+std::optional<Cells> read_cells(const Domain& domain, const v1::SensitivityRequest& request,
+                                Index values_each) {
   if (request.has_pixels()) {
     require_range("the count of pixels", request.pixels(), 1, kMaxPixels);
+    require_within(values_each * request.pixels() * request.pixels(), kMaxAnswerValues,
+                   "values to return");
     return Cells::pixels(domain, request.pixels());
   }
   if (!request.has_mesh()) return std::nullopt;
   const auto& mesh = request.mesh();
   const Matrix triangles = read_columns(mesh.triangles(), "triangles");
   require_within(triangles.cols(), kMaxTriangles, "triangles");
+  require_within(values_each * triangles.cols(), kMaxAnswerValues, "values to return");
   return Cells::triangles(domain, read_points(mesh.nodes(), "mesh nodes", 3 * kMaxTriangles),
                           triangles, mesh.one_based() ? 1 : 0);
 }
@@ -73,10 +77,9 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
   const Protocol& protocol = experiment.grounded();
   std::shared_ptr<const Sites> sites;
   if (request.targets_case() != v1::ForwardRequest::TARGETS_NOT_SET || request.gradient()) {
-    sites = interior_sites_of(call.cache, experiment.recipe(), request);
     const Index columns = std::max(protocol.drives.rows(), protocol.drives.cols());
-    require_within(columns * sites->reply_size() * (request.gradient() ? 3 : 1), kMaxAnswerValues,
-                   "values to return");
+    sites = interior_sites_of(call.cache, experiment.recipe(), request,
+                              columns * (request.gradient() ? 3 : 1));
   }
   const auto solution = experiment.solve();
   Phasors readings =
@@ -114,9 +117,8 @@ v1::SensitivityResponse handle(const Call& call, const v1::SensitivityRequest& r
   const Complex by_conductivity = experiment.volts() / (conductivity * conductivity);
   const Index electrodes = protocol.drives.rows();
   Phasors jacobian;
-  if (const std::optional<Cells> cells = read_cells(experiment.domain(), request)) {
-    require_within(cells->size() * std::max(protocol.size(), electrodes * electrodes / 4),
-                   kMaxAnswerValues, "values to return");
+  if (const std::optional<Cells> cells = read_cells(
+          experiment.domain(), request, std::max(protocol.size(), electrodes * electrodes / 4))) {
     const auto solution = experiment.solve();
     const std::string key = fmt::format("cells {} {} {}", experiment.key(), request.pixels(),
                                         content_hash(request.mesh().SerializeAsString()));

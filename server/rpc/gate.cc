@@ -2,6 +2,10 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include <algorithm>
+#include <optional>
+#include <thread>
+
 #include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/limits.h"
@@ -10,17 +14,22 @@ namespace dtn::server {
 
 using namespace std::chrono_literals;
 
+// Enough that a few long calls do not hold up the short ones.
+Gate::Gate(Call parts)
+    : parts_(std::move(parts)),
+      free_turns_(std::clamp(4 * static_cast<int>(std::thread::hardware_concurrency()), 8, 60)) {}
+
 Gate::Turn::Turn(Gate& gate, const Call& call) : gate_(gate) {
   std::unique_lock lock(gate.mutex_);
-  while (!gate.turn_ended_.wait_for(lock, 100ms, [&] { return gate.turns_ < kMaxTurns; })) {
+  while (!gate.turn_ended_.wait_for(lock, 100ms, [&] { return gate.free_turns_ > 0; })) {
     call.checkpoint();
   }
-  ++gate.turns_;
+  --gate.free_turns_;
 }
 
 Gate::Turn::~Turn() {
   const std::scoped_lock lock(gate_.mutex_);
-  --gate_.turns_;
+  ++gate_.free_turns_;
   gate_.turn_ended_.notify_one();
 }
 
@@ -39,12 +48,13 @@ grpc::Status Gate::run(const grpc::ServerContext& context, const Work& work) con
   }
 }
 
-grpc::Status Gate::serve(const grpc::ServerContext& context, const Metrics::Meter& meter,
+grpc::Status Gate::serve(const grpc::ServerContext& context, const Metrics::Meter& meter, Load load,
                          const Work& work) {
   const Stopwatch stopwatch;
   double waited = 0;
   grpc::Status status = run(context, [&](const Call& call) {
-    const Turn turn(*this, call);
+    std::optional<Turn> turn;
+    if (load == Load::kComputes) turn.emplace(*this, call);
     waited = stopwatch.seconds();
     work(call);
   });

@@ -15,6 +15,10 @@
 
 namespace dtn::server {
 
+// Only calls that compute wait for a turn, so a busy server can still be checked and told to
+// cancel.
+enum class Load : std::uint8_t { kLooksUp, kComputes };
+
 class Gate {
  public:
   using Work = std::function<void(const Call&)>;
@@ -32,9 +36,9 @@ class Gate {
     Gate& gate_;
   };
 
-  explicit Gate(Call parts) : parts_(std::move(parts)) {}
+  explicit Gate(Call parts);
 
-  grpc::Status serve(const grpc::ServerContext& context, const Metrics::Meter& meter,
+  grpc::Status serve(const grpc::ServerContext& context, const Metrics::Meter& meter, Load load,
                      const Work& work);
   // Each open stream holds a thread, so their count is limited. They take their own turns.
   grpc::Status serve_stream(grpc::ServerContext& context, const Metrics::Meter& meter,
@@ -49,7 +53,7 @@ class Gate {
   std::atomic<bool> closing_ = false;
   std::mutex mutex_;
   std::condition_variable turn_ended_;
-  int turns_ = 0;
+  int free_turns_;
   std::condition_variable stream_ended_;
   std::set<grpc::ServerContext*> streams_;
 };

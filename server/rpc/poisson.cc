@@ -18,7 +18,11 @@ using Request = v1::SolvePoissonRequest;
 
 std::shared_ptr<const Sites> sites_of(const Call& call, const Recipe& recipe,
                                       const Request& request) {
-  if (!request.flux()) return interior_sites_of(call.cache, recipe, request);
+  const Index cases =
+      std::max({request.source().expressions_size(), request.source().values().rows(),
+                request.data().expressions_size(), request.data().values().rows()});
+  if (!request.flux())
+    return interior_sites_of(call.cache, recipe, request, cases * (request.gradient() ? 3 : 1));
   if (request.has_grid())
     throw ApiError(v1::REASON_BAD_REQUEST, "flux is given on the boundary, not on a grid");
   return flux_sites_of(call.cache, recipe, request);

@@ -44,9 +44,8 @@ double spectrum_accuracy(const Answer& answer, Index count) {
 v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInteriorRequest& request) {
   Selection selection(call, request);
   const Batch batch(request.data(), selection.recipe());
-  const auto sites = interior_sites_of(call.cache, selection.recipe(), request);
-  require_within(batch.cases() * sites->reply_size() * (request.gradient() ? 3 : 1),
-                 kMaxAnswerValues, "values to return");
+  const auto sites = interior_sites_of(call.cache, selection.recipe(), request,
+                                       batch.cases() * (request.gradient() ? 3 : 1));
   if (request.gradient()) require_adaptive(selection, "gradients");
   aim_network(selection, *sites, Quantity::kValue);
 

@@ -20,11 +20,11 @@ namespace {
 constexpr std::chrono::seconds kGrace(25);
 
 // Declares the method for a unary RPC, whose request type picks the handler.
-#define DTN_UNARY(Method, Response)                                                     \
+#define DTN_UNARY(Method, Response, load)                                               \
   const Metrics::Meter meter_of_##Method = metrics.meter(#Method);                      \
   grpc::Status Method(grpc::ServerContext* context, const v1::Method##Request* request, \
                       std::add_pointer_t<Response> response) override {                 \
-    return gate.serve(*context, meter_of_##Method,                                      \
+    return gate.serve(*context, meter_of_##Method, Load::load,                          \
                       [&](const Call& call) { *response = handle(call, *request); });   \
   }
 
@@ -35,23 +35,23 @@ struct DtnMethods : v1::DtnService::Service {
   Metrics& metrics;
   const Metrics::Meter stream_meter = metrics.meter("WatchJob");
 
-  DTN_UNARY(RegisterDomain, v1::Domain)
-  DTN_UNARY(GetDomain, v1::Domain)
-  DTN_UNARY(ListDomains, v1::ListDomainsResponse)
-  DTN_UNARY(DeleteDomain, Empty)
-  DTN_UNARY(GetSketch, v1::Sketch)
-  DTN_UNARY(Train, v1::Job)
-  DTN_UNARY(GetJob, v1::Job)
-  DTN_UNARY(ListJobs, v1::ListJobsResponse)
-  DTN_UNARY(CancelJob, v1::Job)
-  DTN_UNARY(GetOperator, v1::Operator)
-  DTN_UNARY(ListOperators, v1::ListOperatorsResponse)
-  DTN_UNARY(DeleteOperator, Empty)
-  DTN_UNARY(EvaluateInterior, v1::EvaluateInteriorResponse)
-  DTN_UNARY(ApplyDtn, v1::ApplyDtnResponse)
-  DTN_UNARY(GetDtnMatrix, v1::GetDtnMatrixResponse)
-  DTN_UNARY(GetSpectrum, v1::GetSpectrumResponse)
-  DTN_UNARY(SolvePoisson, v1::SolvePoissonResponse)
+  DTN_UNARY(RegisterDomain, v1::Domain, kComputes)
+  DTN_UNARY(GetDomain, v1::Domain, kLooksUp)
+  DTN_UNARY(ListDomains, v1::ListDomainsResponse, kLooksUp)
+  DTN_UNARY(DeleteDomain, Empty, kLooksUp)
+  DTN_UNARY(GetSketch, v1::Sketch, kComputes)
+  DTN_UNARY(Train, v1::Job, kComputes)
+  DTN_UNARY(GetJob, v1::Job, kLooksUp)
+  DTN_UNARY(ListJobs, v1::ListJobsResponse, kLooksUp)
+  DTN_UNARY(CancelJob, v1::Job, kLooksUp)
+  DTN_UNARY(GetOperator, v1::Operator, kComputes)
+  DTN_UNARY(ListOperators, v1::ListOperatorsResponse, kLooksUp)
+  DTN_UNARY(DeleteOperator, Empty, kLooksUp)
+  DTN_UNARY(EvaluateInterior, v1::EvaluateInteriorResponse, kComputes)
+  DTN_UNARY(ApplyDtn, v1::ApplyDtnResponse, kComputes)
+  DTN_UNARY(GetDtnMatrix, v1::GetDtnMatrixResponse, kComputes)
+  DTN_UNARY(GetSpectrum, v1::GetSpectrumResponse, kComputes)
+  DTN_UNARY(SolvePoisson, v1::SolvePoissonResponse, kComputes)
 
   grpc::Status WatchJob(grpc::ServerContext* context, const v1::WatchJobRequest* request,
                         grpc::ServerWriter<v1::Job>* stream) override {
@@ -68,14 +68,14 @@ struct EitMethods : v1::EitService::Service {
   Metrics& metrics;
   const Metrics::Meter stream_meter = metrics.meter("ReconstructStream");
 
-  DTN_UNARY(RegisterSetup, v1::RegisterSetupResponse)
-  DTN_UNARY(GetSetup, v1::Setup)
-  DTN_UNARY(ListSetups, v1::ListSetupsResponse)
-  DTN_UNARY(DeleteSetup, Empty)
-  DTN_UNARY(Forward, v1::ForwardResponse)
-  DTN_UNARY(Sensitivity, v1::SensitivityResponse)
-  DTN_UNARY(FitBackground, v1::FitBackgroundResponse)
-  DTN_UNARY(Reconstruct, v1::ReconstructResponse)
+  DTN_UNARY(RegisterSetup, v1::RegisterSetupResponse, kComputes)
+  DTN_UNARY(GetSetup, v1::Setup, kLooksUp)
+  DTN_UNARY(ListSetups, v1::ListSetupsResponse, kLooksUp)
+  DTN_UNARY(DeleteSetup, Empty, kLooksUp)
+  DTN_UNARY(Forward, v1::ForwardResponse, kComputes)
+  DTN_UNARY(Sensitivity, v1::SensitivityResponse, kComputes)
+  DTN_UNARY(FitBackground, v1::FitBackgroundResponse, kComputes)
+  DTN_UNARY(Reconstruct, v1::ReconstructResponse, kComputes)
 
   grpc::Status ReconstructStream(
       grpc::ServerContext* context,

@@ -1,9 +1,12 @@
 """A real dtn-server on a loopback port, and the command line pointed at it."""
 
+import base64
+import http.client
 import itertools
 import json
 import os
 import subprocess
+import time
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +15,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("DTN_BIN", ROOT / "build" / "bin"))
 L_SHAPE = {"outer": {"polygon": [[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]]}}
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
+# Training options for a job that outlasts any test.
+ENDLESS = {"nodes": 64, "method": "adam", "adam": {"epochs": 10_000}}
 
 
 def case(name):
@@ -32,9 +37,37 @@ def assert_close_and_honest(answer, truth, limit, uncertainty=1e-12):
     assert estimate.max() <= 100 * limit
 
 
+def wait_for_state(client, job, state):
+    for _ in range(3000):
+        found = client.get("job", job)
+        if found.state == found.State.Value("STATE_" + state):
+            return
+        time.sleep(0.02)
+    raise TimeoutError(f"{job} never became {state}")
+
+
+def refusal(folder, *flags):
+    """What a server says when it will not start."""
+    listen = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
+    command = [BIN / "dtn-server", "--data-dir", folder / "data", *listen, *flags]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout) == (1, "")
+    return done.stderr
+
+
+def scrape(address, password=None):
+    connection = http.client.HTTPConnection(address)
+    secret = base64.b64encode(f"prometheus:{password}".encode()).decode()
+    connection.request("GET", "/metrics", headers={"Authorization": "Basic " + secret})
+    reply = connection.getresponse()
+    lines = [line for line in reply.read().decode().splitlines() if line.startswith("dtn_")]
+    return reply.status, {line.split()[0]: float(line.split()[1]) for line in lines}
+
+
 class Service:
-    def __init__(self, folder, *flags):
-        self.folder, self.flags = folder, flags
+    def __init__(self, folder, *flags, address="127.0.0.1:0", wrapper=()):
+        self.folder, self.flags, self.wrapper = folder, flags, wrapper
+        self.address = self.first_address = address
         self.numbers = itertools.count()
 
     def __enter__(self):
@@ -42,22 +75,38 @@ class Service:
         return self
 
     def __exit__(self, *_):
-        self.kill()
+        """Unlike a kill, a stop lets a sanitizer look for leaks."""
+        assert self.process.returncode is not None or self.stop() == 0, self.log()
 
-    def start(self, address="127.0.0.1:0"):
-        command = [
-            BIN / "dtn-server",
-            "--listen",
-            address,
-            "--data-dir",
-            self.folder / "data",
-        ]
-        self.process = subprocess.Popen([*command, *self.flags], stdout=subprocess.PIPE, text=True)
-        self.address = self.process.stdout.readline().split()[-1]
+    def launch(self, address=None):
+        where = ["--listen", address or self.first_address, "--data-dir", self.folder / "data"]
+        command = map(str, [*self.wrapper, BIN / "dtn-server", *where, *self.flags])
+        with open(self.folder / "log", "a") as log:
+            self.process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=log, text=True)
+
+    def start(self, address=None):
+        self.launch(address)
+        announcement = self.process.stdout.readline()
+        assert announcement, self.log()
+        self.address = announcement.split()[-1]
 
     def kill(self):
         self.process.kill()
         self.process.communicate()
+
+    def stop(self, patience=120):
+        self.process.terminate()
+        try:
+            return self.process.wait(patience)
+        finally:
+            self.kill()
+
+    def restart(self):
+        self.kill()
+        self.start(self.address)
+
+    def log(self):
+        return (self.folder / "log").read_text()
 
     def file(self, content, extension="csv"):
         """A new file: JSON for a dict, text for a string, and rows for anything else."""

@@ -1,0 +1,158 @@
+"""Many clients, limits, and callers who leave."""
+
+import multiprocessing
+import os
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import grpc
+import numpy as np
+import pytest
+from disks import check_interior, disk
+from service import DISK, ENDLESS, L_SHAPE, Service, scrape
+
+from dtn import Client, Error, Medium, Protocol
+
+CLIENTS = 32
+RADII = 1 + np.arange(48) / 48
+CACHE_MIB = 32
+
+
+def resident_mib(process):
+    pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def one_checked_call(client, random):
+    radius = float(random.choice(RADII))
+    operator, choice = client.operator(str(radius)), random.integers(100)
+    if choice < 35:
+        check_interior(operator, radius, random.uniform(-0.7, 0.7, (random.integers(1, 200), 2)))
+    elif choice < 65:
+        (x, y), sizes = operator.nodes.T, random.normal(size=(random.integers(1, 20), 1))
+        np.testing.assert_allclose(
+            operator.flux(sizes * x**2).values, sizes * (x**2 - y**2) / radius, atol=1e-6
+        )
+    elif choice < 70:
+        np.testing.assert_allclose(operator.spectrum(3).values * radius, [0, 1, 1], atol=1e-8)
+    elif choice < 78:
+        size = random.uniform(1, 2)
+        assert operator.poisson(f"4*{size}", "0", [0, 0]).values == pytest.approx(
+            [-size * radius**2]
+        )
+    elif choice < 92:
+        conductivity = random.uniform(1, 2)
+        voltage = client.setup("tank").forward(
+            Protocol.quadruples([[0, 1, 3, 2]]), Medium(conductivity=conductivity)
+        )
+        assert voltage.values == pytest.approx([np.log(2) / np.pi / conductivity])
+    elif choice < 98:
+        with pytest.raises(Error, match="outside"):
+            operator.interior("x", [3, 0])
+    else:
+        fresh = random.uniform(2, 3)
+        check_interior(client.operator(disk(fresh)), fresh)
+        client.delete("domain", client.register_domain(disk(fresh)).name)
+
+
+def be_a_client(address, seed, end):
+    random, calls = np.random.default_rng(seed), 0
+    with Client(address) as client:
+        while time.time() < end:
+            one_checked_call(client, random)
+            calls += 1
+    return calls
+
+
+def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
+    seconds = pytestconfig.getoption("load_seconds")
+    with Service(tmp_path, "--cache-mib", CACHE_MIB) as dtn, Client(dtn.address) as client:
+        client.setup({**DISK, "electrodes": {"count": 4}}, name="tank").forward(Protocol.scan())
+        for radius in map(float, RADII):
+            client.wait(client.train(client.register_domain(disk(radius), str(radius)).name).name)
+        assert (tmp_path / "data" / "dtn.sqlite3").stat().st_size > CACHE_MIB << 20
+
+        with ProcessPoolExecutor(CLIENTS, multiprocessing.get_context("spawn")) as pool:
+            list(pool.map(time.sleep, CLIENTS * [1]))
+            end = time.time() + seconds
+            clients = [pool.submit(be_a_client, dtn.address, seed, end) for seed in range(CLIENTS)]
+            memory = []
+            while time.time() < end:
+                memory.append(resident_mib(dtn.process))
+                time.sleep(0.05)
+            calls = sum(one.result() for one in clients)
+    settled = memory[int(len(memory) * min(1 / 3, 30 / seconds)) :]  # The cache fills first.
+    levels = [np.median(part) for part in np.array_split(settled, max(2, seconds // 60))]
+    print(f"\n{calls} answers; median MiB over time: {np.round(levels)}; peak {max(memory):.0f}")
+    assert calls > CLIENTS
+    if not os.environ.get("DTN_SANITIZED"):  # A sanitizer holds on to freed memory.
+        assert max(levels) <= 1.1 * min(levels)
+
+
+@pytest.mark.parametrize(
+    "ask",
+    [
+        lambda client, grid: client.operator(L_SHAPE).gradient("x^2", grid=grid),
+        lambda client, grid: client.operator(L_SHAPE).poisson("x", "0", grid=grid),
+        lambda client, grid: client.setup({**L_SHAPE, "electrodes": {"count": 3}}).potential(
+            Protocol.trigonometric(), grid=grid
+        ),
+    ],
+    ids=["laplace", "poisson", "eit"],
+)
+def test_work_stops_when_its_caller_has_gone(tmp_path, ask):
+    with Service(tmp_path, "--metrics", "127.0.0.1:0") as dtn:
+        address = dtn.process.stdout.readline().split()[-1]
+        ask(Client(dtn.address), 4)
+        with pytest.raises(Error) as raised:
+            ask(Client(dtn.address, timeout=0.5), 1500)
+        assert raised.value.code == "DEADLINE_EXCEEDED"
+        # Work that ran to its end would count as a success.
+        for _ in range(600):
+            if any('code="CANCELLED"' in name for name in scrape(address)[1]):
+                return
+            time.sleep(0.1)
+    pytest.fail("the call was not cancelled")
+
+
+def test_requests_past_a_limit_are_refused_before_memory_is_taken(dtn, client):
+    operator = client.operator(DISK)
+    operator.spectrum(2)
+    tank = client.setup({**DISK, "electrodes": {"count": 16}})
+    angles = np.linspace(0, 6, 20_001)
+    before = resident_mib(dtn.process)
+    for ask in (
+        lambda: client.register_domain(np.c_[np.cos(angles), np.sin(angles)]),
+        lambda: client.train(DISK, nodes=2**30),
+        lambda: operator.interior("x", grid=2**15),
+        lambda: operator.interior(256 * ["x"], grid=2048),
+        lambda: operator.flux(257 * ["x"]),
+        lambda: operator.flux(5001 * "x+" + "x"),
+        lambda: operator.flux(201 * "(" + "x" + 201 * ")"),
+        lambda: operator.spectrum(2**30),
+        lambda: operator.poisson(256 * ["x"], 0, grid=2048),
+        lambda: client.setup({**DISK, "electrodes": {"count": 256}}).sensitivity(
+            Protocol.scan(), pixels=64
+        ),
+        lambda: tank.sensitivity(Protocol.scan(), pixels=512),
+        lambda: tank.potential(Protocol.scan(), grid=2048),
+    ):
+        with pytest.raises(Error, match="limit") as raised:
+            ask()
+        assert raised.value.reason == "LIMIT_EXCEEDED"
+        assert resident_mib(dtn.process) < before + 60
+
+
+def test_streams_are_limited_and_leave_room_for_queries(dtn, client):
+    operator = client.operator(DISK)
+    operator.spectrum(2)
+    name = client.train(DISK, **ENDLESS).name.encode()
+    with grpc.insecure_channel(dtn.address) as channel:
+        watch = channel.unary_stream("/dtn.v1.DtnService/WatchJob")
+        streams = [watch(bytes([10, len(name)]) + name) for _ in range(256)]
+        for stream in streams:
+            next(stream)
+        with pytest.raises(Error, match="256 open streams"):
+            client.wait(name.decode())
+        check_interior(operator, 1)

@@ -1,0 +1,80 @@
+// Gives mutated files to every reader that takes their format. Any Failure will do, since it has a
+// message for the user. MAT files are left out: their reader is a library.
+
+#include <array>
+#include <functional>
+#include <random>
+
+#include "client/cli/failure.h"
+#include "client/cli/files/measurements.h"
+#include "client/cli/files/mesh_file.h"
+#include "client/cli/files/samples.h"
+#include "client/cli/files/setup_file.h"
+#include "client/cli/files/shape_file.h"
+#include "tests/fuzz/seeds.h"
+#include "tests/server/scratch_folder.h"
+
+namespace dtn::cli {
+namespace {
+
+constexpr std::array<std::string_view, 3> kExtensions{"csv", "json", "npy"};
+
+void read_in_every_way(const std::string& path) {
+  const auto attempt = [](const std::function<void()>& read) {
+    try {
+      read();
+    } catch (const Failure&) {
+      return false;
+    }
+    return true;
+  };
+  attempt([&] { read_shape_file(path, false); });
+  attempt([&] { read_setup_file(path, true); });
+  attempt([&] { read_mesh_file(path); });
+  attempt([&] { protocol_in(path, 4); });
+  attempt([&] { read_frames(path, 2, 2); });
+  Table table;
+  if (!attempt([&] { table = read_table(path, {"values"}); })) return;
+  attempt([&] { points_in(table); });
+  attempt([&] { boundary_data_in(table, 4); });
+  attempt([&] { source_data_in(table); });
+  attempt([&] { read_currents(path, 4); });
+  attempt([&] { read_measurement_patterns(path, 4); });
+  attempt([&] { read_quadruples(path); });
+}
+
+// The seeds of npy files are their headers.
+std::string npy_file(const std::string& header) {
+  return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header +
+         std::string(64, '\x3f');
+}
+
+}  // namespace
+}  // namespace dtn::cli
+
+// NOLINTBEGIN(readability-identifier-naming)
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  using dtn::cli::kExtensions;
+  static const dtn::ScratchFolder folder;
+  if (size == 0) return 0;
+  const auto path =
+      folder.path() / fmt::format("input.{}", kExtensions[data[0] % kExtensions.size()]);
+  std::ofstream(path, std::ios::binary) << std::string(data + 1, data + size);
+  dtn::cli::read_in_every_way(path);
+  return 0;
+}
+
+extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
+                                               std::size_t room, unsigned seed) {
+  using dtn::cli::kExtensions;
+  static const auto seeds = dtn::fuzz::read_seeds("files.txt");
+  std::minstd_rand random(seed);
+  if (size > 0 && random() % 16 != 0) {
+    return dtn::fuzz::write_input(data[0], dtn::fuzz::mutated({data + 1, data + size}), data, room);
+  }
+  const auto& [extension, text] = seeds[random() % seeds.size()];
+  return dtn::fuzz::write_input(
+      std::ranges::find(kExtensions, extension) - kExtensions.begin(),
+      dtn::fuzz::mutated(extension == "npy" ? dtn::cli::npy_file(text) : text), data, room);
+}
+// NOLINTEND(readability-identifier-naming)

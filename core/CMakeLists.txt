@@ -42,6 +42,7 @@ add_library(dtn_core STATIC
   laplace/node_map.cc
   laplace/operator.cc
   laplace/probes.cc
+  laplace/quick_bound.cc
   laplace/refinement.cc
   laplace/scan.cc
   laplace/singularity.cc

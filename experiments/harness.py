@@ -3,20 +3,27 @@
 import contextlib
 import itertools
 import json
+import os
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 ROOT = Path(__file__).resolve().parent.parent
 BIN = ROOT / "build" / "bin"
+sys.path.insert(0, str(ROOT / "client" / "python" / "src"))
+import dtn as dtn  # noqa: E402
 
 
 class Dtn:
-    def __init__(self, folder: Path, address: str) -> None:
+    def __init__(self, folder: Path, address: str, pid: int) -> None:
         self.folder = folder
         self.address = address
+        self.pid = pid
         self._numbers = itertools.count()
 
     def file(self, content: object) -> Path:
@@ -33,17 +40,31 @@ class Dtn:
 
 
 @contextlib.contextmanager
-def running() -> Iterator[Dtn]:
-    with tempfile.TemporaryDirectory() as folder:
+def running(data: Path | None = None) -> Iterator[Dtn]:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = str(data or scratch)
         command = [str(BIN / "dtn-server"), "--listen", "127.0.0.1:0", "--data-dir", folder]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as server:
             try:
                 assert server.stdout
-                yield Dtn(Path(folder), server.stdout.readline().split()[-1])
+                yield Dtn(Path(folder), server.stdout.readline().split()[-1], server.pid)
             finally:
                 server.terminate()
+
+
+def freefem(script: Path, *numbers: float) -> list[float]:
+    """Gives a script these numbers, on one thread, and returns those that it prints."""
+    environment = {"FF_LOADPATH": "/usr/lib/freefem++", **os.environ, "OPENBLAS_NUM_THREADS": "1"}
+    command = ["FreeFem++-nw", "-v", "0", str(script)]
+    given = "".join(f"{number}\n" for number in numbers)
+    output = subprocess.check_output(command, input=given, env=environment, text=True)
+    return [float(word) for word in output.split()]
+
+
+def relative_error(values: Any, truth: Any) -> float:
+    return float(abs(np.asarray(values) - truth).max() / abs(np.asarray(truth)).max())
 
 
 def case(name: str) -> Any:

@@ -8,10 +8,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from harness import ROOT, case, print_table, running
-
-sys.path.insert(0, str(ROOT / "client" / "python" / "src"))
-import dtn  # noqa: E402
+from harness import case, dtn, freefem, print_table, relative_error, running
 
 CASE = case("poisson_lshape_exp")
 POINTS, TRUTH = np.array(CASE["interior"])[:, :2], np.array(CASE["interior"])[:, 2]
@@ -20,8 +17,7 @@ WANTED = 1e-7
 
 
 def row(name: str, values: object, seconds: float) -> list[object]:
-    error = abs(np.asarray(values) - TRUTH).max() / abs(TRUTH).max()
-    return [name, f"{error:.0e}", f"{1e3 * seconds:.1f}"]
+    return [name, f"{relative_error(values, TRUTH):.0e}", f"{1e3 * seconds:.1f}"]
 
 
 def lifting() -> list[object]:
@@ -39,13 +35,9 @@ def lifting() -> list[object]:
 def finite_elements() -> list[object]:
     """On the coarsest of a series of graded meshes that gives the wanted accuracy."""
     script = Path(__file__).with_name("poisson_lshape.edp")
-    environment = {"FF_LOADPATH": "/usr/lib/freefem++", **os.environ, "OPENBLAS_NUM_THREADS": "1"}
     for grading in 0.6 * 0.85 ** np.arange(12):
-        numbers = " ".join(map(str, [grading, REPEATS, len(POINTS), *POINTS.ravel(), "\n"]))
-        command = ["FreeFem++-nw", "-v", "0", str(script)]
-        output = subprocess.check_output(command, input=numbers, env=environment, text=True)
-        unknowns, seconds, *values = map(float, output.split())
-        if abs(values - TRUTH).max() <= WANTED * abs(TRUTH).max():
+        unknowns, seconds, *values = freefem(script, grading, REPEATS, len(POINTS), *POINTS.ravel())
+        if relative_error(values, TRUTH) <= WANTED:
             return row(f"FreeFem++, P4, {unknowns:.0f} unknowns", values, seconds)
     raise RuntimeError("no mesh was fine enough")
 

@@ -1,7 +1,6 @@
 // dtn-server: reads its flags, and serves until it is told to stop.
 
 #include <absl/cleanup/cleanup.h>
-#include <malloc.h>
 #include <spdlog/spdlog.h>
 #include <unistd.h>
 
@@ -11,6 +10,7 @@
 #include <cstdlib>
 
 #include "core/linalg/matrix.h"
+#include "server/allocator.h"
 #include "server/server.h"
 #include "server/watch/logging.h"
 
@@ -69,16 +69,6 @@ void serve_parent(Server::Options options) {
   announce(server);
   while (std::getchar() != EOF) {
   }
-}
-
-// Freed matrices are reused, which spares page faults. But glibc would keep them for good, in a
-// heap for almost every thread, so the heaps are few, and now and then give back what they do not
-// use.
-Ticker tame_allocator() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
-  return {std::chrono::seconds(2), "return memory", [] { malloc_trim(0); }};
 }
 
 struct Flags {

@@ -29,12 +29,33 @@ std::size_t NodeMap::bytes() const {
 
 TargetMap::TargetMap(const Operator& op, const NodeMap& nodes, const Targets& targets)
     : matrix_(product(op.model().factors.divided(op.rows(targets)), nodes.projected())),
-      influence_(op.model().collocation, op.domain().diameter(), targets) {}
+      influence_(op.model().collocation, op.domain().diameter(), targets),
+      bound_(op, nodes.residual(), nodes.doubts(), influence_.kernel(), targets.derivative()) {
+  for (Index i = 0; i < matrix_.rows(); ++i) {
+    if (std::isnan(matrix_(i, 0))) undefined_.push_back(i);
+  }
+}
+
+Matrix TargetMap::errors(const Quality& quality) const {
+  Matrix result = influence_.errors(quality.misfit);
+  result(undefined_, Eigen::all).setConstant(kNaN);
+  return result;
+}
+
+Answer TargetMap::apply(const Operator& op, const NodeMap& nodes, const MatrixView& values) const {
+  Answer answer{.values = product(matrix_, values)};
+  const std::vector<Index> rough = bound_.estimate(values, answer);
+  if (std::ssize(rough) == values.cols()) {
+    answer.errors = errors(nodes.assess(op, values));
+  } else if (!rough.empty()) {
+    answer.errors(Eigen::all, rough) = errors(nodes.assess(op, values(Eigen::all, rough)));
+  }
+  answer.errors(undefined_, Eigen::all).setConstant(kNaN);
+  return answer;
+}
 
 Answer TargetMap::apply(const MatrixView& values, const Quality& quality) const {
-  Answer answer{.values = product(matrix_, values), .errors = influence_.errors(quality.misfit)};
-  answer.errors = answer.values.array().isNaN().select(kNaN, answer.errors);
-  return answer;
+  return {.values = product(matrix_, values), .errors = errors(quality)};
 }
 
 // The interpolant is the data here, by definition, so its own doubt does not count.

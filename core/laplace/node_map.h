@@ -4,6 +4,7 @@
 
 #include "core/laplace/influence.h"
 #include "core/laplace/operator.h"
+#include "core/laplace/quick_bound.h"
 
 namespace dtn {
 
@@ -19,6 +20,8 @@ class NodeMap {
   const Matrix& projected() const { return projected_; }
   // From values at the nodes to the fit's residual at the check points.
   const Matrix& residual() const { return residual_; }
+  // From values at the nodes to the interpolation's doubt there.
+  const SparseRows& doubts() const { return doubts_; }
   std::size_t bytes() const;
 
  private:
@@ -33,14 +36,24 @@ class TargetMap {
  public:
   TargetMap(const Operator& op, const NodeMap& nodes, const Targets& targets);
 
+  // Data so smooth that a quick bound is within the default tolerance get that as their estimate.
+  Answer apply(const Operator& op, const NodeMap& nodes, const MatrixView& values) const;
+  // With the full estimate, which is sharper and costs many times as much as the values do.
   Answer apply(const MatrixView& values, const Quality& quality) const;
   // Column j is the answer for data that are 1 at node j and 0 at the others.
   Answer entries(const Operator& op, const NodeMap& nodes) const;
-  std::size_t bytes() const { return bytes_of(matrix_) + bytes_of(influence_.kernel()); }
+  std::size_t bytes() const {
+    return bytes_of(matrix_) + bytes_of(influence_.kernel()) + bound_.bytes();
+  }
 
  private:
+  Matrix errors(const Quality& quality) const;
+
   Matrix matrix_;
   Influence influence_;
+  QuickBound bound_;
+  // The targets that are corners, where derivatives are NaN.
+  std::vector<Index> undefined_;
 };
 
 }  // namespace dtn

@@ -6,6 +6,7 @@
 
 #include "core/linalg/lapack.h"
 #include "core/linalg/least_squares.h"
+#include "core/linalg/simd.h"
 
 namespace dtn {
 namespace {
@@ -23,6 +24,14 @@ Matrix multiply(const MatrixView& a, CBLAS_TRANSPOSE form, const MatrixView& b) 
                 a.data(), stride(a), b.data(), stride(b), 0, result.data(), stride(result));
   }
   return result;
+}
+
+DTN_KERNEL double largest_magnitude(const double* values, Index count) {
+  double largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (Index i = 0; i < count; ++i)
+    largest = std::abs(values[i]) > largest ? std::abs(values[i]) : largest;
+  return largest;
 }
 
 }  // namespace
@@ -60,8 +69,9 @@ Matrix solve_triangle(const MatrixView& r, Matrix b) {
 }
 
 Vector column_sizes(const MatrixView& a) {
-  if (a.rows() == 0) return Vector::Zero(a.cols());
-  return a.cwiseAbs().colwise().maxCoeff().transpose();
+  Vector sizes(a.cols());
+  for (Index j = 0; j < a.cols(); ++j) sizes[j] = largest_magnitude(a.col(j).data(), a.rows());
+  return sizes;
 }
 
 std::string start_blas() {

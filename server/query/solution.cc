@@ -33,7 +33,8 @@ Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& 
       accuracy_(Vector::Zero(batch.cases())) {
   if (worth_a_matrix(batch, sites)) {
     nodes_ = node_map(call.cache, loaded);
-    node_quality_ = nodes_->assess(loaded.op, batch.values());
+    if (loaded.recipe->options.has_tolerance())
+      fit_.quality = nodes_->assess(loaded.op, batch.values());
   } else {
     fit_ = batch.fit(loaded);
   }
@@ -45,7 +46,8 @@ Answer Solution::adaptive_answer(Quantity quantity, const Targets& targets) cons
       fmt::format("target map {} {} {}", loaded_.serial, sites_.serial, static_cast<int>(quantity));
   const auto map = call_.cache.get(
       key, [&] { return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets); });
-  return map->apply(batch_.values(), node_quality_);
+  return loaded_.recipe->options.has_tolerance() ? map->apply(batch_.values(), fit_.quality)
+                                                 : map->apply(loaded_.op, *nodes_, batch_.values());
 }
 
 Answer Solution::answer(Quantity quantity, int window) {
@@ -61,7 +63,7 @@ Answer Solution::answer(Quantity quantity, int window) {
   }
   // Samples are held only to an explicit tolerance, and the fast path is spared the reckoning.
   if (!batch_.expressions().empty() || loaded_.recipe->options.has_tolerance()) {
-    accuracy_ = accuracy_.cwiseMax(loaded_.op.accuracy(quality(), targets, answer));
+    accuracy_ = accuracy_.cwiseMax(loaded_.op.accuracy(fit_.quality, targets, answer));
   }
   // No finer operator could undo what smoothing changes, so that counts in the estimate alone.
   if (window > 0 && !loaded_.has_network()) {
@@ -77,7 +79,7 @@ Answer Solution::loop_totals() {
 
 Point Solution::worst_point(Index of_case) const {
   Index patch = 0;
-  quality().misfit.col(of_case).maxCoeff(&patch);
+  fit_.quality.misfit.col(of_case).maxCoeff(&patch);
   return loaded_.op.model().collocation.patches[patch].middle.point;
 }
 

@@ -29,7 +29,6 @@ class Solution {
 
  private:
   Answer adaptive_answer(Quantity quantity, const Targets& targets) const;
-  const Quality& quality() const { return nodes_ ? node_quality_ : fit_.quality; }
 
   const Call& call_;
   const LoadedOperator& loaded_;
@@ -37,7 +36,7 @@ class Solution {
   const Sites& sites_;
   // Either the answers come from cached matrices, or the data are fitted.
   std::shared_ptr<const NodeMap> nodes_;
-  Quality node_quality_;
+  // With cached matrices it has no strengths, and a quality only for an explicit tolerance.
   Fit fit_;
   Vector accuracy_;
 };

@@ -1,0 +1,22 @@
+// Settings for glibc's allocator that suit a server of matrices.
+#pragma once
+
+#include <malloc.h>
+
+#include <thread>
+
+#include "server/jobs/ticker.h"
+
+namespace dtn::server {
+
+// Freed matrices are reused, which spares page faults. But glibc would keep them for good, in a
+// heap for almost every thread, so the heaps are few, and while the result lives they now and then
+// give back what they do not use.
+inline Ticker tame_allocator() {
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
+  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
+  return {std::chrono::seconds(2), "return memory", [] { malloc_trim(0); }};
+}
+
+}  // namespace dtn::server

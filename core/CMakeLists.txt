@@ -9,6 +9,7 @@ add_library(dtn_core STATIC
   eit/cell_energies.cc
   eit/cells.cc
   eit/contacts.cc
+  eit/coupling.cc
   eit/electrodes.cc
   eit/inclusions.cc
   eit/interfaces.cc

@@ -48,6 +48,20 @@ class Memo {
     return keeper_->get(owner_ + ' ' + key, make);
   }
 
+  // This memo if it has met the key before, and otherwise one that keeps nothing. What is used only
+  // once then pushes nothing out, and its memory is used again at once.
+  Memo if_familiar(const std::string& key) const {
+    struct Mark {
+      std::size_t bytes() const { return 0; }
+    };
+    bool familiar = true;
+    get("met " + key, [&] {
+      familiar = false;
+      return std::make_shared<Mark>();
+    });
+    return familiar ? *this : Memo();
+  }
+
   // The share of one of the owner's parts.
   Memo part(const std::string& name) const {
     return keeper_ == nullptr ? Memo() : Memo(*keeper_, owner_ + ' ' + name);

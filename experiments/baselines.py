@@ -69,7 +69,10 @@ def prototype(folder: Path, domain: Any, g: str, points: Array) -> tuple[float, 
     """The seconds that it trains for at the tolerance 1e-8, and its values."""
     sys.path.append(str(folder))
     module = importlib.import_module("adaptive_operator")
-    loops = [edges_of(domain["outer"], False), *(edges_of(h, True) for h in domain.get("holes", []))]
+    loops = [
+        edges_of(domain["outer"], False),
+        *(edges_of(h, True) for h in domain.get("holes", [])),
+    ]
     start = time.perf_counter()
     operator = module.Operator(loops)
     seconds = time.perf_counter() - start
@@ -84,13 +87,22 @@ def chest_by_finite_elements() -> tuple[float, float, float, float]:
     t = np.linspace(0, 1, 200_001) + 1 / 32  # It starts between two electrodes.
     points = series(chest["setup"]["outer"]["fourier"])(t)[0]
     along = np.r_[0, np.cumsum(abs(np.diff(points)))]
-    centers = np.array([along[abs(points - complex(*one["center"])).argmin()] for one in chest["setup"]["electrodes"]])
+    centers = np.array(
+        [
+            along[abs(points - complex(*one["center"])).argmin()]
+            for one in chest["setup"]["electrodes"]
+        ]
+    )
     ends = 2 * np.pi * np.interp(np.sort(np.r_[centers - 0.01, centers + 0.01]), along, t)
     rank = np.argsort(np.argsort(centers))
     for size in 0.008 * 0.9 ** np.arange(30):
-        unknowns, remeshed, kept, *entries = freefem(Path(__file__).with_name("chest_p2.edp"), size, 3, *ends)
+        unknowns, remeshed, kept, *entries = freefem(
+            Path(__file__).with_name("chest_p2.edp"), size, 3, *ends
+        )
         admittance = np.reshape(entries, (16, 16))[np.ix_(rank, rank)]
-        error = relative_error(chest["currents"] @ np.linalg.pinv(admittance, 1e-9), chest["voltages"])
+        error = relative_error(
+            chest["currents"] @ np.linalg.pinv(admittance, 1e-9), chest["voltages"]
+        )
         if error <= 1e-4:
             return unknowns, remeshed, kept, error
     raise RuntimeError("no mesh was fine enough")

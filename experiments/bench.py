@@ -46,7 +46,9 @@ class Bench:
         self.client = dtn.Client(address)
         self.client.register_domain(L_SHAPE["domain"], "ell")
         self.client.setup(case("eit_chest")["setup"], "chest")
-        self.client.setup({**DISK, "electrodes": {"count": 16, "width": 0.1}, "contact_impedance": 0.01}, "disk")
+        self.client.setup(
+            {**DISK, "electrodes": {"count": 16, "width": 0.1}, "contact_impedance": 0.01}, "disk"
+        )
 
     def figures(self, name: str) -> dict[str, float]:
         lines = subprocess.check_output([BIN / "dtn-bench", name, *self.addresses], text=True)
@@ -57,7 +59,9 @@ class Bench:
         script = folder_in("DTN_PROTOTYPES") / "lshape_graded_p4.edp"
         return np.median([freefem(script) for _ in range(9)], axis=0)
 
-    def first_answer(self, domain: Any, g: str, points: Any, repeats: int) -> tuple[float, float, Any]:
+    def first_answer(
+        self, domain: Any, g: str, points: Any, repeats: int
+    ) -> tuple[float, float, Any]:
         """The seconds from nothing to an answer, those of training alone, and the values."""
         times = []
         for _ in range(repeats):
@@ -73,7 +77,9 @@ class Bench:
         _, their_error, theirs, _ = self.graded_p4()
         ours, _, values = self.first_answer(L_SHAPE["domain"], "x^2", [0.99, 0.99], 9)
         self.client.register_domain(L_SHAPE["domain"], "ell")
-        yield row("Cold L-shape; FreeFem++, P4", ours, theirs, 2, abs(values[0] - PUBLISHED), their_error)
+        yield row(
+            "Cold L-shape; FreeFem++, P4", ours, theirs, 2, abs(values[0] - PUBLISHED), their_error
+        )
 
     def training(self) -> Rows:
         problems = {}
@@ -91,7 +97,9 @@ class Bench:
             problems[path.stem] = domain, "x^2", points, finer
         times = []
         for name, (domain, g, points, truth) in problems.items():
-            theirs, their_values = baselines.prototype(folder_in("DTN_PROTOTYPES"), domain, g, points)
+            theirs, their_values = baselines.prototype(
+                folder_in("DTN_PROTOTYPES"), domain, g, points
+            )
             _, ours, values = self.first_answer(domain, g, points, 3 if theirs < 3 else 1)
             times.append([ours, theirs])
             errors = relative_error(values, truth), relative_error(their_values, truth)
@@ -104,7 +112,9 @@ class Bench:
         _, their_error, _, milliseconds = self.graded_p4()
         found, theirs = self.figures("core"), milliseconds / 1e3
         errors = abs(found["value"] - PUBLISHED), their_error
-        yield row("A further right-hand side; FreeFem++", found["values"] / 1000, theirs, 1 / 8, *errors)
+        yield row(
+            "A further right-hand side; FreeFem++", found["values"] / 1000, theirs, 1 / 8, *errors
+        )
         yield row("The same, with noisy data", found["noisy_values"] / 1000, theirs, 1 / 8)
         yield row("A batch of 1000 fluxes; dgemm", found["flux"], found["dgemm"], 1 / 0.85)
         yield row("The same, with noisy data", found["noisy_flux"], found["dgemm"], 1 / 0.85)
@@ -121,11 +131,21 @@ class Bench:
     def forward(self) -> Rows:
         chest = case("eit_chest")
         unknowns, remeshed, kept, their_error = baselines.chest_by_finite_elements()
-        voltages = self.client.setup("chest").forward(dtn.Protocol.matrices(chest["currents"])).values
+        voltages = (
+            self.client.setup("chest").forward(dtn.Protocol.matrices(chest["currents"])).values
+        )
         errors = relative_error(voltages, chest["voltages"]), their_error
         found = self.figures("forward")
-        yield row(f"Forward, moved organs; P2, {unknowns:,.0f} unknowns", found["moved"], remeshed, 1 / 30, *errors)
-        yield row("Forward, new conductivities; the mesh kept", found["altered"], kept, 1 / 20, *errors)
+        yield row(
+            f"Forward, moved organs; P2, {unknowns:,.0f} unknowns",
+            found["moved"],
+            remeshed,
+            1 / 30,
+            *errors,
+        )
+        yield row(
+            "Forward, new conductivities; the mesh kept", found["altered"], kept, 1 / 20, *errors
+        )
 
     def sensitivity(self) -> Rows:
         found = self.figures("sensitivity")
@@ -138,9 +158,16 @@ class Bench:
 
     def adam(self) -> Rows:
         hexagon = case("network_hexagon_89")
-        operator = self.client.operator(hexagon["domain"], nodes=np.array(hexagon["nodes"])[:, :2], method="adam")
+        operator = self.client.operator(
+            hexagon["domain"], nodes=np.array(hexagon["nodes"])[:, :2], method="adam"
+        )
         report = operator.description.report.network
-        yield row("An Adam epoch, N = 89; NumPy", report.seconds / len(report.curve), baselines.adam_epoch(89), 1 / 3)
+        yield row(
+            "An Adam epoch, N = 89; NumPy",
+            report.seconds / len(report.curve),
+            baselines.adam_epoch(89),
+            1 / 3,
+        )
 
 
 def rows_of(bench: Bench, names: list[str]) -> Rows:
@@ -153,15 +180,30 @@ def rows_of(bench: Bench, names: list[str]) -> Rows:
 
 
 def main(chosen: list[str]) -> None:
-    known = ["cold", "training", "batches", "apply", "tail", "forward", "sensitivity", "imaging", "adam"]
+    known = [
+        "cold",
+        "training",
+        "batches",
+        "apply",
+        "tail",
+        "forward",
+        "sensitivity",
+        "imaging",
+        "adam",
+    ]
     if set(chosen) - {*known, "scaling"}:
         sys.exit(f"choose among {', '.join(known)} and scaling")
     pipe = subprocess.PIPE
-    with running() as server, subprocess.Popen([BIN / "dtn-bench", "echo"], stdin=pipe, stdout=pipe, text=True) as echo:
+    with (
+        running() as server,
+        subprocess.Popen([BIN / "dtn-bench", "echo"], stdin=pipe, stdout=pipe, text=True) as echo,
+    ):
         assert echo.stdout
         bench = Bench(server.address, echo.stdout.readline().strip())
         header = ["Work; baseline", "dtn", "Baseline", "Ratio", "Target", "Errors of both"]
-        print_table("Speed", header, rows_of(bench, [one for one in known if one in (chosen or known)]))
+        print_table(
+            "Speed", header, rows_of(bench, [one for one in known if one in (chosen or known)])
+        )
     if not chosen or "scaling" in chosen:
         scaling.main()
 

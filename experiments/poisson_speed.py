@@ -1,9 +1,6 @@
 #!/usr/bin/python3
 """Times a warm Poisson solve with a new source, beside P4 finite elements in FreeFem++."""
 
-import os
-import subprocess
-import sys
 import time
 from pathlib import Path
 

@@ -48,7 +48,11 @@ def measure(prepare: Preparation, size: int) -> list[object]:
         work = prepare(client, size)
         start = time.perf_counter()
         work()
-        return [f"{size:,}", f"{time.perf_counter() - start:.3g}", f"{mebibytes(server, 'VmHWM'):.0f}"]
+        return [
+            f"{size:,}",
+            f"{time.perf_counter() - start:.3g}",
+            f"{mebibytes(server, 'VmHWM'):.0f}",
+        ]
 
 
 def start_up(stored: int) -> list[object]:

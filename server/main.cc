@@ -10,8 +10,8 @@
 #include <cstdlib>
 
 #include "core/linalg/matrix.h"
-#include "server/allocator.h"
 #include "server/server.h"
+#include "server/tuning.h"
 #include "server/watch/logging.h"
 
 namespace dtn::server {
@@ -142,7 +142,7 @@ int run(int argc, char** argv) {
   Server::Options& options = flags.options;
   if (options.data_dir.empty() && options.store.empty()) options.data_dir = default_data_dir();
 
-  const Ticker trimming = tame_allocator();
+  const Ticker trimming = tune_process();
   spdlog::info("OpenBLAS uses its {} kernels", start_blas());
   if (flags.is_private) {
     serve_parent(options);

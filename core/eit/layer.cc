@@ -34,14 +34,17 @@ class Integration {
               std::span<const Place> places)
       : element_(element), scale_(scale), targets_(targets), places_(places) {}
 
-  void fill(Eigen::Ref<Matrix> rows) const {
-    const DensityBasis& basis = element_.basis();
-    Matrix kernel = kernel_at(targets_, element_.nodes());
+  // The kernel at the far nodes. Returns the targets that are too near for those, whose rows are 0.
+  std::vector<Index> fill_kernel(Eigen::Ref<Matrix> kernel) const {
+    fill_kernel(targets_, element_.nodes(), kernel);
     std::vector<Index> near;
     const double around_point = element_.length() == 0 ? span_around_point() : 0;
+    const double reach = element_.basis().far_axis * element_.length() / 2;
     for (Index i = 0; i < targets_.size(); ++i) {
       if (around_point > 0) mend(i, element_.nodes(), around_point, kernel.row(i));
-      if (element_.axis_through(targets_.points[i]) >= basis.far_axis) continue;
+      if (std::norm(targets_.points[i] - element_.middle()) >= reach * reach ||
+          element_.axis_through(targets_.points[i]) >= element_.basis().far_axis)
+        continue;
       if (smooth(i, -1, 1)) {
         mend(i, element_.nodes(), element_.length(), kernel.row(i));
       } else {
@@ -49,13 +52,31 @@ class Integration {
         near.push_back(i);
       }
     }
-    rows = product(kernel, basis.far_weights / (2 * kPi));
-    if (!near.empty()) add_near(-1, 1, 0, near, rows);
+    return near;
+  }
+
+  // A row for each of those targets, and a column for each coefficient.
+  Matrix near_rows(const std::vector<Index>& near) const {
+    Matrix rows = Matrix::Zero(targets_.size(), element_.basis().size());
+    add_near(-1, 1, 0, near, rows);
+    return rows(near, Eigen::all);
+  }
+
+  void fill(Eigen::Ref<Matrix> rows) const {
+    const Matrix& weights = element_.basis().far_weights;
+    Matrix kernel(targets_.size(), weights.rows());
+    const std::vector<Index> near = fill_kernel(kernel);
+    if (weights.isDiagonal(0)) {
+      rows = kernel * (weights.diagonal() / (2 * kPi)).asDiagonal();
+    } else {
+      rows = product(kernel, weights / (2 * kPi));
+    }
+    if (!near.empty()) rows(near, Eigen::all) = near_rows(near);
   }
 
  private:
-  Matrix kernel_at(const Targets& targets, std::span<const Place> nodes) const {
-    Matrix kernel(targets.size(), nodes.size());
+  void fill_kernel(const Targets& targets, std::span<const Place> nodes,
+                   Eigen::Ref<Matrix> kernel) const {
     for (Index j = 0; j < kernel.cols(); ++j) {
       if (targets.derivative()) {
         kernels::potential_slope(targets.points, targets.directions.data(), nodes[j].point,
@@ -64,7 +85,6 @@ class Integration {
         kernels::potential(targets.points, nodes[j].point, scale_, kernel.col(j).data());
       }
     }
-    return kernel;
   }
 
   // A point charge has no length of its own by which to judge what is beside it. 0 where nothing
@@ -104,7 +124,7 @@ class Integration {
   }
 
   void add_near(double from, double to, int depth, const std::vector<Index>& chosen,
-                Eigen::Ref<Matrix>& rows) const {
+                Matrix& rows) const {
     const Point first = element_.at(from).point;
     const Point last = element_.at(to).point;
     const double span = element_.length() * (to - from) / 2;
@@ -121,8 +141,7 @@ class Integration {
     add_near((from + to) / 2, to, depth + 1, near, rows);
   }
 
-  void add_part(double from, double to, const std::vector<Index>& chosen,
-                Eigen::Ref<Matrix>& rows) const {
+  void add_part(double from, double to, const std::vector<Index>& chosen, Matrix& rows) const {
     std::vector<double> t = near_rule().nodes;
     for (double& node : t) node = std::lerp(from, to, (1 + node) / 2);
     const std::vector<Place> nodes = element_.at(t);
@@ -132,7 +151,8 @@ class Integration {
       points.push_back(targets_.points[i]);
       if (targets_.derivative()) directions.push_back(targets_.directions[i]);
     }
-    Matrix kernel = kernel_at({.points = points, .directions = directions}, nodes);
+    Matrix kernel(points.size(), nodes.size());
+    fill_kernel({.points = points, .directions = directions}, nodes, kernel);
     for (Index k = 0; !places_.empty() && k < kernel.rows(); ++k) {
       if (smooth(chosen[k], from, to))
         mend(chosen[k], nodes, element_.length() * (to - from) / 2, kernel.row(k));
@@ -191,6 +211,25 @@ Matrix SingleLayer::all_rows(const Targets& targets, std::span<const Place> plac
 }
 
 Matrix SingleLayer::rows(const Targets& targets) const { return all_rows(targets, {}); }
+
+Matrix SingleLayer::field(const Targets& targets, const MatrixView& coefficients) const {
+  Index count = 0;
+  for (const Element& element : elements_) count += std::ssize(element.nodes());
+  Matrix kernel(targets.size(), count);
+  Matrix charges(count, coefficients.cols());
+  Matrix near_field = Matrix::Zero(targets.size(), coefficients.cols());
+  for (Index first = 0, e = 0; const Element& element : elements_) {
+    const Matrix& weights = element.basis().far_weights;
+    const auto own = coefficients.middleRows(starts_[e++], weights.cols());
+    const Integration integration(element, scale_, targets, {});
+    const std::vector<Index> near =
+        integration.fill_kernel(kernel.middleCols(first, weights.rows()));
+    if (!near.empty()) near_field(near, Eigen::all) += product(integration.near_rows(near), own);
+    charges.middleRows(first, weights.rows()) = product(weights, own) / (2 * kPi);
+    first += weights.rows();
+  }
+  return product(kernel, charges) + near_field;
+}
 
 Matrix SingleLayer::flux_rows(std::span<const Place> places) const {
   return all_rows({.points = points_of(places), .directions = normals_of(places)}, places);

@@ -57,6 +57,8 @@ class SingleLayer {
   // The same for the normal derivative at places on the loops that the elements' own places are
   // numbered by. On an element it is the mean of the two sides.
   Matrix flux_rows(std::span<const Place> places) const;
+  // `rows` times the coefficients, at a fraction of the cost.
+  Matrix field(const Targets& targets, const MatrixView& coefficients) const;
   // One element's columns of `rows`.
   Matrix rows_of(std::size_t element, const Targets& targets) const;
 

@@ -1,5 +1,6 @@
 #include "core/eit/response.h"
 
+#include "core/eit/coupling.h"
 #include "core/geometry/locate.h"
 #include "core/laplace/influence.h"
 
@@ -8,16 +9,11 @@ namespace {
 
 constexpr double kInclusionShare = 0.15;
 constexpr int kMaxRounds = 10;
+constexpr int kRehearsals = 3;
 
-// The inclusions' equations once the electrodes' unknowns are eliminated.
-struct Reduced {
-  ComplexMatrix state;  // The electrodes' densities and voltages for each coefficient.
-  ComplexMatrix feedback;
-  ComplexMatrix incident;
-
-  std::size_t bytes() const {
-    return complex_bytes(state) + complex_bytes(feedback) + complex_bytes(incident);
-  }
+struct FirstPanels {
+  std::vector<Panel> panels;
+  std::size_t bytes() const { return panels.size() * sizeof(Panel); }
 };
 
 std::vector<Point> electrode_ends(const Body& body) {
@@ -35,6 +31,16 @@ double largest_voltage(const ComplexView& voltages) {
 
 Matrix magnitudes_of_tails(const SingleLayer& layer, const ComplexMatrix& coefficients) {
   return layer.tails(coefficients.real()) + layer.tails(coefficients.imag());
+}
+
+ComplexMatrix field_of(const SingleLayer& layer, const Targets& targets,
+                       const ComplexMatrix& coefficients) {
+  if (is_real(coefficients)) return layer.field(targets, coefficients.real());
+  const Index cases = coefficients.cols();
+  Matrix parts(coefficients.rows(), 2 * cases);
+  parts << coefficients.real(), coefficients.imag();
+  const Matrix both = layer.field(targets, parts);
+  return both.leftCols(cases) + Complex(0, 1) * both.rightCols(cases);
 }
 
 // What is unresolved on an element has no low moments, so its field dies away within a few lengths.
@@ -57,38 +63,6 @@ void add_near_errors(const SingleLayer& layer, const Vector& tails, const Target
 }
 
 }  // namespace
-
-// How the inclusions' layer and the body act on each other. It depends on their shapes alone.
-struct Response::Coupling {
-  Coupling(const Body& body, std::shared_ptr<const Interfaces> layers)
-      : interfaces(std::move(layers)) {
-    const SingleLayer& layer = interfaces->layer();
-    const Collocation& collocation = body.model().collocation;
-    const std::vector<Point> points = points_of(interfaces->nodes());
-    const std::vector<Point> normals = normals_of(interfaces->nodes());
-    const Vector weights = layer.charges();
-    strengths = body.cancel(layer.flux_rows(collocation.points), weights);
-    check_flux = layer.flux_rows(collocation.checks);
-    const Matrix source_flux = body.model().sources.rows({points, normals});
-    own_flux = layer.flux_rows(interfaces->nodes()) + product(source_flux, strengths);
-    electrode_flux = body.layer().rows({points, normals}) * body.gains().asDiagonal();
-    electrode_flux += product(source_flux, body.strengths());
-    potentials = body.layer().rows({.points = points}).transpose() * weights.asDiagonal();
-    potentials += product(body.source_potentials(), strengths);
-  }
-
-  std::shared_ptr<const Interfaces> interfaces;
-  Matrix strengths;
-  Matrix check_flux;
-  Matrix own_flux;
-  Matrix electrode_flux;
-  Matrix potentials;  // Integrated against each function of the electrodes.
-
-  std::size_t bytes() const {
-    return bytes_of(strengths) + bytes_of(check_flux) + bytes_of(own_flux) +
-           bytes_of(electrode_flux) + bytes_of(potentials);
-  }
-};
 
 Response::Response(std::shared_ptr<const Body> body, Medium medium, double tolerance,
                    const Memo& memo, const Checkpoint& checkpoint)
@@ -117,37 +91,52 @@ Response::Response(std::shared_ptr<const Body> body, Medium medium, double toler
 void Response::solve_inclusions(const Contacts& contacts, double tolerance, const Memo& memo,
                                 const Checkpoint& checkpoint, ComplexMatrix& state,
                                 ComplexMatrix& leaks) {
-  const Index size = body_->layer().size();
   const Index count = body_->electrode_count();
+  const Inclusions& inclusions = *medium_.inclusions;
+  const Memo own = memo.if_familiar(inclusions.key()).part(inclusions.key());
   const std::string contacts_key =
       fmt::format("{} {}", static_cast<int>(medium_.model), key_of_numbers(medium_.zeta));
-  std::vector<Panel> panels = first_panels(*medium_.inclusions, electrode_ends(*body_));
+  std::vector<Panel> panels = own.get("panels",
+                                      [&] {
+                                        return std::make_shared<FirstPanels>(
+                                            first_panels(inclusions, electrode_ends(*body_)));
+                                      })
+                                  ->panels;
+  const auto solve_with = [&](ComplexMatrix feedback, const ComplexMatrix& incident) {
+    charges_ = interfaces_->solve(medium_.contrasts, std::move(feedback), incident);
+    panel_tails_ = interfaces_->tails(charges_);
+  };
+  const auto refined = [&] {
+    return interfaces_->refined(
+        panel_tails_, kInclusionShare * tolerance * largest_voltage(state.bottomRows(count)));
+  };
+
   std::shared_ptr<const Coupling> coupling;
   for (int round = 0; !panels.empty() && round < kMaxRounds; ++round) {
     if (checkpoint) checkpoint();
-    const Memo shape = memo.part(medium_.inclusions->key() + key_of_numbers(panels));
-    coupling = shape.get("coupling", [&] {
-      return std::make_shared<Coupling>(
+    const Memo shape = own.part(key_of_numbers(panels));
+    const auto fluxes = shape.get("fluxes", [&] {
+      return std::make_shared<FreeFluxes>(
           *body_,
           std::make_shared<Interfaces>(medium_.inclusions, panels, body_->domain().diameter()));
     });
-    const auto reduced = shape.get(contacts_key, [&] {
-      auto made = std::make_shared<Reduced>();
-      made->state =
-          mixed_product(coupling->potentials.transpose(), contacts.from_potentials.transpose())
-              .transpose();
-      made->feedback =
-          coupling->own_flux + mixed_product(coupling->electrode_flux, made->state.topRows(size));
-      made->incident =
-          mixed_product(coupling->electrode_flux, contacts.from_patterns.topRows(size));
-      return made;
+    const auto incident = shape.get("incident " + contacts_key, [&] {
+      return std::make_shared<Incident>(*body_, *fluxes, contacts);
     });
-    interfaces_ = coupling->interfaces;
-    charges_ = interfaces_->solve(medium_.contrasts, reduced->feedback, reduced->incident);
+    interfaces_ = fluxes->interfaces;
+    // The body's answer to the inclusions costs the most, and changes little in which panels are
+    // needed, so the first rounds do without it.
+    if (round < kRehearsals && !coupling) {
+      solve_with(fluxes->own_flux, incident->flux);
+      if (panels = refined(); !panels.empty()) continue;
+    }
+    coupling = shape.get("coupling", [&] { return std::make_shared<Coupling>(*body_, *fluxes); });
+    const auto reduced = shape.get("reduced " + contacts_key, [&] {
+      return std::make_shared<Reduced>(*body_, *fluxes, *coupling, contacts);
+    });
+    solve_with(reduced->feedback, incident->flux);
     state = contacts.from_patterns + complex_product(reduced->state, charges_);
-    panel_tails_ = interfaces_->tails(charges_);
-    panels = interfaces_->refined(
-        panel_tails_, kInclusionShare * tolerance * largest_voltage(state.bottomRows(count)));
+    panels = refined();
   }
   strengths_ = mixed_product(coupling->strengths, charges_);
   const ComplexMatrix flux = mixed_product(coupling->check_flux, charges_);
@@ -184,7 +173,7 @@ void Response::estimate_errors(const ComplexMatrix& leaks) {
 
 ComplexMatrix Response::outer_field(const Targets& targets) const {
   return mixed_product(body_->model().sources.rows(targets), strengths_) +
-         mixed_product(body_->layer().rows(targets), body_->gains().asDiagonal() * densities_);
+         field_of(body_->layer(), targets, body_->gains().asDiagonal() * densities_);
 }
 
 PatternField Response::field(const Targets& targets, const Checkpoint& checkpoint) const {
@@ -195,7 +184,7 @@ PatternField Response::field(const Targets& targets, const Checkpoint& checkpoin
     const Targets block = targets.block(first);
     auto rows = result.values.middleRows(first, block.size());
     rows = outer_field(block);
-    if (interfaces_) rows += mixed_product(interfaces_->layer().rows(block), charges_);
+    if (interfaces_) rows += field_of(interfaces_->layer(), block, charges_);
   }
   return result;
 }
@@ -205,8 +194,15 @@ Vector Response::field_errors(const Targets& targets) const {
   Vector errors = Vector::Constant(targets.size(), errors_.maxCoeff());
   const double shortest =
       domain.perimeter() / static_cast<double>(body_->model().collocation.checks.size());
+  // A depth that is up to a fifth too small will do, so one search serves its neighbours too.
+  Point searched;
+  double depth = 0;
   for (Index i = 0; targets.derivative() && i < targets.size(); ++i) {
-    errors[i] /= std::abs(domain.nearest(targets.points[i]).height) + shortest;
+    if (10 * length(targets.points[i] - searched) >= depth) {
+      searched = targets.points[i];
+      depth = std::abs(domain.nearest(searched).height);
+    }
+    errors[i] /= depth - length(targets.points[i] - searched) + shortest;
   }
   errors.array() *= concentrations(body_->model().collocation, domain.diameter(), targets).array();
   if (medium_.model == ElectrodeModel::kComplete) {

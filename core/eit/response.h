@@ -65,7 +65,6 @@ class Response {
   std::size_t bytes() const;
 
  private:
-  struct Coupling;
   void solve_inclusions(const Contacts& contacts, double tolerance, const Memo& memo,
                         const Checkpoint& checkpoint, ComplexMatrix& state, ComplexMatrix& leaks);
   void estimate_errors(const ComplexMatrix& leaks);

@@ -104,7 +104,12 @@ Edge::Jet Edge::at(double t) const {
 
 double Edge::arc_length(double from, double to) const {
   const auto speed = [this](double t) { return length(at(t).velocity); };
-  return std::holds_alternative<Arc>(form_) ? speed(0) * (to - from) : integrate(from, to, speed);
+  const auto* series = std::get_if<Fourier>(&form_);
+  const bool circle = series != nullptr && series->cos.size() == 2 &&
+                      (series->sin[1] == series->cos[1] * Point(0, 1) ||
+                       series->sin[1] == series->cos[1] * Point(0, -1));
+  return circle || std::holds_alternative<Arc>(form_) ? speed(0) * (to - from)
+                                                      : integrate(from, to, speed);
 }
 
 int Edge::parts() const {

@@ -45,11 +45,19 @@ std::vector<Place> locate_on_boundary(const Domain& domain, std::span<const Poin
   return places;
 }
 
-std::optional<Point> inside(const Domain& domain, Point local) {
-  const Foot foot = domain.nearest(local);
-  if (foot.height > rounding(domain)) return std::nullopt;
+std::optional<Point> Sieve::operator()(Point local) {
+  const double room = std::abs(height_) - 2 * rounding(domain_);
+  if (room > 0 && std::norm(local - center_) < room * room) {
+    return height_ < 0 ? std::optional(local) : std::nullopt;
+  }
+  const Foot foot = domain_.nearest(local);
+  center_ = local;
+  height_ = foot.height;
+  if (foot.height > rounding(domain_)) return std::nullopt;
   return foot.height < 0 ? local : foot.place.point;
 }
+
+std::optional<Point> inside(const Domain& domain, Point local) { return Sieve(domain)(local); }
 
 std::vector<Point> locate_inside(const Domain& domain, std::span<const Point> points) {
   std::vector<Point> located;

@@ -21,6 +21,19 @@ std::vector<Place> locate_on_boundary(const Domain& domain, std::span<const Poin
 // The local point if it is in the domain or on its boundary.
 std::optional<Point> inside(const Domain& domain, Point local);
 
+// The same for a run of neighbouring points: one distance settles all that are nearer than the
+// boundary. Refers to the domain.
+class Sieve {
+ public:
+  explicit Sieve(const Domain& domain) : domain_(domain) {}
+  std::optional<Point> operator()(Point local);
+
+ private:
+  const Domain& domain_;
+  Point center_;
+  double height_ = 0;
+};
+
 // Throws for a point that is outside the domain.
 std::vector<Point> locate_inside(const Domain& domain, std::span<const Point> points);
 

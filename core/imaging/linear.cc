@@ -35,8 +35,9 @@ Canvas::Canvas(const Domain& domain, int pixels) : pixels_(pixels), mask_(Index{
 }
 
 Vector Canvas::paint(const Vector& weights) const {
-  return outer_product(product(bumps_, Matrix::Map(weights.data(), kBumps, kBumps)), bumps_)
-      .reshaped();
+  const Matrix image =
+      outer_product(product(bumps_, Matrix::Map(weights.data(), kBumps, kBumps)), bumps_);
+  return Vector::Map(image.data(), image.size());
 }
 
 Matrix Canvas::gather(const MatrixView& images) const {
@@ -68,7 +69,7 @@ LinearImager::LinearImager(const Response& reference, const CellEnergies& energi
   const Index rank = (singular.values.array() > kNegligible * scale_).count();
   left_ = singular.left.leftCols(rank);
   values_ = singular.values.head(rank) / scale_;
-  right_ = singular.right.leftCols(rank);
+  right_ = singular.right.leftCols(rank).cast<float>();
 
   shrinkages_ = Matrix::NullaryExpr(rank, kLevels, [&](Index i, Index k) {
     return 1 / (1 + std::pow(values_[i] / level(k), 2));
@@ -76,9 +77,9 @@ LinearImager::LinearImager(const Response& reference, const CellEnergies& energi
   log_volumes_ = -shrinkages_.array().log().colwise().sum();
   Matrix squares(cells.mask().size(), rank);
   for (Index i = 0; i < rank; ++i)
-    squares.col(i) =
-        (cells.paint(right_.col(i)).array() + kUniformDeviation * right_(kBumps * kBumps, i))
-            .square();
+    squares.col(i) = (cells.paint(singular.right.col(i)).array() +
+                      kUniformDeviation * singular.right(kBumps * kBumps, i))
+                         .square();
   const double prior_variance =
       kPi * kBumpWidth * kBumpWidth + kUniformDeviation * kUniformDeviation;
   spreads_ = (prior_variance - product(squares, (1 - shrinkages_.array()).matrix()).array())
@@ -105,7 +106,8 @@ LinearImager::Estimate LinearImager::estimate(const Vector& whitened,
   const Eigen::ArrayXd squares = values_.array().square() + *regularisation * *regularisation;
   const Eigen::ArrayXd shrinkage = *regularisation * *regularisation / squares;
   const double noise = std::sqrt(((shrinkage * amounts.square()).sum() + unreachable) / freedom);
-  const Vector weights = product(right_, (amounts * values_.array() / squares / scale_).matrix());
+  const Vector weights =
+      single_product(right_, (amounts * values_.array() / squares / scale_).matrix());
   return {.weights = weights.head(kBumps * kBumps),
           .uniform = kUniformDeviation * weights[kBumps * kBumps],
           .regularisation = *regularisation,
@@ -117,15 +119,19 @@ LinearImager::Estimate LinearImager::estimate(const Vector& whitened,
 Vector LinearImager::deviations(const Estimate& estimate, int pixels) const {
   const auto spread = spreads_.col(
       std::clamp<Index>(std::lround(-10 * std::log10(estimate.regularisation)), 0, kLevels - 1));
-  std::vector<Index> cells(pixels);
-  for (Index i = 0; i < pixels; ++i) cells[i] = (2 * i + 1) * Canvas::kCells / (Index{2} * pixels);
-  return estimate.prior_deviation *
-         spread.reshaped(Canvas::kCells, Canvas::kCells)(cells, cells).reshaped();
+  std::vector<int> cells(pixels);
+  for (int i = 0; i < pixels; ++i) cells[i] = (2 * i + 1) * Canvas::kCells / (2 * pixels);
+  Vector result(Index{pixels} * pixels);
+  for (Index next = 0; const Index row : cells) {
+    for (const int column : cells)
+      result[next++] = estimate.prior_deviation * spread[row * Canvas::kCells + column];
+  }
+  return result;
 }
 
 std::size_t LinearImager::bytes() const {
-  return whitening_.bytes() + bytes_of(left_) + bytes_of(right_) + bytes_of(shrinkages_) +
-         bytes_of(spreads_);
+  return whitening_.bytes() + bytes_of(left_) + right_.size() * sizeof(float) +
+         bytes_of(shrinkages_) + bytes_of(spreads_);
 }
 
 }  // namespace dtn

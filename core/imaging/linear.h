@@ -66,7 +66,7 @@ class LinearImager {
   double scale_ = 1;
   Matrix left_;
   Vector values_;
-  Matrix right_;
+  Eigen::MatrixXf right_;  // Each frame reads all of it, and an image needs few digits.
   // For each level of regularisation λ: 1 / (1 + s² / λ²) for each singular value s, the sum of
   // their logarithms, and the share of the prior's deviation that is left on a coarse grid.
   Matrix shrinkages_;

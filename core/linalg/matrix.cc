@@ -2,6 +2,7 @@
 
 #include <cblas.h>
 
+#include <cstring>
 #include <stdexcept>
 
 #include "core/linalg/lapack.h"
@@ -11,17 +12,23 @@
 namespace dtn {
 namespace {
 
+// Faster than Eigen's Zero, and than OpenBLAS's own clearing of a result.
+Matrix zeros(Index rows, Index cols) {
+  Matrix result(rows, cols);
+  std::memset(result.data(), 0, bytes_of(result));
+  return result;
+}
+
 Matrix multiply(const MatrixView& a, CBLAS_TRANSPOSE form, const MatrixView& b) {
   const Index rows = form == CblasNoTrans ? a.rows() : a.cols();
   if (a.size() == 0 || b.size() == 0) return Matrix::Zero(rows, b.cols());
-  Matrix result(rows, b.cols());
+  Matrix result = zeros(rows, b.cols());
   if (b.cols() == 1) {
-    result.setZero();
     cblas_dgemv(CblasColMajor, form, count(a.rows()), count(a.cols()), 1, a.data(), stride(a),
                 b.data(), 1, 1, result.data(), 1);
   } else {
     cblas_dgemm(CblasColMajor, form, CblasNoTrans, count(rows), count(b.cols()), count(b.rows()), 1,
-                a.data(), stride(a), b.data(), stride(b), 0, result.data(), stride(result));
+                a.data(), stride(a), b.data(), stride(b), 1, result.data(), stride(result));
   }
   return result;
 }
@@ -38,15 +45,25 @@ DTN_KERNEL double largest_magnitude(const double* values, Index count) {
 
 Matrix product(const MatrixView& a, const MatrixView& b) { return multiply(a, CblasNoTrans, b); }
 
+Vector single_product(const Eigen::MatrixXf& a, const Vector& x) {
+  const double size = column_sizes(x)[0];  // Single precision has a narrow range.
+  if (size == 0) return Vector::Zero(a.rows());
+  const Eigen::VectorXf scaled = (x / size).cast<float>();
+  Eigen::VectorXf result = Eigen::VectorXf::Zero(a.rows());
+  cblas_sgemv(CblasColMajor, CblasNoTrans, count(a.rows()), count(a.cols()), 1, a.data(), stride(a),
+              scaled.data(), 1, 1, result.data(), 1);
+  return size * result.cast<double>();
+}
+
 Matrix transposed_product(const MatrixView& a, const MatrixView& b) {
   return multiply(a, CblasTrans, b);
 }
 
 Matrix outer_product(const MatrixView& a, const MatrixView& b) {
   if (a.size() == 0 || b.size() == 0) return Matrix::Zero(a.rows(), b.rows());
-  Matrix result(a.rows(), b.rows());
+  Matrix result = zeros(a.rows(), b.rows());
   cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, count(a.rows()), count(b.rows()),
-              count(a.cols()), 1, a.data(), stride(a), b.data(), stride(b), 0, result.data(),
+              count(a.cols()), 1, a.data(), stride(a), b.data(), stride(b), 1, result.data(),
               stride(result));
   return result;
 }

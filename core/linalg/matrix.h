@@ -15,6 +15,8 @@ using MatrixView = Eigen::Ref<const Matrix>;
 
 // a b
 Matrix product(const MatrixView& a, const MatrixView& b);
+// a x, to seven digits
+Vector single_product(const Eigen::MatrixXf& a, const Vector& x);
 // aᵀ b
 Matrix transposed_product(const MatrixView& a, const MatrixView& b);
 // a bᵀ

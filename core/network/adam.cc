@@ -24,7 +24,9 @@ DTN_KERNEL void update(Index size, const double* g, double* m, double* v, double
   for (Index i = 0; i < size; ++i) {
     m[i] = kMomentum * m[i] + (1 - kMomentum) * g[i];
     v[i] = kMemory * v[i] + (1 - kMemory) * g[i] * g[i];
-    w[i] -= rate * m[i] / (std::sqrt(v[i]) + floor);
+    // A step needs few digits, and single precision divides three times as fast.
+    w[i] -= rate * (static_cast<float>(m[i]) /
+                    (std::sqrt(static_cast<float>(v[i])) + static_cast<float>(floor)));
   }
 }
 
@@ -55,7 +57,12 @@ class Adam {
 
 void gather(const Matrix& all, std::span<const Index> columns, Matrix& batch) {
   batch.resize(all.rows(), std::ssize(columns));
-  for (Index j = 0; j < batch.cols(); ++j) batch.col(j) = all.col(columns[j]);
+  // The columns are scattered over more than the cache holds, so all are sent for at once.
+  for (const Index column : columns) {
+    for (Index i = 0; i < all.rows(); i += 8) __builtin_prefetch(&all(i, column));
+  }
+  for (Index j = 0; j < batch.cols(); ++j)
+    std::copy_n(&all(0, columns[j]), all.rows(), &batch(0, j));
 }
 
 }  // namespace

@@ -31,6 +31,15 @@ std::shared_ptr<const Recipe> recipe_of(const Call& call, const LoadedSetup& set
   return call.catalog.sibling(*setup.recipe, options);
 }
 
+std::shared_ptr<const Inclusions> inclusions_of(const Call& call, const LoadedSetup& setup,
+                                                const v1::Medium::Inclusions& given) {
+  std::string key = "inclusions " + setup.id;
+  for (const v1::Inclusion& one : given.list())
+    key += content_hash(one.curve().SerializeAsString());
+  return call.cache.get(
+      key, [&] { return read_inclusions(*setup.recipe->domain, given.list(), setup.electrodes); });
+}
+
 }  // namespace
 
 std::shared_ptr<const LoadedSetup> load_setup(const Call& call, const std::string& name) {
@@ -55,7 +64,7 @@ Experiment::Experiment(const Call& call, const v1::Experiment& message, bool sta
       materials_(read_materials(medium_, setup_->message.electrodes_size(), units_)),
       selection_(call, recipe_of(call, *setup_, message, medium_), start_training),
       inclusions_(message.medium().has_inclusions()
-                      ? read_inclusions(domain(), medium_.inclusions().list(), setup_->electrodes)
+                      ? inclusions_of(call, *setup_, medium_.inclusions())
                       : setup_->inclusions) {
   const bool points = medium_.model() == v1::Medium::MODEL_POINT;
   protocols_ = call.cache.get(

@@ -72,10 +72,10 @@ std::shared_ptr<const Imager::Reconstruction> Imager::reconstruction_for(
               response, Cells::pixels(experiment_.domain(), Canvas::kCells), call_.checkpoint);
         });
     const Protocol protocol = reference_.protocol.subset(present);
+    const ComplexVector reference =
+        protocol.without_grounds(normalised(reference_.values)(present));
     return std::make_shared<Reconstruction>(
-        protocol,
-        LinearImager(response, *energies, protocol,
-                     protocol.without_grounds(normalised(reference_.values)(present)).real()));
+        protocol, reference, LinearImager(response, *energies, protocol, reference.real()));
   });
 }
 
@@ -98,6 +98,7 @@ Imager::Picture Imager::image(const ComplexVector& frame, int number,
                               v1::ReconstructResponse& response) {
   const Background& background = state_->background;
   std::vector<Index> present;
+  present.reserve(reference_.kept.size());
   for (Index i = 0; i < std::ssize(reference_.kept); ++i) {
     if (!std::isnan(frame[reference_.kept[i]].real())) present.push_back(i);
   }
@@ -106,10 +107,9 @@ Imager::Picture Imager::image(const ComplexVector& frame, int number,
                    number + 1, present.size());
   const auto with = reconstruction_for(present);
   const Whitening& whitening = with->imager.whitening();
-  const ComplexVector values =
-      with->protocol.without_grounds(normalised(frame(reference_.kept))(present));
-  const ComplexVector change =
-      values - with->protocol.without_grounds(normalised(reference_.values)(present));
+  const ComplexVector values = with->protocol.without_grounds(
+      normalised(frame(std::span(reference_.kept)))(std::span(present)));
+  const ComplexVector change = values - with->reference;
   if (request_.segment()) {
     return {.values = add_objects(*with, whitening.calibrated(change.real()),
                                   whitening.calibrated(values.real()), number, response)};
@@ -119,20 +119,23 @@ Imager::Picture Imager::image(const ComplexVector& frame, int number,
     return with->imager.estimate(whitening(whitening.calibrated(part)), regularisation);
   };
   const auto painted = [&](const LinearImager::Estimate& one) -> Vector {
-    return canvas_->paint(one.weights).array() + one.uniform;
+    return (canvas_->paint(one.weights).array() + one.uniform) * canvas_->mask().array();
   };
   const auto estimate = estimate_for(change.real(), request_.has_regularisation()
                                                         ? std::optional(request_.regularisation())
                                                         : std::nullopt);
   response.add_regularisations(estimate.regularisation);
   response.add_misfits(estimate.misfit);
-  ComplexVector relative = painted(estimate);
-  if (!is_real(change))
-    relative.imag() = painted(estimate_for(change.imag(), estimate.regularisation));
-  return {.values = (background.conductivity * relative).cwiseProduct(canvas_->mask()),
-          .deviations =
-              std::abs(background.conductivity) *
-              with->imager.deviations(estimate, canvas_->pixels()).cwiseProduct(canvas_->mask())};
+  const Complex conductivity = background.conductivity;
+  const Vector relative = painted(estimate);
+  Picture picture{.values = conductivity.real() * relative,
+                  .deviations = with->imager.deviations(estimate, canvas_->pixels())};
+  picture.deviations.array() *= std::abs(conductivity) * canvas_->mask().array();
+  if (is_real(change) && conductivity.imag() == 0) return picture;
+  const Vector relative_imag = painted(estimate_for(change.imag(), estimate.regularisation));
+  picture.values -= conductivity.imag() * relative_imag;
+  picture.values_imag = conductivity.imag() * relative + conductivity.real() * relative_imag;
+  return picture;
 }
 
 void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& response) {
@@ -140,16 +143,22 @@ void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& resp
   const Index size = canvas_->mask().size();
   require_within(frames.cols() * size, kMaxAnswerValues, "values to return");
   if (request_.segment()) require_within(frames.cols(), kMostSegmentedFrames, "frames to segment");
-  Phasors images{ComplexMatrix(size, frames.cols()),
-                 Matrix(request_.segment() ? 0 : size, frames.cols())};
+  Matrix values(size, frames.cols());
+  Matrix deviations(request_.segment() ? 0 : size, frames.cols());
+  Matrix values_imag;
   for (int j = 0; j < frames.cols(); ++j) {
     call_.checkpoint();
     const Picture picture = image(frames.col(j), j, response);
-    images.values.col(j) = picture.values;
-    images.errors.col(j) = picture.deviations;
+    values.col(j) = picture.values;
+    deviations.col(j) = picture.deviations;
+    if (picture.values_imag.size() == 0) continue;
+    if (values_imag.size() == 0) values_imag = (0 * canvas_->mask()).replicate(1, frames.cols());
+    values_imag.col(j) = picture.values_imag;
   }
-  *response.mutable_images() = write_field(images);
-  if (request_.segment()) response.mutable_images()->clear_error_estimate();
+  v1::Field& images = *response.mutable_images();
+  *images.mutable_values() = write_columns(values);
+  if (values_imag.size() > 0) *images.mutable_values_imag() = write_columns(values_imag);
+  if (!request_.segment()) *images.mutable_error_estimate() = write_columns(deviations);
 }
 
 }  // namespace dtn::server

@@ -29,11 +29,15 @@ class Imager {
   // For the readings that one frame shares with the reference.
   struct Reconstruction {
     Protocol protocol;
+    ComplexVector reference;  // Normalised, and without grounds.
     LinearImager imager;
-    std::size_t bytes() const { return protocol.bytes() + imager.bytes(); }
+    std::size_t bytes() const {
+      return protocol.bytes() + complex_bytes(reference) + imager.bytes();
+    }
   };
   struct Picture {
-    ComplexVector values;
+    Vector values;
+    Vector values_imag;  // Empty if they are real.
     Vector deviations;
   };
 

@@ -86,8 +86,9 @@ std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int 
     auto sites = std::make_shared<Sites>();
     sites->kind = Sites::Kind::kGrid;
     sites->pixels = pixel_centers(*recipe.domain, size);
+    Sieve inside(*recipe.domain);
     for (Index slot = 0; slot < sites->reply_size(); ++slot) {
-      if (const std::optional<Point> point = inside(*recipe.domain, sites->pixels[slot])) {
+      if (const std::optional<Point> point = inside(sites->pixels[slot])) {
         sites->points.push_back(*point);
         sites->slots.push_back(slot);
       }

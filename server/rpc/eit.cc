@@ -122,8 +122,9 @@ v1::SensitivityResponse handle(const Call& call, const v1::SensitivityRequest& r
     const auto solution = experiment.solve();
     const std::string key = fmt::format("cells {} {} {}", experiment.key(), request.pixels(),
                                         content_hash(request.mesh().SerializeAsString()));
-    const auto energies = call.cache.get(
-        key, [&] { return std::make_shared<CellEnergies>(*solution, *cells, call.checkpoint); });
+    const auto energies = Memo(call.cache, "energies").if_familiar(key).get(key, [&] {
+      return std::make_shared<CellEnergies>(*solution, *cells, call.checkpoint);
+    });
     jacobian = scaled(sensitivity_on(*energies, protocol), by_conductivity);
   } else if (request.has_points()) {
     const auto sites = interior_sites(call.cache, experiment.recipe(), request.points());

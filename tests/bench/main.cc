@@ -3,13 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/linalg/matrix.h"
-#include "server/allocator.h"
+#include "server/tuning.h"
 #include "tests/bench/bench.h"
 
 int main(int argc, char** argv) try {
   namespace bench = dtn::bench;
   const std::vector<std::string> words(argv + 1, argv + argc);
-  const auto trimming = dtn::server::tame_allocator();
+  const auto trimming = dtn::server::tune_process();
   dtn::start_blas();
   if (words.at(0) == "echo") {
     bench::serve_echo();

@@ -1,4 +1,5 @@
 #include "core/laplace/loop_flux.h"
+#include "core/laplace/node_map.h"
 #include "core/laplace/spectrum.h"
 #include "tests/core/support.h"
 
@@ -108,7 +109,8 @@ TEST(Estimate, SeesDataThatAreTooLivelyOrTooNarrow) {
 // The harmonic measure of the upper half of the circle.
 // Users ask for flux at the very points that they gave.
 TEST(Estimate, HoldsAtTheKnotsOfASpline) {
-  const std::vector<Point> knots{{2, 0.1}, {1, 0.9}, {0.1, 0.5}, {-1.5, 0.6}, {-1, -0.8}, {0.7, -0.4}};
+  const std::vector<Point> knots{{2, 0.1},    {1, 0.9},   {0.1, 0.5},
+                                 {-1.5, 0.6}, {-1, -0.8}, {0.7, -0.4}};
   const auto domain = std::make_shared<const Domain>(Shape{.outer = Spline{knots}});
   const auto at_knots = [&](int nodes) {
     const Operator op = train(domain, even_nodes(*domain, nodes), {}).op;
@@ -116,7 +118,9 @@ TEST(Estimate, HoldsAtTheKnotsOfASpline) {
   };
   const Answer usual = at_knots(256);
   const Answer fine = at_knots(1000);
-  EXPECT_LE((usual.values - fine.values).cwiseAbs().cwiseQuotient(usual.errors + fine.errors).maxCoeff(), 1);
+  EXPECT_LE(
+      (usual.values - fine.values).cwiseAbs().cwiseQuotient(usual.errors + fine.errors).maxCoeff(),
+      1);
 }
 
 TEST(Training, ResolvesAJumpBetweenVertices) {
@@ -152,6 +156,39 @@ TEST(Spectrum, OfARingMatchesSeparationOfVariables) {
   const Answer answer = spectrum(trained({unit_circle(), {Circle{0, a}}}).op, 20);
   for (Index i = 0; i < 20; ++i) EXPECT_NEAR(answer.values(i), wanted[i], answer.errors(i));
   EXPECT_LT(answer.errors.maxCoeff(), 1e-8);
+}
+
+// The truth is that of the formulas themselves, which the published values confirm.
+TEST(Estimate, HoldsOnTheFastPathFromSmoothToRoughData) {
+  const Operator op = trained({.outer = l_shape()}).op;
+  const std::vector<Place> nodes = even_nodes(op.domain(), 256);
+  const NodeMap map(op, Interpolation(op.domain(), nodes));
+  const std::vector<Point> points = points_of(nodes);
+  const std::vector<Point> normals = normals_of(nodes);
+  const std::vector<Point> inside =
+      locate_inside(op.domain(), std::vector<Point>{{0.99, 0.99}, {0.3, 1.99}, {0.5, 0.5}});
+  const std::vector<std::string> formulas{"x^2", "1e-200*x*y^2",     "cos(x*y)", "1e100*sin(3*x*y)",
+                                          "0",   "x^2+1e-9*sin(9*x)"};
+  Matrix values(nodes.size(), formulas.size());
+  for (Index j = 0; j < values.cols(); ++j)
+    values.col(j) = values_of(formulas[j], op.domain(), nodes);
+
+  for (const Targets& targets : {Targets{points, normals}, Targets{inside}}) {
+    const TargetMap to(op, map, targets);
+    const Answer quick = to.apply(op, map, values);
+    const Answer full = to.apply(values, map.assess(op, values));
+    for (Index j = 0; j < values.cols(); ++j) {
+      const Answer truth = op.evaluate(fitted(op, formulas[j]), targets);
+      const auto errors = quick.errors.col(j).array();
+      EXPECT_TRUE(
+          ((quick.values.col(j) - truth.values).array().abs() <= errors + truth.errors.array())
+              .all())
+          << formulas[j];
+      EXPECT_TRUE((errors >= 0.9 * full.errors.col(j).array()).all()) << formulas[j];
+      EXPECT_LE(errors.maxCoeff(), std::max(1.1 * full.errors.col(j).maxCoeff(),
+                                            1e-6 * truth.values.cwiseAbs().maxCoeff()));
+    }
+  }
 }
 
 }  // namespace

@@ -200,3 +200,7 @@ def test_pictures(dtn, command):
     pixels = np.array(Image.open(dtn.folder / "picture.png"))
     assert pixels.shape == (720, 900, 3)
     assert (pixels[60:640, 105:685] < 200).any()
+
+
+def test_labelled_rows_above_a_footer_are_a_clear_error(dtn):
+    assert "line 4" in dtn.error("domain", "add", dtn.file("0,0,a\n1,0,b\n0,1,c\nThe end\n"))

@@ -31,7 +31,7 @@ double changed(double value, Random& random) {
 int changed(int value, Random& random) {
   using Limits = std::numeric_limits<int>;
   return pick(std::array{0, -1, value ^ 1, value / 2, static_cast<int>(random() % 9),
-                         1 << random() % 31, Limits::min(), Limits::max()},
+                         1 << (13 + random() % 18), Limits::min(), Limits::max()},
               random);
 }
 

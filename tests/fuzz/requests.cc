@@ -4,6 +4,7 @@
 #include <google/protobuf/stubs/logging.h>
 #include <google/protobuf/text_format.h>
 
+#include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/jobs/workers.h"
 #include "server/rpc/eit_handlers.h"
@@ -114,8 +115,9 @@ Target& target() {
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
   static int count = 0;
   if (++count % 2000 == 0) dtn::server::target().reset();
+  const dtn::Stopwatch stopwatch;
   if (size > 0) dtn::server::target().send(data[0], {data + 1, data + size});
-  return 0;
+  return stopwatch.seconds() < 0.003 ? 0 : -1;  // Large, valid work is not bred from.
 }
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,

@@ -130,7 +130,7 @@ class Parser {
     if (last == lines_.rend()) throw Failure("{} holds no numbers", table_.path);
     const std::size_t width = cells_of(*last).size();
     auto first = lines_.begin();
-    for (;; ++first) {
+    for (; first != std::prev(last.base()); ++first) {
       Cells cells = cells_of(*first);
       const std::ptrdiff_t numeric = count_numbers(cells);
       if (!first->comment && numeric > 0 &&
@@ -161,7 +161,9 @@ class Parser {
   }
 
   static bool names_x(const Cells& cells) {
-    return std::ranges::any_of(cells, [](auto& cell) { return (cell[0] == 'x' || cell[0] == 'X') && !absl::ascii_isalnum(cell[1]); });
+    return std::ranges::any_of(cells, [](auto& cell) {
+      return (cell[0] == 'x' || cell[0] == 'X') && !absl::ascii_isalnum(cell[1]);
+    });
   }
 
   void add_row(const Line& line, std::size_t width, std::vector<double>& numbers) {

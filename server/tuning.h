@@ -1,6 +1,7 @@
-// Settings for glibc's allocator that suit a server of matrices.
+// Settings of the whole process that suit a server of matrices.
 #pragma once
 
+#include <absl/synchronization/mutex.h>
 #include <malloc.h>
 
 #include <thread>
@@ -12,7 +13,9 @@ namespace dtn::server {
 // Freed matrices are reused, which spares page faults. But glibc would keep them for good, in a
 // heap for almost every thread, so the heaps are few, and while the result lives they now and then
 // give back what they do not use.
-inline Ticker tame_allocator() {
+inline Ticker tune_process() {
+  // Debian builds gRPC's mutexes with a deadlock detector, which slows every call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
   mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));

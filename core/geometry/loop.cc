@@ -89,7 +89,9 @@ void Loop::add_chords(const Chord& chord, int depth) {
   const double arc = edge.arc_length(chord.t0, chord.t1);
   const double halves = edge.arc_length(chord.t0, middle) + edge.arc_length(middle, chord.t1);
   const bool measured = std::abs(arc - halves) <= 1e-12 * arc || depth > kMaxDepth / 3;
-  if (depth < kMaxDepth && (chord.bend > kMaxBend || !measured)) {
+  // The bend of a shorter one is rounding, and its halves would be no straighter.
+  const bool distinct = chord.length() > 1e-13 * dtn::length(chord.from);
+  if (depth < kMaxDepth && distinct && (chord.bend > kMaxBend || !measured)) {
     add_chords(chord.first_half(), depth + 1);
     add_chords(chord.second_half(), depth + 1);
   } else {

@@ -58,6 +58,7 @@ TEST(Domain, NamesTheCauseAndThePlaceOfABadShape) {
   expect_refused({.outer = polygon({{0, 0}, {1, kNaN}, {0, 2}})}, "finite");
   expect_refused({.outer = Circle{.radius = -1}}, "radius");
   const Polygon square = box({0, 0}, {4, 4});
+  expect_refused({.outer = square, .holes = {Circle{.center = 4e17, .radius = 1}}}, "hole 1");
   expect_refused({square, {Circle{{9, 9}, 1}}}, "lies outside the outline");
   expect_refused({square, {Circle{{1, 2}, 1}}}, "hole 1 crosses or touches the outline");
   expect_refused({square, {Circle{{2, 2}, 1}, Circle{{2, 2}, 0.5}}}, "lies inside hole 1");

@@ -150,7 +150,8 @@ Output eit_image(Session& session, const Arguments& arguments) {
   const Matrix& values = output.arrays.front().numbers;
   for (const Matrix* part : {&values, &std::as_const(output.arrays.front().imag)}) {
     if (part->size() == 0) continue;
-    std::ranges::move(bare_columns(Matrix::Map(part->data(), part->size() / pixels, pixels)), std::back_inserter(output.columns));
+    std::ranges::move(bare_columns(Matrix::Map(part->data(), part->size() / pixels, pixels)),
+                      std::back_inserter(output.columns));
   }
   output.draw = [&session, first = Matrix(values.row(0)), segmented = arguments.segment] {
     return conductivity_figure(sketch_of_setup(session), first, segmented);

@@ -16,7 +16,8 @@ constexpr Colour kGrey{0.5, 0.5, 0.5};
 constexpr std::array kLineColours{Colour{0.1, 0.4, 0.75}, Colour{0.85, 0.4, 0.05},
                                   Colour{0.1, 0.55, 0.35}, Colour{0.6, 0.3, 0.65}};
 
-// Loops run with the body on their left, so each number stands to the right of its electrode, unless the sources are there.
+// Loops run with the body on their left, so each number stands to the right of its electrode,
+// unless the sources are there.
 void add_electrodes(const v1::Sketch& sketch, Figure& figure) {
   const Matrix outline = from_message(sketch.loops(0));
   const Eigen::RowVector2d extent = outline.colwise().maxCoeff() - outline.colwise().minCoeff();
@@ -31,7 +32,8 @@ void add_electrodes(const v1::Sketch& sketch, Figure& figure) {
                 outline.row(std::max<Index>(nearest - 1, 0));
     }
     const Eigen::RowVector2d place =
-        middle + (sketch.has_sources() ? -0.04 : 0.04) * extent.maxCoeff() * Eigen::RowVector2d(tangent.y(), -tangent.x()).normalized();
+        middle + (sketch.has_sources() ? -0.04 : 0.04) * extent.maxCoeff() *
+                     Eigen::RowVector2d(tangent.y(), -tangent.x()).normalized();
     figure.notes.push_back({place.x(), place.y(), std::to_string(figure.notes.size() + 1)});
     figure.series.push_back({.points = electrode,
                              .colour = kBlack,

@@ -109,7 +109,8 @@ Table parse_npy(const std::string& path, std::string_view bytes) {
 std::string as_npy(const Output::Array& array) {
   const bool complex = array.imag.size() > 0;
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}",
-                                   complex ? "c16" : "f8", fmt::join(array.shape, ", "), array.shape.size() == 1 ? "," : "");
+                                   complex ? "c16" : "f8", fmt::join(array.shape, ", "),
+                                   array.shape.size() == 1 ? "," : "");
   header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
   Matrix parts(array.numbers.size(), complex ? 2 : 1);
   parts.col(0) = array.numbers.reshaped<Eigen::RowMajor>();

@@ -36,6 +36,7 @@ add_library(dtn_core STATIC
   imaging/segment.cc
   laplace/boundary_rule.cc
   laplace/collocation.cc
+  laplace/far_field.cc
   laplace/influence.cc
   laplace/kernels.cc
   laplace/layout.cc

@@ -44,6 +44,7 @@ add_library(dtn_server STATIC
   store/model.cc
   store/operator_table.cc
   store/postgres.cc
+  store/rows.cc
   store/schema.cc
   store/setup_table.cc
   store/sqlite.cc

@@ -19,11 +19,15 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr unsigned kSecondsToStop = 60;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
 fs::path default_data_dir() {
-  const auto variable = [](const char* name) {
-    const char* value = std::getenv(name);
-    return fs::path(value == nullptr ? "" : value);
-  };
+  if (const fs::path given = variable("DTN_DATA_DIR"); !given.empty()) return given;
   if (const fs::path data = variable("XDG_DATA_HOME"); !data.empty()) return data / "dtn";
   if (const fs::path home = variable("HOME"); !home.empty()) return home / ".local/share/dtn";
   throw std::runtime_error("HOME is not set; name a data folder with --data-dir or DTN_DATA_DIR");
@@ -54,6 +58,7 @@ void serve(const Server::Options& options, const sigset_t& stop_signals) {
   int signal = 0;
   sigwait(&stop_signals, &signal);
   spdlog::info("stopping");
+  alarm(kSecondsToStop);  // A store may hang, and a sudden end loses nothing.
 }
 
 // Only its owner can enter the socket's folder. Standard input closes however the parent ends.
@@ -83,10 +88,10 @@ void declare(CLI::App& app, Flags& flags) {
   auto* listen =
       app.add_option("--listen", options.listen, "HOST:PORT or unix:PATH; port 0 picks a free one")
           ->capture_default_str();
-  app.add_option("--data-dir", options.data_dir, "Where to keep data [~/.local/share/dtn]")
-      ->envname("DTN_DATA_DIR");
-  app.add_option("--store", options.store, "Keep data at this postgresql:// URL instead")
-      ->envname("DTN_STORE");
+  app.add_option("--data-dir", options.data_dir,
+                 "Where to keep data [DTN_DATA_DIR, or ~/.local/share/dtn]");
+  app.add_option("--store", options.store,
+                 "Keep data at this postgresql:// URL instead [DTN_STORE]");
   app.add_option("--workers", options.workers.count, "Jobs to run at once")
       ->check(CLI::Range(0, kMaxWorkers))
       ->capture_default_str();
@@ -121,6 +126,9 @@ void declare(CLI::App& app, Flags& flags) {
   app.add_flag("--private", flags.is_private,
                "Serve the parent process alone, as `dtn --local` does")
       ->excludes(listen);
+  // An unset variable in a script must not turn off a token or TLS.
+  for (CLI::Option* option : app.get_options())
+    option->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; });
 }
 
 int run(int argc, char** argv) {
@@ -136,10 +144,11 @@ int run(int argc, char** argv) {
     throw std::runtime_error(fmt::format("unexpected argument {:?}; see --help",
                                          first.substr(0, first.find_first_of("=:"))));
   } catch (const CLI::ParseError& error) {
-    return app.exit(error);
+    return std::min(app.exit(error), 1);
   }
   start_logging(flags.log_format, /*warnings_only=*/flags.is_private);
   Server::Options& options = flags.options;
+  if (options.data_dir.empty() && options.store.empty()) options.store = variable("DTN_STORE");
   if (options.data_dir.empty() && options.store.empty()) options.data_dir = default_data_dir();
 
   const Ticker trimming = tune_process();

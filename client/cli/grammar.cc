@@ -72,7 +72,11 @@ class Grammar {
     if (const char* token = std::getenv("DTN_TOKEN")) access.token = token;
     const auto file = [&](const char* name, const char* variable, std::string& path,
                           const char* help) {
-      app_.add_option(name, path, help)->envname(variable)->type_name("FILE")->group("Access");
+      app_.add_option(name, path, help)
+          ->envname(variable)
+          ->check([](const std::string& value) { return value.empty() ? "it is empty" : ""; })
+          ->type_name("FILE")
+          ->group("Access");
     };
     file("--token-file", "DTN_TOKEN_FILE", access.token_file,
          "Holds the server's token; or set DTN_TOKEN");

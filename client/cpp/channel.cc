@@ -5,6 +5,7 @@
 #include <grpcpp/create_channel.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 #include <regex>
 
@@ -13,10 +14,18 @@ namespace {
 
 std::string content_of(const std::string& path) {
   if (path.empty()) return "";
+  if (std::filesystem::is_directory(path)) throw std::runtime_error(path + " is a folder");
   std::ifstream file(path, std::ios::binary);
   if (!file) throw std::system_error(errno, std::generic_category(), "cannot read " + path);
   std::string content(std::istreambuf_iterator<char>(file), {});
   if (content.empty()) throw std::runtime_error(path + " is empty");
+  return content;
+}
+
+std::string pem_in(const std::string& path) {
+  std::string content = content_of(path);
+  if (!path.empty() && content.find("-----BEGIN ") == std::string::npos)
+    throw std::runtime_error(path + " is not a PEM file");
   return content;
 }
 
@@ -41,9 +50,9 @@ std::shared_ptr<grpc::ChannelCredentials> credentials(const std::string& address
     throw std::runtime_error("a client certificate and its key must be given together");
   }
   if (access.tls || !access.tls_ca.empty() || !access.tls_cert.empty()) {
-    return grpc::SslCredentials({.pem_root_certs = content_of(access.tls_ca),
-                                 .pem_private_key = content_of(access.tls_key),
-                                 .pem_cert_chain = content_of(access.tls_cert)});
+    return grpc::SslCredentials({.pem_root_certs = pem_in(access.tls_ca),
+                                 .pem_private_key = pem_in(access.tls_key),
+                                 .pem_cert_chain = pem_in(access.tls_cert)});
   }
   if (has_token && !access.plaintext && !is_local(address)) {
     throw std::runtime_error("the token would travel unencrypted to " + address +

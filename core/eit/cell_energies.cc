@@ -3,6 +3,7 @@
 // integrals along lines, so cells are clipped exactly, and singularities cost only a few halvings.
 
 #include <algorithm>
+#include <array>
 
 #include "core/eit/sensitivity.h"
 #include "core/geometry/crossings.h"
@@ -13,7 +14,7 @@ namespace {
 
 constexpr double kQuadratureError = 1e-6;
 constexpr int kMostNodes = 6;
-constexpr std::size_t kPointsAtOnce = 2048;
+constexpr std::size_t kBordersAtOnce = 100;
 
 // The field is analytic within `radius` of the point, and further from it.
 struct Feature {
@@ -48,8 +49,7 @@ class Integrator {
         checkpoint_(checkpoint),
         out_(out),
         count_(response.body().electrode_count()),
-        real_(is_real(response.densities()) && is_real(response.charges()) &&
-              is_real(response.transfer())),
+        sieve_(response.body().domain()),
         features_(features_of(response)),
         fluxes_(ComplexMatrix::Zero(count_, cells.size())),
         levels_(fluxes_) {
@@ -62,8 +62,8 @@ class Integrator {
   }
 
   void run() {
-    for (const Cells::Border& border : cells_.borders()) add_border(border);
-    flush();
+    std::vector borders(cells_.borders().begin(), cells_.borders().end());
+    add_borders(borders);
     const Body& body = response_.body();
     for (std::size_t e = 0; e < body.layer().elements().size(); ++e)
       add_element(body.layer(), e, body.owner(e));
@@ -75,10 +75,18 @@ class Integrator {
     // No net current leaves a cell, so u may be measured from any level. One near its own cancels
     // less.
     for (Index cell = 0; cell < cells_.size(); ++cell) {
-      auto form = out_.forms.middleCols(cell * count_, count_);
-      form.noalias() -= levels_.col(cell) * fluxes_.col(cell).transpose();
-      out_.errors[cell] += 10 * kQuadratureError *
-                           (form.real().cwiseAbs().maxCoeff() + form.imag().cwiseAbs().maxCoeff());
+      const auto level = levels_.col(cell);
+      const auto flux = fluxes_.col(cell).transpose();
+      auto form = block(out_.forms, cell);
+      form.noalias() -= level.real() * flux.real();
+      double size = 0;
+      if (!real()) {
+        auto imag = block(out_.forms_imag, cell);
+        form.noalias() += level.imag() * flux.imag();
+        imag -= (level * flux).imag();
+        size = column_sizes(imag).maxCoeff();
+      }
+      out_.errors[cell] += 10 * kQuadratureError * (size + column_sizes(form).maxCoeff());
     }
   }
 
@@ -92,6 +100,35 @@ class Integrator {
     Index first = 0;
     Index count = 0;
   };
+
+  // What flows out of one cell flows into the next.
+  struct Share {
+    Index cell = -1;
+    double sign = 1;
+  };
+
+  bool real() const { return out_.forms_imag.size() == 0; }
+  Matrix::ColsBlockXpr block(Matrix& forms, Index cell) const {
+    return forms.middleCols(cell * count_, count_);
+  }
+
+  // The field is cheapest at points that lie close together.
+  void add_borders(std::span<Cells::Border> borders) {
+    if (borders.size() <= kBordersAtOnce) {
+      for (const Cells::Border& border : borders) add_border(border);
+      return flush();
+    }
+    Box box;
+    for (const Cells::Border& border : borders) box.include(border.from);
+    const Point extent = box.high - box.low;
+    const Point axis = extent.real() > extent.imag() ? Point(1, 0) : Point(0, 1);
+    const Index half = std::ssize(borders) / 2;
+    std::ranges::nth_element(borders, borders.begin() + half, {}, [&](const Cells::Border& one) {
+      return dot(one.from + one.to, axis);
+    });
+    add_borders(borders.first(half));
+    add_borders(borders.subspan(half));
+  }
 
   void add_border(const Cells::Border& border) {
     std::vector<double> cuts{0, 1};
@@ -107,11 +144,11 @@ class Integrator {
     for (std::size_t i = 1; i < cuts.size(); ++i) {
       const Point from = border.from + cuts[i - 1] * span;
       const Point to = border.from + cuts[i] * span;
-      if (response_.body().domain().nearest((from + to) / 2.0).height < 0) add_nodes(from, to, 0);
+      // The sieve moves a point that is a hair outside.
+      if (sieve_((from + to) / 2.0) == (from + to) / 2.0) add_nodes(from, to, 0);
     }
     normals_.resize(points_.size(), turned_right(unit(span)));
     if (std::ssize(points_) > first) runs_.push_back({&border, first, std::ssize(points_) - first});
-    if (points_.size() >= kPointsAtOnce) flush();
   }
 
   // n nodes leave an error of ρ⁻²ⁿ, where ρ is about twice the distance to a singularity in half
@@ -138,6 +175,7 @@ class Integrator {
   }
 
   void flush() {
+    if (points_.empty()) return;
     const PatternField u = response_.field({.points = points_}, checkpoint_);
     PatternField flux = response_.field({points_, normals_}, checkpoint_);
     const auto weights = Vector::Map(weights_.data(), std::ssize(weights_));
@@ -150,12 +188,8 @@ class Integrator {
       const double error = sizes.segment(first, count)
                                .dot((reach * flux.errors.segment(first, count))
                                         .cwiseMin(4 * u.errors.segment(first, count)));
-      for (const auto& [cell, sign] :
-           {std::pair(border->left, 1.0), std::pair(border->right, -1.0)}) {
-        if (cell >= 0)
-          accumulate(cell, u.values.middleRows(first, count),
-                     sign * flux.values.middleRows(first, count), error);
-      }
+      accumulate(std::array{Share{border->left, 1}, Share{border->right, -1}},
+                 u.values.middleRows(first, count), flux.values.middleRows(first, count), error);
     }
     runs_.clear();
     points_.clear();
@@ -163,17 +197,23 @@ class Integrator {
     weights_.clear();
   }
 
-  void accumulate(Index cell, const ComplexView& u, const ComplexView& weighted_flux,
-                  double error) {
-    auto form = out_.forms.middleCols(cell * count_, count_);
-    if (real_) {
-      form.real() += transposed_product(u.real(), weighted_flux.real());
-    } else {
-      form += complex_product(u.transpose(), weighted_flux);
+  void accumulate(std::span<const Share> shares, const ComplexView& u,
+                  const ComplexView& weighted_flux, double error) {
+    Matrix form = transposed_product(u.real(), weighted_flux.real());
+    Matrix imag;
+    if (!real()) {
+      form -= transposed_product(u.imag(), weighted_flux.imag());
+      imag = transposed_product(u.real(), weighted_flux.imag()) +
+             transposed_product(u.imag(), weighted_flux.real());
     }
-    fluxes_.col(cell) += weighted_flux.colwise().sum().transpose();
-    levels_.col(cell) = u.row(0).transpose();
-    out_.errors[cell] += error;
+    for (const auto [cell, sign] : shares) {
+      if (cell < 0) continue;
+      block(out_.forms, cell) += sign * form;
+      if (!real()) block(out_.forms_imag, cell) += sign * imag;
+      fluxes_.col(cell) += sign * weighted_flux.colwise().sum().transpose();
+      levels_.col(cell) = u.row(0).transpose();
+      out_.errors[cell] += error;
+    }
   }
 
   // `owner` is the element's electrode, or -1 for a panel.
@@ -213,7 +253,7 @@ class Integrator {
         Vector::Map(rule.weights.data(), density.rows()).asDiagonal() * density;
     const double error = weighted.cwiseAbs().colwise().sum().maxCoeff() *
                          (response_.errors().maxCoeff() + (complete ? 0 : 1e-5));
-    for (const Index cell : around) accumulate(cell, u, weighted, error);
+    for (const Index cell : around) accumulate(std::array{Share{cell}}, u, weighted, error);
   }
 
   const Response& response_;
@@ -221,7 +261,7 @@ class Integrator {
   const Checkpoint& checkpoint_;
   CellEnergies& out_;
   Index count_;
-  bool real_;
+  Sieve sieve_;
   std::vector<Feature> features_;
   std::vector<CutLoop> loops_;
   std::vector<GaussRule> rules_;
@@ -238,9 +278,11 @@ class Integrator {
 
 CellEnergies::CellEnergies(const Response& response, const Cells& cells,
                            const Checkpoint& checkpoint)
-    : forms(ComplexMatrix::Zero(response.transfer().rows(),
-                                response.transfer().rows() * cells.size())),
+    : forms(Matrix::Zero(response.transfer().rows(), response.transfer().rows() * cells.size())),
       errors(Vector::Zero(cells.size())) {
+  if (!is_real(response.densities()) || !is_real(response.charges()) ||
+      !is_real(response.transfer()))
+    forms_imag = forms;
   Integrator(response, cells, checkpoint, *this).run();
 }
 

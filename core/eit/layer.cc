@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/geometry/locate.h"
+#include "core/laplace/far_field.h"
 #include "core/laplace/kernels.h"
 
 namespace dtn {
@@ -16,6 +17,9 @@ constexpr int kMaxValueDepth = 20;
 double axis_of(Point from, Point to, double span, Point point) {
   return (length(point - from) + length(point - to)) / span;
 }
+
+// Beyond this distance from its middle, an element acts as charges at its far nodes.
+double reach_of(const Element& element) { return element.basis().far_axis * element.length() / 2; }
 
 bool has_joint_between(const Loop& loop, double begin, double end) {
   const std::span<const Joint> joints = loop.joints();
@@ -39,7 +43,7 @@ class Integration {
     fill_kernel(targets_, element_.nodes(), kernel);
     std::vector<Index> near;
     const double around_point = element_.length() == 0 ? span_around_point() : 0;
-    const double reach = element_.basis().far_axis * element_.length() / 2;
+    const double reach = reach_of(element_);
     for (Index i = 0; i < targets_.size(); ++i) {
       if (around_point > 0) mend(i, element_.nodes(), around_point, kernel.row(i));
       if (std::norm(targets_.points[i] - element_.middle()) >= reach * reach ||
@@ -213,22 +217,27 @@ Matrix SingleLayer::all_rows(const Targets& targets, std::span<const Place> plac
 Matrix SingleLayer::rows(const Targets& targets) const { return all_rows(targets, {}); }
 
 Matrix SingleLayer::field(const Targets& targets, const MatrixView& coefficients) const {
-  Index count = 0;
-  for (const Element& element : elements_) count += std::ssize(element.nodes());
-  Matrix kernel(targets.size(), count);
-  Matrix charges(count, coefficients.cols());
-  Matrix near_field = Matrix::Zero(targets.size(), coefficients.cols());
-  for (Index first = 0, e = 0; const Element& element : elements_) {
+  const Box box = box_around(targets.points);
+  Matrix result = Matrix::Zero(targets.size(), coefficients.cols());
+  std::vector<Point> far_points;
+  Matrix far_charges(std::ssize(near_rule().nodes) * std::ssize(elements_), coefficients.cols());
+  for (Index e = 0; const Element& element : elements_) {
     const Matrix& weights = element.basis().far_weights;
     const auto own = coefficients.middleRows(starts_[e++], weights.cols());
+    const Matrix charges = product(weights, own) / (2 * kPi);
+    if (box.distance(element.middle()) >= reach_of(element)) {
+      far_charges.middleRows(std::ssize(far_points), charges.rows()) = charges;
+      for (const Place& node : element.nodes()) far_points.push_back(node.point);
+      continue;
+    }
     const Integration integration(element, scale_, targets, {});
-    const std::vector<Index> near =
-        integration.fill_kernel(kernel.middleCols(first, weights.rows()));
-    if (!near.empty()) near_field(near, Eigen::all) += product(integration.near_rows(near), own);
-    charges.middleRows(first, weights.rows()) = product(weights, own) / (2 * kPi);
-    first += weights.rows();
+    Matrix kernel(targets.size(), weights.rows());
+    const std::vector<Index> near = integration.fill_kernel(kernel);
+    result += product(kernel, charges);
+    if (!near.empty()) result(near, Eigen::all) += product(integration.near_rows(near), own);
   }
-  return product(kernel, charges) + near_field;
+  return result +
+         field_of_charges(far_points, scale_, far_charges.topRows(std::ssize(far_points)), targets);
 }
 
 Matrix SingleLayer::flux_rows(std::span<const Place> places) const {

@@ -2,6 +2,7 @@
 
 #include "core/eit/coupling.h"
 #include "core/geometry/locate.h"
+#include "core/laplace/far_field.h"
 #include "core/laplace/influence.h"
 
 namespace dtn {
@@ -33,22 +34,24 @@ Matrix magnitudes_of_tails(const SingleLayer& layer, const ComplexMatrix& coeffi
   return layer.tails(coefficients.real()) + layer.tails(coefficients.imag());
 }
 
-ComplexMatrix field_of(const SingleLayer& layer, const Targets& targets,
-                       const ComplexMatrix& coefficients) {
-  if (is_real(coefficients)) return layer.field(targets, coefficients.real());
+// `field` is linear, and takes and gives a real column for each case.
+ComplexMatrix by_parts(const ComplexMatrix& coefficients, const auto& field) {
+  if (is_real(coefficients)) return field(coefficients.real());
   const Index cases = coefficients.cols();
   Matrix parts(coefficients.rows(), 2 * cases);
   parts << coefficients.real(), coefficients.imag();
-  const Matrix both = layer.field(targets, parts);
+  const Matrix both = field(parts);
   return both.leftCols(cases) + Complex(0, 1) * both.rightCols(cases);
 }
 
 // What is unresolved on an element has no low moments, so its field dies away within a few lengths.
 void add_near_errors(const SingleLayer& layer, const Vector& tails, const Targets& targets,
                      Vector& errors) {
+  const Box box = box_around(targets.points);
   for (Index e = 0; const Element& element : layer.elements()) {
     const double tail = tails[e++];
-    for (Index i = 0; element.length() > 0 && i < targets.size(); ++i) {
+    if (box.distance(element.middle()) >= 4 * element.length()) continue;
+    for (Index i = 0; i < targets.size(); ++i) {
       if (std::norm(targets.points[i] - element.middle()) >
           16 * element.length() * element.length())
         continue;
@@ -172,8 +175,13 @@ void Response::estimate_errors(const ComplexMatrix& leaks) {
 }
 
 ComplexMatrix Response::outer_field(const Targets& targets) const {
-  return mixed_product(body_->model().sources.rows(targets), strengths_) +
-         field_of(body_->layer(), targets, body_->gains().asDiagonal() * densities_);
+  const auto of_sources = [&](const Matrix& part) {
+    return field_of_sources(body_->model().sources, part, targets);
+  };
+  const auto of_electrodes = [&](const Matrix& part) {
+    return body_->layer().field(targets, body_->gains().asDiagonal() * part);
+  };
+  return by_parts(strengths_, of_sources) + by_parts(densities_, of_electrodes);
 }
 
 PatternField Response::field(const Targets& targets, const Checkpoint& checkpoint) const {
@@ -184,7 +192,9 @@ PatternField Response::field(const Targets& targets, const Checkpoint& checkpoin
     const Targets block = targets.block(first);
     auto rows = result.values.middleRows(first, block.size());
     rows = outer_field(block);
-    if (interfaces_) rows += field_of(interfaces_->layer(), block, charges_);
+    if (!interfaces_) continue;
+    rows += by_parts(charges_,
+                     [&](const Matrix& part) { return interfaces_->layer().field(block, part); });
   }
   return result;
 }

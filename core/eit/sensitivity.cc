@@ -5,40 +5,59 @@
 namespace dtn {
 namespace {
 
+// The pattern's column of `formsᵀ patterns`, with a column for each block of the forms.
+auto by_cell(const Matrix& applied, Index pattern, Index electrodes) {
+  return Matrix::Map(applied.col(pattern).data(), electrodes, applied.rows() / electrodes);
+}
+
 // A row for each block of `forms`: the root of each pattern's energy in it, relative to the block's
 // largest. A little of the strongest unit pattern's is added, for errors that do not shrink with
 // the field.
-Matrix strengths_in(const ComplexView& forms, const Matrix& patterns) {
+Matrix strengths_in(const MatrixView& forms, const Matrix& patterns) {
   const Index count = forms.rows();
-  const Matrix sizes = forms.real();
-  const Matrix applied = transposed_product(sizes, patterns);
-  const Eigen::RowVectorXd floors = 0.02 * patterns.cwiseAbs().colwise().sum();
-  Matrix result(forms.cols() / count, patterns.cols());
-  for (Index cell = 0; cell < result.rows(); ++cell) {
-    const double largest =
-        std::max(sizes.middleCols(cell * count, count).cwiseAbs().maxCoeff(), 1e-300);
-    result.row(cell) =
-        (applied.middleRows(cell * count, count).cwiseProduct(patterns).colwise().sum().cwiseAbs() /
-         largest)
-            .cwiseSqrt() +
-        floors;
+  const Matrix applied = transposed_product(forms, patterns);
+  const Eigen::ArrayXd largest =
+      column_sizes(Matrix::Map(forms.data(), count * count, forms.cols() / count)).cwiseMax(1e-300);
+  Matrix result(largest.size(), patterns.cols());
+  for (Index k = 0; k < patterns.cols(); ++k) {
+    const Eigen::ArrayXd energies = transposed_product(by_cell(applied, k, count), patterns.col(k));
+    result.col(k) = (energies.abs() / largest).sqrt() + 0.02 * patterns.col(k).lpNorm<1>();
   }
   return result;
 }
 
-// A row for each block of `forms` and a column for each reading.
-Matrix read_all(const Protocol& protocol, const MatrixView& forms) {
-  const Index count = forms.rows();
-  const Index cells = forms.cols() / count;
-  const Matrix measured = transposed_product(protocol.measures, forms);
-  Matrix result(cells, protocol.size());
-  for (Index cell = 0; cell < cells; ++cell) {
-    const Matrix table = product(measured.middleCols(cell * count, count), protocol.drives);
-    for (Index i = 0; const auto& [drive, measure] : protocol.readings)
-      result(cell, i++) = table(measure, drive);
+// Reads many forms at once, with one product for all the readings that share a measure.
+class Reader {
+ public:
+  explicit Reader(const Protocol& protocol)
+      : protocol_(protocol), channels_(protocol.measures.cols()) {
+    for (Index i = 0; const auto& [drive, measure] : protocol.readings) {
+      channels_[measure].readings.push_back(i++);
+      channels_[measure].drives.push_back(drive);
+    }
   }
-  return result;
-}
+
+  // A row for each block of `forms` and a column for each reading.
+  Matrix operator()(const MatrixView& forms) const {
+    const Matrix measured = transposed_product(forms, protocol_.measures);
+    Matrix result(forms.cols() / forms.rows(), protocol_.size());
+    for (Index k = 0; const auto& [readings, drives] : channels_) {
+      const Matrix table = transposed_product(by_cell(measured, k++, forms.rows()),
+                                              protocol_.drives(Eigen::all, drives));
+      for (Index j = 0; const Index reading : readings) result.col(reading) = table.col(j++);
+    }
+    return result;
+  }
+
+ private:
+  struct Channel {
+    std::vector<Index> readings;
+    std::vector<Index> drives;
+  };
+
+  const Protocol& protocol_;
+  std::vector<Channel> channels_;
+};
 
 }  // namespace
 
@@ -60,22 +79,32 @@ Phasors sensitivity_at(const Response& response, const Protocol& protocol,
   return result;
 }
 
-Phasors sensitivity_on(const CellEnergies& energies, const Protocol& protocol) {
-  constexpr Index kBlock = 64;
+CellJacobian sensitivity_on(const CellEnergies& energies, const Protocol& protocol,
+                            Complex factor) {
+  constexpr Index kBlock = 128;
   const Index count = energies.forms.rows();
-  const bool real = is_real(energies.forms);
-  Phasors result{ComplexMatrix(energies.errors.size(), protocol.size()),
-                 Matrix(energies.errors.size(), protocol.size())};
-  for (Index first = 0; first < result.values.rows(); first += kBlock) {
-    auto rows = result.values.middleRows(first, std::min(kBlock, result.values.rows() - first));
-    const auto forms = energies.forms.middleCols(first * count, rows.rows() * count);
-    rows = -read_all(protocol, forms.real());
-    if (!real) rows.imag() = -read_all(protocol, forms.imag());
-    const Matrix drives = energies.errors.segment(first, rows.rows()).asDiagonal() *
+  const Index cells = energies.errors.size();
+  const bool real = energies.forms_imag.size() == 0 && factor.imag() == 0;
+  const Reader read(protocol);
+  CellJacobian result{.values = Matrix(cells, protocol.size()),
+                      .values_imag = Matrix(real ? 0 : cells, protocol.size()),
+                      .errors = Matrix(cells, protocol.size())};
+  for (Index first = 0; first < cells; first += kBlock) {
+    const Index size = std::min(kBlock, cells - first);
+    const auto forms = energies.forms.middleCols(first * count, size * count);
+    const Matrix readings = read(forms);
+    result.values.middleRows(first, size) = -factor.real() * readings;
+    if (!real) result.values_imag.middleRows(first, size) = -factor.imag() * readings;
+    if (energies.forms_imag.size() > 0) {
+      const Matrix imag = read(energies.forms_imag.middleCols(first * count, size * count));
+      result.values.middleRows(first, size) += factor.imag() * imag;
+      result.values_imag.middleRows(first, size) -= factor.real() * imag;
+    }
+    const Matrix drives = (std::abs(factor) * energies.errors.segment(first, size)).asDiagonal() *
                           strengths_in(forms, protocol.drives);
     const Matrix measures = strengths_in(forms, protocol.measures);
     for (Index i = 0; const auto& [drive, measure] : protocol.readings) {
-      result.errors.col(i++).segment(first, rows.rows()) =
+      result.errors.col(i++).segment(first, size) =
           drives.col(drive).cwiseProduct(measures.col(measure));
     }
   }

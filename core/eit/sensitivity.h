@@ -18,14 +18,23 @@ Phasors sensitivity_at(const Response& response, const Protocol& protocol,
 struct CellEnergies {
   CellEnergies(const Response& response, const Cells& cells, const Checkpoint& checkpoint = {});
 
-  ComplexMatrix forms;  // A square block of columns for each cell in turn.
-  Vector errors;        // For the largest entry of a cell's block.
+  Matrix forms;       // A square block of columns for each cell in turn.
+  Matrix forms_imag;  // Empty for a real medium.
+  Vector errors;      // For the largest entry of a cell's block.
 
-  std::size_t bytes() const { return complex_bytes(forms); }
+  std::size_t bytes() const { return bytes_of(forms) + bytes_of(forms_imag); }
 };
 
-// -∫ ∇u·∇v, with a row for each cell.
-Phasors sensitivity_on(const CellEnergies& energies, const Protocol& protocol);
+// It is large and mostly real, so its imaginary part is apart, and then empty.
+struct CellJacobian {
+  Matrix values;
+  Matrix values_imag;
+  Matrix errors;
+};
+
+// -factor ∫ ∇u·∇v, with a row for each cell.
+CellJacobian sensitivity_on(const CellEnergies& energies, const Protocol& protocol,
+                            Complex factor = 1);
 
 // ∫ j j' ds, the derivative by each electrode's ζ. Throws where that is 0, since it is then
 // infinite.

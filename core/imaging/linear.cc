@@ -56,7 +56,7 @@ LinearImager::LinearImager(const Response& reference, const CellEnergies& energi
     : whitening_(protocol, protocol.without_grounds(protocol.read(reference.transfer())).real(),
                  measured) {
   const Canvas cells(reference.body().domain(), Canvas::kCells);
-  const Matrix by_cells = sensitivity_on(energies, protocol).values.real();
+  const Matrix by_cells = sensitivity_on(energies, protocol).values;
   Matrix jacobian(protocol.size(), kBumps * kBumps + 1);
   jacobian << cells.gather(by_cells).transpose(),
       kUniformDeviation * by_cells.colwise().sum().transpose();

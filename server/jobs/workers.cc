@@ -26,6 +26,7 @@ Workers::Workers(Store& store, Catalog& catalog, Metrics& metrics, Options optio
 void Workers::submit(const Recipe& recipe) {
   validate(recipe);
   store_.jobs.enqueue(recipe.id, {.domain_id = recipe.domain_id, .options = recipe.options});
+  out_of_room_ = false;
   if (options_.own_jobs_only) {
     const std::scoped_lock lock(mutex_);
     own_jobs_.insert(recipe.id);
@@ -38,15 +39,25 @@ void Workers::work(const std::stop_token& stop) {
   Complaints complaints("reach the job queue");
   for (std::uint64_t heard = 0; !stop.stop_requested(); heard = bell_.wait(heard, kPollInterval)) {
     complaints.attempt([&] {
-      const std::optional<Lease> lease = claim();
-      if (!lease) return;
-      const Stopwatch stopwatch;
-      const std::string outcome = run(*lease, stop);
-      metrics_.record_job(outcome, std::chrono::duration<double>(lease->waited).count(),
-                          stopwatch.seconds());
-      bell_.ring();
+      try {
+        take_a_job(stop);
+      } catch (const ApiError& error) {
+        out_of_room_ = error.detail().reason() == v1::REASON_STORE_FULL;
+        throw;
+      }
     });
   }
+}
+
+void Workers::take_a_job(const std::stop_token& stop) {
+  const std::optional<Lease> lease = claim();
+  out_of_room_ = false;
+  if (!lease) return;
+  const Stopwatch stopwatch;
+  const std::string outcome = run(*lease, stop);
+  metrics_.record_job(outcome, std::chrono::duration<double>(lease->waited).count(),
+                      stopwatch.seconds());
+  bell_.ring();
 }
 
 std::optional<Lease> Workers::claim() {

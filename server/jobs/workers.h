@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -33,9 +34,12 @@ class Workers {
   void submit(const Recipe& recipe);
   // Rings when a job is submitted or ends on this server.
   Bell& bell() { return bell_; }
+  // Whether the store is too full even to note that a job has started or failed.
+  bool out_of_room() const { return out_of_room_; }
 
  private:
   void work(const std::stop_token& stop);
+  void take_a_job(const std::stop_token& stop);
   std::optional<Lease> claim();
   // Returns the outcome, in a word.
   std::string run(const Lease& lease, const std::stop_token& stop);
@@ -45,6 +49,7 @@ class Workers {
   Metrics& metrics_;
   const Options options_;
   Bell bell_;
+  std::atomic<bool> out_of_room_ = false;
   std::mutex mutex_;
   std::set<std::string> own_jobs_;
   std::vector<std::jthread> threads_;

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <filesystem>
 #include <memory>
 
 #include "server/api_error.h"
@@ -80,7 +81,12 @@ bool is_local(const std::string& address) {
 
 void require_free(const std::string& address) {
   if (address.starts_with(kUnix)) {
-    if (is_live(address.substr(kUnix.size()))) refuse(address, kInUse);
+    const std::string path = address.substr(kUnix.size());
+    if (path.empty() || path.size() >= sizeof(sockaddr_un::sun_path))
+      refuse(address, "a socket's path has 1 to 107 bytes");
+    if (access(std::filesystem::absolute(path).parent_path().c_str(), W_OK) != 0)
+      refuse(address, fmt::format("its folder: {}", std::strerror(errno)));
+    if (is_live(path)) refuse(address, kInUse);
     return;
   }
   const Resolved resolved = resolve(address);

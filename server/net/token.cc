@@ -23,6 +23,8 @@ constexpr std::size_t kLongest = 1024;
 
 // The file appears whole or not at all, and of two servers that start at once, one wins.
 void create(const std::string& file) {
+  if (file.size() >= kShortest && std::ranges::all_of(file, absl::ascii_isxdigit))
+    throw std::runtime_error("give the name of the token's file, and not the token itself");
   std::array<unsigned char, 32> random{};
   if (RAND_bytes(random.data(), random.size()) != 1) throw std::runtime_error("no random bytes");
   const std::string text = fmt::format("{:02x}\n", fmt::join(random, ""));
@@ -43,6 +45,7 @@ void create(const std::string& file) {
 }  // namespace
 
 std::string file_content(const std::filesystem::path& file) {
+  if (std::filesystem::is_directory(file)) throw std::runtime_error(file.string() + " is a folder");
   std::ifstream stream(file, std::ios::binary);
   if (!stream) {
     throw std::system_error(errno, std::generic_category(), "cannot read " + file.string());

@@ -70,6 +70,45 @@ std::optional<Cells> read_cells(const Domain& domain, const v1::SensitivityReque
                           triangles, mesh.one_based() ? 1 : 0);
 }
 
+v1::Field write_jacobian(const CellJacobian& jacobian) {
+  v1::Field field;
+  *field.mutable_values() = write_columns(jacobian.values);
+  *field.mutable_error_estimate() = write_columns(jacobian.errors);
+  if (jacobian.values_imag.size() > 0)
+    *field.mutable_values_imag() = write_columns(jacobian.values_imag);
+  return field;
+}
+
+v1::Field jacobian(const Call& call, const v1::SensitivityRequest& request,
+                   Experiment& experiment) {
+  const Protocol& protocol = experiment.grounded();
+  const Complex conductivity = conductivity_of(experiment);
+  const Complex by_conductivity = experiment.volts() / (conductivity * conductivity);
+  const Index electrodes = protocol.drives.rows();
+  if (const std::optional<Cells> cells = read_cells(
+          experiment.domain(), request, std::max(protocol.size(), electrodes * electrodes / 4))) {
+    const auto solution = experiment.solve();
+    const std::string key = fmt::format("cells {} {} {}", experiment.key(), request.pixels(),
+                                        content_hash(request.mesh().SerializeAsString()));
+    const auto energies = Memo(call.cache, "energies").if_familiar(key).get(key, [&] {
+      return std::make_shared<CellEnergies>(*solution, *cells, call.checkpoint);
+    });
+    return write_jacobian(sensitivity_on(*energies, protocol, by_conductivity));
+  }
+  if (request.has_points()) {
+    const auto sites = interior_sites(call.cache, experiment.recipe(), request.points());
+    require_within(sites->reply_size() * std::max(protocol.size(), electrodes), kMaxAnswerValues,
+                   "values to return");
+    return write_field(
+        scaled(sensitivity_at(*experiment.solve(), protocol, sites->points, call.checkpoint),
+               by_conductivity));
+  }
+  if (!request.contact_impedances())
+    throw ApiError(v1::REASON_BAD_REQUEST, "give points, pixels, a mesh or contact_impedances");
+  return write_field(scaled(sensitivity_to_contacts(*experiment.solve(), protocol),
+                            experiment.volts() / experiment.units().length));
+}
+
 }  // namespace
 
 v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) {
@@ -112,35 +151,9 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
 
 v1::SensitivityResponse handle(const Call& call, const v1::SensitivityRequest& request) {
   Experiment experiment(call, request.experiment(), request.start_training());
-  const Protocol& protocol = experiment.grounded();
-  const Complex conductivity = conductivity_of(experiment);
-  const Complex by_conductivity = experiment.volts() / (conductivity * conductivity);
-  const Index electrodes = protocol.drives.rows();
-  Phasors jacobian;
-  if (const std::optional<Cells> cells = read_cells(
-          experiment.domain(), request, std::max(protocol.size(), electrodes * electrodes / 4))) {
-    const auto solution = experiment.solve();
-    const std::string key = fmt::format("cells {} {} {}", experiment.key(), request.pixels(),
-                                        content_hash(request.mesh().SerializeAsString()));
-    const auto energies = Memo(call.cache, "energies").if_familiar(key).get(key, [&] {
-      return std::make_shared<CellEnergies>(*solution, *cells, call.checkpoint);
-    });
-    jacobian = scaled(sensitivity_on(*energies, protocol), by_conductivity);
-  } else if (request.has_points()) {
-    const auto sites = interior_sites(call.cache, experiment.recipe(), request.points());
-    require_within(sites->reply_size() * std::max(protocol.size(), electrodes), kMaxAnswerValues,
-                   "values to return");
-    jacobian = scaled(sensitivity_at(*experiment.solve(), protocol, sites->points, call.checkpoint),
-                      by_conductivity);
-  } else if (request.contact_impedances()) {
-    jacobian = scaled(sensitivity_to_contacts(*experiment.solve(), protocol),
-                      experiment.volts() / experiment.units().length);
-  } else {
-    throw ApiError(v1::REASON_BAD_REQUEST, "give points, pixels, a mesh or contact_impedances");
-  }
   v1::SensitivityResponse response;
+  *response.mutable_jacobian() = jacobian(call, request, experiment);
   response.set_operator_name(experiment.operator_name());
-  *response.mutable_jacobian() = write_field(jacobian);
   if (request.labels())
     *response.mutable_labels() =
         write_columns(experiment.protocol().labels(first_number(request.experiment().protocol())));

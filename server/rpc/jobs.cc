@@ -1,3 +1,4 @@
+#include "server/api_error.h"
 #include "server/jobs/workers.h"
 #include "server/rpc/handlers.h"
 #include "server/rpc/paging.h"
@@ -29,6 +30,10 @@ void handle(const Call& call, const v1::WatchJobRequest& request,
       sent = std::move(now);
     }
     if (job.done()) return;
+    if (call.workers.out_of_room()) {
+      throw ApiError(v1::REASON_STORE_FULL,
+                     "the store's disk is full; the job will run once there is room");
+    }
   }
 }
 

@@ -20,12 +20,13 @@ std::shared_ptr<const void> Cache::find_or_make(const std::string& key,
   }
   ++usage_.misses;
   in_the_making_.insert(key);
+  const std::uint64_t forgettings = forgettings_;
   lock.unlock();
 
   Sized sized;
   const absl::Cleanup finish = [&] {
     lock.lock();
-    if (sized.value) insert(key, sized);
+    if (sized.value && forgettings == forgettings_) insert(key, sized);
     in_the_making_.erase(key);
     made_.notify_all();
   };
@@ -50,6 +51,7 @@ void Cache::evict(Entries::iterator entry) {
 
 void Cache::forget(std::string_view prefix) {
   const std::scoped_lock lock(mutex_);
+  ++forgettings_;
   for (auto next = entries_.begin(); next != entries_.end();) {
     const auto entry = next++;
     if (entry->first.starts_with(prefix)) evict(entry);

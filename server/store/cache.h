@@ -46,6 +46,7 @@ class Cache : public Keeper {
   Entries entries_;  // The most recently used comes first.
   std::unordered_map<std::string_view, Entries::iterator> index_;
   std::unordered_set<std::string> in_the_making_;
+  std::uint64_t forgettings_ = 0;  // What was in the making during one may be among its losses.
   Usage usage_;
 };
 

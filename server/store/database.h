@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -21,6 +22,11 @@ using Parameters = std::initializer_list<Parameter>;
 // Integers come as decimal text, blobs as their bytes, and NULL as nothing.
 using Row = std::vector<std::string>;
 using Rows = std::vector<Row>;
+
+// The database has found its own files damaged.
+struct Corruption : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
 
 class Connection {
  public:

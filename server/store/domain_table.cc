@@ -7,10 +7,13 @@ namespace dtn::server {
 
 std::string DomainTable::insert(Connection& connection, v1::Domain domain) {
   std::string id = id_in(kDomains, domain.name());
-  const std::string shape = domain.shape().SerializeAsString();
+  const std::string shape = sealed(domain.shape());
   domain.clear_shape();
+  const std::string summary = sealed(domain);
+  mend(connection, "domains", "summary", id, summary);
+  mend(connection, "domains", "shape", id, shape);
   connection.run("INSERT INTO domains VALUES ($1, now_ms(), $2, $3) ON CONFLICT DO NOTHING",
-                 {id, Bytes{domain.SerializeAsString()}, Bytes{shape}});
+                 {id, Bytes{summary}, Bytes{shape}});
   return id;
 }
 

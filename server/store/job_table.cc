@@ -35,11 +35,11 @@ v1::Job job_in(const Row& row) {
   job.set_done(state != v1::Job::STATE_QUEUED && state != v1::Job::STATE_RUNNING);
   *job.mutable_create_time() = time_in(row[3]);
   *job.mutable_update_time() = time_in(row[4]);
-  *job.mutable_progress() = message_in<v1::Progress>(row[5]);
+  *job.mutable_progress() = any_message_in<v1::Progress>(row[5]);
   if (state == v1::Job::STATE_SUCCEEDED) {
     job.set_operator_name(name_in(kOperators, row[0]));
   } else if (job.done()) {
-    *job.mutable_error() = message_in<v1::Status>(row[6]);
+    *job.mutable_error() = any_message_in<v1::Status>(row[6]);
   }
   return job;
 }
@@ -57,12 +57,14 @@ void JobTable::enqueue(const std::string& id, const Order& order) {
     if (connection.run("SELECT id FROM domains WHERE id = $1", {order.domain_id}).empty()) {
       throw_unknown("domain", order.domain_id);
     }
+    const std::string options = sealed(order.options);
+    mend(connection, "jobs", "options", id, options);
     const Rows queued = connection.run(
         "INSERT INTO jobs (id, domain, state, created, updated, options) "
         "VALUES ($1, $2, 'queued', now_ms(), now_ms(), $3) ON CONFLICT (id) DO UPDATE "
         "SET state = 'queued', updated = now_ms(), attempts = 0, progress = NULL, error = NULL "
         "WHERE jobs.state IN ('failed', 'cancelled') RETURNING id",
-        {id, order.domain_id, Bytes{order.options.SerializeAsString()}});
+        {id, order.domain_id, Bytes{options}});
     if (!queued.empty() &&
         std::stoll(connection.run(kCountJobs, {"queued"})[0][0]) > kMaxQueuedJobs) {
       throw ApiError(v1::REASON_BUSY,
@@ -77,7 +79,7 @@ void JobTable::cancel(const std::string& id) {
   database_.write(
       "UPDATE jobs SET state = 'cancelled', updated = now_ms(), error = $2 "
       "WHERE id = $1 AND state IN ('queued', 'running')",
-      {id, Bytes{error.SerializeAsString()}});
+      {id, Bytes{sealed(error)}});
 }
 
 v1::Job JobTable::get(const std::string& id) const {
@@ -132,8 +134,7 @@ std::optional<Lease> JobTable::claim(Duration duration, const std::string& id) {
 bool JobTable::renew(const Lease& lease, Duration duration, const v1::Progress& progress) {
   return !database_
               .write(leased_update("lease_end = now_ms() + $3, progress = $4"),
-                     {lease.job_id, lease.token, duration.count(),
-                      Bytes{progress.SerializeAsString()}})
+                     {lease.job_id, lease.token, duration.count(), Bytes{sealed(progress)}})
               .empty();
 }
 
@@ -153,7 +154,7 @@ bool JobTable::succeed(const Lease& lease, const v1::TrainingReport& report,
 bool JobTable::fail(const Lease& lease, const v1::Status& error) {
   return !database_
               .write(leased_update("state = 'failed', error = $3"),
-                     {lease.job_id, lease.token, Bytes{error.SerializeAsString()}})
+                     {lease.job_id, lease.token, Bytes{sealed(error)}})
               .empty();
 }
 

@@ -1,7 +1,6 @@
 #include "server/store/model.h"
 
 #include "server/store/model.pb.h"
-#include "server/store/rows.h"
 
 namespace dtn::server {
 namespace {
@@ -106,6 +105,13 @@ Collocation get(const stored::Collocation& in) {
   return collocation;
 }
 
+template <typename Message>
+Message parsed(const std::string& bytes) {
+  Message message;
+  if (!message.ParseFromString(bytes)) throw std::runtime_error("a stored model cannot be read");
+  return message;
+}
+
 }  // namespace
 
 std::string encode_model(const Operator::Model& model, const Network& network) {
@@ -120,7 +126,7 @@ std::string encode_model(const Operator::Model& model, const Network& network) {
 }
 
 std::pair<Operator::Model, Network> decode_model(const std::string& bytes) {
-  const auto in = message_in<stored::Model>(bytes);
+  const auto in = parsed<stored::Model>(bytes);
   Network network;
   for (const auto& factor : in.network()) network.factors.push_back(get(factor));
   Operator::Model model{.sources = get(in.sources()),
@@ -145,7 +151,7 @@ std::string encode_rbf(const RbfNetwork& network) {
 }
 
 RbfNetwork decode_rbf(const std::string& bytes) {
-  const auto in = message_in<stored::RbfNetwork>(bytes);
+  const auto in = parsed<stored::RbfNetwork>(bytes);
   return {.origin = get(in.origin()),
           .unit = in.unit(),
           .basis = static_cast<Basis>(in.basis()),

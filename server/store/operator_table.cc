@@ -10,19 +10,16 @@ namespace {
 
 constexpr const char* kSelectOperators =
     "SELECT id, domain, operators.created, options, report FROM operators JOIN jobs USING (id) ";
-
-std::string checksum(const std::string& report, const std::string& model) {
-  return content_hash(report + content_hash(model));
-}
+constexpr const char* kSelectCreated = "SELECT created FROM operators WHERE id = $1";
 
 v1::Operator operator_in(const Row& row) {
   v1::Operator op;
   op.set_name(name_in(kOperators, row[0]));
   op.set_domain(name_in(kDomains, row[1]));
   *op.mutable_create_time() = time_in(row[2]);
-  *op.mutable_options() = message_in<v1::TrainingOptions>(row[3]);
-  // A damaged report must not stop a whole list. Loading the operator mends it.
-  if (!op.mutable_report()->ParseFromString(row[4])) op.clear_report();
+  // Damage must not stop a whole list. Loading the operator mends it.
+  *op.mutable_options() = any_message_in<v1::TrainingOptions>(row[3]);
+  *op.mutable_report() = any_message_in<v1::TrainingReport>(row[4]);
   return op;
 }
 
@@ -30,9 +27,8 @@ v1::Operator operator_in(const Row& row) {
 
 void OperatorTable::insert(Connection& connection, const std::string& id,
                            const v1::TrainingReport& report, const std::string& model) {
-  const std::string bytes = report.SerializeAsString();
   connection.run("INSERT INTO operators VALUES ($1, now_ms(), $2, $3, $4)",
-                 {id, Bytes{bytes}, checksum(bytes, model), Bytes{model}});
+                 {id, Bytes{sealed(report)}, content_hash(model), Bytes{model}});
 }
 
 std::optional<v1::Operator> OperatorTable::find(const std::string& id) const {
@@ -53,18 +49,22 @@ std::vector<v1::Operator> OperatorTable::list(const Page& page) const {
 }
 
 std::optional<std::string> OperatorTable::load(const std::string& id) {
-  Rows rows =
-      database_.read("SELECT checksum, model, created, report FROM operators WHERE id = $1", {id});
-  if (rows.empty()) return std::nullopt;
-  if (checksum(rows[0][3], rows[0][1]) == rows[0][0]) return std::move(rows[0][1]);
+  const Rows made = database_.read(kSelectCreated, {id});
+  if (made.empty()) return std::nullopt;
+  try {
+    Rows rows = database_.read("SELECT report, checksum, model FROM operators WHERE id = $1", {id});
+    if (rows.empty()) return std::nullopt;
+    if (unsealed(rows[0][0]) && content_hash(rows[0][2]) == rows[0][1])
+      return std::move(rows[0][2]);
+  } catch (const Corruption& error) {
+    spdlog::warn("{}", error.what());
+  }
 
   spdlog::warn("operator {} is damaged, and will be trained again", id);
-  const std::int64_t created = std::stoll(rows[0][2]);
   database_.transact([&](Connection& connection) {
     // Another server may have replaced it in the meantime.
-    const Rows dropped = connection.run(
-        "DELETE FROM operators WHERE id = $1 AND created = $2 RETURNING id", {id, created});
-    if (dropped.empty()) return;
+    if (connection.run(kSelectCreated, {id}) != made) return;
+    connection.run("DELETE FROM operators WHERE id = $1", {id});
     connection.run(
         "UPDATE jobs SET state = 'queued', updated = now_ms(), attempts = 0 WHERE id = $1", {id});
   });

@@ -4,6 +4,8 @@
 #include <absl/strings/ascii.h>
 #include <absl/strings/str_replace.h>
 #include <libpq-fe.h>
+#include <poll.h>
+#include <sys/socket.h>
 
 #include <array>
 #include <condition_variable>
@@ -18,6 +20,7 @@ namespace {
 
 // Well under the 100 that PostgreSQL allows by default, so that many replicas fit.
 constexpr int kMaxConnections = 8;
+constexpr int kSilenceMilliseconds = 40'000;  // Longer than a wait for the lock.
 constexpr Oid kBytea = 17;
 constexpr Oid kBigint = 20;
 constexpr Oid kText = 25;
@@ -34,11 +37,15 @@ constexpr const char* kBegin = "BEGIN; SELECT pg_advisory_xact_lock(hashtext('dt
 constexpr const char* kNow = "(extract(epoch FROM clock_timestamp()) * 1000)::bigint";
 
 // libpq quotes a URL that it cannot read, and takes part of a password with a bare @ or / in it for
-// a host or a database, which its errors then name.
+// a host or a database, and one without a host for a port. Its errors then name those.
 void require_well_formed(const std::string& url) {
   const std::size_t end_of_user = url.find_first_of("@/", url.find("://") + 3);
   PQconninfoOption* options = PQconninfoParse(url.c_str(), nullptr);
-  const bool readable = options != nullptr;
+  bool readable = options != nullptr;
+  for (const PQconninfoOption* one = options; readable && one->keyword != nullptr; ++one) {
+    if (one->val != nullptr && std::string_view(one->keyword) == "port")
+      readable = std::string_view(one->val).find_first_not_of("0123456789,") == std::string::npos;
+  }
   PQconninfoFree(options);
   if (!readable || !(url.starts_with("postgresql://") || url.starts_with("postgres://")) ||
       (end_of_user != std::string::npos && url.find('@', end_of_user + 1) != std::string::npos)) {
@@ -62,8 +69,8 @@ class PostgresConnection : public Connection {
   }
 
   bool broken() const { return PQstatus(handle_.get()) != CONNECTION_OK; }
-  void script(const char* sql) { checked(PQexec(handle_.get(), sql)); }
-  void roll_back() { PQclear(PQexec(handle_.get(), "ROLLBACK")); }
+  void script(const char* sql) { checked(answer(PQsendQuery(handle_.get(), sql))); }
+  void roll_back() { answer(PQsendQuery(handle_.get(), "ROLLBACK")); }
 
   Rows run(const std::string& sql, Parameters parameters) override {
     std::vector<std::string> numbers;
@@ -85,10 +92,10 @@ class PostgresConnection : public Connection {
                 [&](Bytes blob) { add(kBytea, blob.bytes); }},
           parameter);
     }
-    const Result result =
-        checked(PQexecParams(handle_.get(), absl::StrReplaceAll(sql, {{"now_ms()", kNow}}).c_str(),
-                             static_cast<int>(types.size()), types.data(), values.data(),
-                             lengths.data(), formats.data(), kBinary));
+    const Result result = checked(answer(
+        PQsendQueryParams(handle_.get(), absl::StrReplaceAll(sql, {{"now_ms()", kNow}}).c_str(),
+                          static_cast<int>(types.size()), types.data(), values.data(),
+                          lengths.data(), formats.data(), kBinary)));
     Rows rows(PQntuples(result.get()), Row(PQnfields(result.get())));
     for (int i = 0; i < std::ssize(rows); ++i) {
       for (int j = 0; j < std::ssize(rows[i]); ++j) rows[i][j] = cell(result.get(), i, j);
@@ -106,16 +113,34 @@ class PostgresConnection : public Connection {
     return std::to_string(std::accumulate(bytes.begin(), bytes.end(), std::int64_t{0}, shift_in));
   }
 
-  Result checked(PGresult* made) const {
-    Result result(made, PQclear);
-    const ExecStatusType status = PQresultStatus(made);
-    if (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK) fail(made);
+  // The last result of what was sent. PQexec would wait for good on a database that hangs.
+  Result answer(int sent) const {
+    PGconn* const connection = handle_.get();
+    Result last(nullptr, PQclear);
+    while (sent != 0 && !broken()) {
+      if (PQisBusy(connection) == 0) {
+        PGresult* next = PQgetResult(connection);
+        if (next == nullptr) break;
+        last.reset(next);
+        continue;
+      }
+      pollfd input{.fd = PQsocket(connection), .events = POLLIN};
+      if (poll(&input, 1, kSilenceMilliseconds) == 0) shutdown(input.fd, SHUT_RDWR);
+      PQconsumeInput(connection);
+    }
+    return last;
+  }
+
+  Result checked(Result result) const {
+    const ExecStatusType status = PQresultStatus(result.get());
+    if (broken() || (status != PGRES_COMMAND_OK && status != PGRES_TUPLES_OK)) fail(result.get());
     return result;
   }
 
   [[noreturn]] void fail(const PGresult* result) const {
     const char* code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const std::string_view state = code == nullptr ? "" : code;
+    if (state == "XX001") throw Corruption("a page of the store is damaged");
     const bool lock_timeout = state == "55P03";
     const bool shutting_down = state.starts_with("57P");
     const bool disk_full = state == "53100";

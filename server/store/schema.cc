@@ -8,7 +8,8 @@ namespace dtn::server {
 namespace {
 
 // Entry n takes a store from format n to format n + 1. Once released, an entry never changes.
-// Times are milliseconds since 1970, and BYTEA columns hold serialised messages.
+// Times are milliseconds since 1970, and BYTEA columns hold serialised messages. All but the model
+// are sealed as in rows.h.
 std::vector<std::vector<std::string>> migrations() {
   return {{
       R"(CREATE TABLE domains (
@@ -53,7 +54,7 @@ std::vector<std::vector<std::string>> migrations() {
            id TEXT PRIMARY KEY REFERENCES jobs ON DELETE CASCADE,
            created BIGINT NOT NULL,
            report BYTEA NOT NULL,  -- dtn.v1.TrainingReport
-           checksum TEXT NOT NULL,  -- Of the report and the model
+           checksum TEXT NOT NULL,  -- Of the model
            model BYTEA NOT NULL  -- dtn.stored.Model
          ))",
       "CREATE TABLE erasures (number BIGINT PRIMARY KEY, domain TEXT NOT NULL)",

@@ -7,10 +7,12 @@ namespace dtn::server {
 
 void SetupTable::put(const v1::Setup& setup, const v1::Domain& domain, const std::string& alias) {
   const std::string id = id_in(kSetups, setup.name());
+  const std::string content = sealed(setup);
   database_.transact([&](Connection& connection) {
     const std::string domain_id = DomainTable::insert(connection, domain);
+    mend(connection, "setups", "setup", id, content);
     connection.run("INSERT INTO setups VALUES ($1, $2, now_ms(), $3) ON CONFLICT DO NOTHING",
-                   {id, domain_id, Bytes{setup.SerializeAsString()}});
+                   {id, domain_id, Bytes{content}});
     aliases_.put(connection, alias, id);
   });
 }

@@ -28,6 +28,9 @@ class SqliteConnection : public Connection {
     handle_.reset(opened);
     check(result);
     sqlite3_busy_timeout(opened, kBusyMilliseconds);
+    // Without its side files in place, a store on a full disk could not even be read.
+    int keep = 1;
+    check(sqlite3_file_control(opened, "main", SQLITE_FCNTL_PERSIST_WAL, &keep));
     check(sqlite3_create_function(opened, "now_ms", 0, SQLITE_UTF8, nullptr, now_ms, nullptr,
                                   nullptr));
     script(
@@ -92,6 +95,7 @@ class SqliteConnection : public Connection {
 
   void check(int result) const {
     if (result == SQLITE_OK) return;
+    if (result == SQLITE_CORRUPT) throw Corruption("a page of the store is damaged");
     v1::Reason reason = result == SQLITE_FULL ? v1::REASON_STORE_FULL : v1::REASON_INTERNAL;
     if (result == SQLITE_BUSY) reason = v1::REASON_UNAVAILABLE;
     throw ApiError(reason, "the store failed: {}", sqlite3_errmsg(handle_.get()));
@@ -153,10 +157,18 @@ class Sqlite : public Database {
 }  // namespace
 
 std::unique_ptr<Database> open_sqlite(const std::filesystem::path& folder) {
+  // The message leaves it out, since it may hold a password.
+  if (folder.native().find("://") != std::string::npos)
+    throw std::runtime_error("the data folder is a URL; give that with --store or DTN_STORE");
   if (std::filesystem::create_directories(folder)) {
     std::filesystem::permissions(folder, std::filesystem::perms::owner_all);
   }
-  return std::make_unique<Sqlite>(std::filesystem::absolute(folder) / "dtn.sqlite3");
+  const std::filesystem::path file = std::filesystem::absolute(folder) / "dtn.sqlite3";
+  try {
+    return std::make_unique<Sqlite>(file);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(fmt::format("cannot open {}: {}", file.string(), error.what()));
+  }
 }
 
 }  // namespace dtn::server

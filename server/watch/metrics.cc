@@ -88,6 +88,8 @@ struct Metrics::Parts {
 Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& jobs)
     : parts_(std::make_unique<Parts>(std::make_shared<Readings>(cache, jobs))) {
   if (options.listen.empty()) return;
+  if (std::ranges::count(options.listen, ':') != 1 || options.listen.starts_with("unix:"))
+    throw std::runtime_error("--metrics takes HOST:PORT, with an IPv4 host");
   if (!is_local(options.listen) && options.token_file.empty()) {
     throw std::runtime_error(fmt::format(
         "other machines could read the metrics at {}; require a token with --metrics-token-file",

@@ -49,7 +49,8 @@ def wait_for_state(client, job, state):
 def refusal(folder, *flags):
     """What a server says when it will not start."""
     listen = [] if "--listen" in flags else ["--listen", "127.0.0.1:0"]
-    command = [BIN / "dtn-server", "--data-dir", folder / "data", *listen, *flags]
+    data = [] if "--data-dir" in flags else ["--data-dir", folder / "data"]
+    command = [BIN / "dtn-server", *data, *listen, *flags]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stdout) == (1, "")
     return done.stderr

@@ -41,7 +41,8 @@ def test_it_will_not_be_open_to_other_machines(tmp_path, pem, address):
     for flags in ((), tls_flags(pem)):
         assert "--token-file" in refusal(tmp_path, "--listen", address, *flags)
     assert not (tmp_path / "data").exists()
-    assert "--metrics-token-file" in refusal(tmp_path, "--metrics", address)
+    cause = "IPv4" if "[" in address else "--metrics-token-file"
+    assert cause in refusal(tmp_path, "--metrics", address)
 
 
 def test_with_a_token_it_listens_on_every_address(tmp_path):
@@ -171,7 +172,46 @@ def test_an_address_in_use_is_an_error(tmp_path):
 @pytest.mark.parametrize(
     "password", ["hunter2", "x@hunter2", "x/hunter2", "hunter2%zz", "x/?hunter2"]
 )
-@pytest.mark.parametrize("flag", ["--store", "--stoer"])
+@pytest.mark.parametrize("flag", ["--store", "--data-dir"])
 def test_a_password_never_reaches_the_log(tmp_path, flag, password):
     url = f"postgresql://dtn:{password}@/dtn?host={tmp_path}"
-    assert "hunter2" not in refusal(tmp_path, f"{flag}={url}")
+    assert "hunter2" not in refusal(tmp_path, flag, url)
+    assert "hunter2" not in refusal(tmp_path, f"--stoer={url}")
+
+
+def test_a_secret_in_the_wrong_place_never_reaches_the_log(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "hunter2" not in refusal(tmp_path, "--store", "postgresql://127.0.0.1:hunter2/dtn")
+    assert "c0ffee" not in refusal(tmp_path, "--token-file", 8 * "c0ffee")
+    assert not list(tmp_path.glob("c0ffee*"))
+
+
+@pytest.mark.parametrize("flag", ["--token-file", "--tls-cert", "--tls-client-ca", "--store"])
+def test_an_empty_flag_turns_nothing_off(tmp_path, flag):
+    assert f"{flag}: it is empty" in refusal(tmp_path, flag, "")
+
+
+def test_clients_name_a_setting_that_they_cannot_use(dtn, monkeypatch):
+    junk = dtn.file("no certificate", "crt")
+    assert "it is empty" in dtn.error("--tls-ca", "", "health")
+    assert f"{dtn.folder} is a folder" in dtn.error("--token-file", dtn.folder, "health")
+    assert f"{junk} is not a PEM file" in dtn.error("--tls-ca", junk, "health")
+    with pytest.raises(ValueError, match="not a PEM file"):
+        Client(dtn.address, access=Access(tls_ca=junk))
+    monkeypatch.setenv("DTN_TLS", "surely")
+    with pytest.raises(ValueError, match="DTN_TLS"):
+        Client(dtn.address)
+
+
+def test_the_server_names_a_path_that_it_cannot_use(tmp_path):
+    assert "No such file" in refusal(tmp_path, "--listen", f"unix:{tmp_path}/none/s")
+    assert "107 bytes" in refusal(tmp_path, "--listen", f"unix:{tmp_path}/{120 * 's'}")
+    assert f"{tmp_path} is a folder" in refusal(tmp_path, "--token-file", tmp_path)
+    (tmp_path / "data" / "dtn.sqlite3").write_text(1000 * "junk")
+    assert "data/dtn.sqlite3" in refusal(tmp_path)
+
+
+def test_a_flag_comes_before_a_variable(tmp_path, monkeypatch):
+    monkeypatch.setenv("DTN_STORE", f"postgresql:///dtn?host={tmp_path}")
+    with Service(tmp_path):
+        assert (tmp_path / "data" / "dtn.sqlite3").exists()

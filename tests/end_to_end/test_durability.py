@@ -133,18 +133,34 @@ def test_a_quiet_stream_does_not_hold_up_a_stop(dtn, client):
         next(images)
 
 
-def test_a_full_disk_fails_the_write_while_queries_go_on(tmp_path):
+class SmallDisk:
+    """The data folder of the servers that `wrapper` starts."""
+
+    def __init__(self, holder, folder):
+        self.wrapper = ["nsenter", "--target", holder.pid, "-U", "-m", "--preserve-credentials"]
+        self.filler = Path(f"/proc/{holder.pid}/root{folder}/filler")
+
+    def fill(self):
+        with contextlib.suppress(OSError):
+            self.filler.write_bytes(bytes(32 << 20))
+
+
+@pytest.fixture
+def small_disk(tmp_path):
     (tmp_path / "data").mkdir()
-    mount = 'mount -t tmpfs -o size=32m dtn "$0" && exec "$@"'
-    small_disk = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, tmp_path / "data"]
-    if subprocess.run([*small_disk, "true"]).returncode:
-        pytest.skip("this user cannot mount a small disk")
-    with Service(tmp_path, wrapper=small_disk) as dtn, Client(dtn.address) as client:
+    mount = 'mount -t tmpfs -o size=32m dtn "$0" && echo mounted && exec cat'
+    command = ["unshare", "--map-root-user", "--mount", "sh", "-c", mount, tmp_path / "data"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as holder:
+        if not holder.stdout.readline():
+            pytest.skip("this user cannot mount a small disk")
+        yield SmallDisk(holder, tmp_path / "data")
+
+
+def test_a_full_disk_fails_the_write_while_queries_go_on(tmp_path, small_disk):
+    with Service(tmp_path, wrapper=small_disk.wrapper) as dtn, Client(dtn.address) as client:
         first = client.operator(DISK)
         check_interior(first, 1)
-        filler = Path(f"/proc/{dtn.process.pid}/root{tmp_path}/data/filler")
-        with contextlib.suppress(OSError):
-            filler.write_bytes(bytes(32 << 20))
+        small_disk.fill()
 
         with pytest.raises(Error, match="full") as raised:
             check_interior(client.operator(L_SHAPE), 1)
@@ -152,24 +168,86 @@ def test_a_full_disk_fails_the_write_while_queries_go_on(tmp_path):
         check_interior(first, 1)
         assert len(client.all("operator")) == 1
 
-        filler.unlink()
+        small_disk.filler.unlink()
         assert client.operator(L_SHAPE).interior("x^2", [0.99, 0.99]).values == pytest.approx(
             [1.0267919261]
         )
+
+
+def test_a_server_starts_and_answers_on_a_full_disk(tmp_path, small_disk):
+    with Service(tmp_path, wrapper=small_disk.wrapper) as dtn, Client(dtn.address) as client:
+        operator = client.operator(DISK)
+        check_interior(operator, 1)
+        dtn.stop()
+        small_disk.fill()
+        dtn.start(dtn.address)
+        check_interior(operator, 1)
+
+
+def test_whoever_waits_for_a_job_hears_of_a_full_disk(tmp_path, small_disk):
+    with Service(tmp_path, "--workers", 0, wrapper=small_disk.wrapper) as dtn:
+        job = Client(dtn.address).train(DISK).name
+    small_disk.fill()
+    with Service(tmp_path, wrapper=small_disk.wrapper) as dtn, Client(dtn.address) as client:
+        with pytest.raises(Error, match="disk is full"):
+            client.wait(job, timeout=60)
+        small_disk.filler.unlink()
+        wait_for_state(client, job, "SUCCEEDED")
+
+
+@contextlib.contextmanager
+def store_of_stopped(dtn):
+    dtn.stop()
+    with contextlib.closing(sqlite3.connect(dtn.folder / "data" / "dtn.sqlite3")) as store, store:
+        yield store
+    dtn.start(dtn.address)
+
+
+def flip_a_bit(dtn, table, column):
+    with store_of_stopped(dtn) as store:
+        blob = bytearray(store.execute(f"SELECT {column} FROM {table}").fetchone()[0])
+        blob[-2] ^= 0x01
+        store.execute(f"UPDATE {table} SET {column} = ?", [bytes(blob)])
 
 
 @pytest.mark.parametrize("column", ["model", "report"])
 def test_a_damaged_operator_is_trained_again(dtn, client, column):
     operator = client.operator(DISK)
     check_interior(operator, 1)
-    dtn.stop()
-    with contextlib.closing(sqlite3.connect(dtn.folder / "data" / "dtn.sqlite3")) as store, store:
-        blob = bytearray(store.execute(f"SELECT {column} FROM operators").fetchone()[0])
-        blob[len(blob) // 2] ^= 0x40
-        store.execute(f"UPDATE operators SET {column} = ?", [bytes(blob)])
-    dtn.start(dtn.address)
+    flip_a_bit(dtn, "operators", column)
     check_interior(operator, 1)
     assert "damaged" in dtn.log()
+
+
+def test_an_operator_on_a_damaged_page_is_trained_again(dtn, client):
+    operator = client.operator(DISK)
+    check_interior(operator, 1)
+    with store_of_stopped(dtn) as store, open(dtn.folder / "data" / "dtn.sqlite3", "r+b") as file:
+        overflow = "SELECT pageno FROM dbstat WHERE name = 'operators' AND pagetype = 'overflow'"
+        file.seek((store.execute(overflow).fetchall()[0][0] - 1) * 16384)
+        file.write(bytes(4096))
+    check_interior(operator, 1)
+    client.delete("domain", operator.description.domain)
+    check_interior(client.operator(disk(2)), 2)
+
+
+@pytest.mark.parametrize(
+    ("table", "column"), [("domains", "shape"), ("setups", "setup"), ("jobs", "options")]
+)
+def test_a_damaged_definition_is_refused_until_it_is_given_again(dtn, client, table, column):
+    def define():
+        client.setup({**DISK, "electrodes": {"count": 4}}, name="tank")
+        return client.wait(client.train(DISK, nodes=32).name).operator_name
+
+    def ask(name):
+        client.get("setup", "tank")
+        client.call("GetSpectrum", operator_name=name, count=2)
+
+    name = define()
+    flip_a_bit(dtn, table, column)
+    with pytest.raises(Error, match="damaged"):
+        ask(name)
+    ask(define())
 
 
 def test_a_newer_store_is_refused_untouched(dtn):

@@ -1,5 +1,7 @@
 """Two servers on one store, and HAProxy in front of them."""
 
+import os
+import signal
 import socket
 import subprocess
 import threading
@@ -107,3 +109,40 @@ def test_replicas_outlive_their_connections(replicas, postgres):
     )
     assert int(subprocess.check_output(["psql", "-XAtc", cut, postgres])) >= 2
     assert client.operator(L_SHAPE).spectrum(1).values == pytest.approx([0])
+
+
+def test_a_replica_gives_up_on_a_connection_that_hangs(tmp_path, postgres):
+    with Service(tmp_path, "--store", postgres, "--workers", 0):
+        ours = (
+            "SELECT pid FROM pg_stat_activity "
+            "WHERE datname = current_database() AND application_name = 'dtn-server'"
+        )
+        backends = set(subprocess.check_output(["psql", "-XAtc", ours, postgres]).split())
+        try:
+            for backend in backends:
+                os.kill(int(backend), signal.SIGSTOP)
+            # It polls for deletions, so it meets the silence unasked, and then connects anew.
+            for _ in range(120):
+                time.sleep(1)
+                if (
+                    set(subprocess.check_output(["psql", "-XAtc", ours, postgres]).split())
+                    > backends
+                ):
+                    break
+            else:
+                pytest.fail("it still waits")
+        finally:
+            for backend in backends:
+                os.kill(int(backend), signal.SIGCONT)
+
+
+def test_the_proxy_avoids_a_replica_that_hangs(replicas, proxy):
+    client = Client(proxy.address)
+    replicas[0].process.send_signal(signal.SIGSTOP)
+    try:
+        time.sleep(12)  # Two checks must fail.
+        for _ in range(10):
+            client.register_domain(DISK)
+        assert len(client.all("domain")) == 1
+    finally:
+        replicas[0].process.send_signal(signal.SIGCONT)

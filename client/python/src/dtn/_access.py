@@ -11,6 +11,8 @@ import grpc
 File = str | os.PathLike[str] | None
 
 _LOCAL = re.compile(r"unix:.*|(localhost|127(\.\d{1,3}){3}|\[::1\]):\d+")
+_ON = ("1", "true", "yes", "on")
+_OFF = ("", "0", "false", "no", "off")
 _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.initial_reconnect_backoff_ms", 100),
@@ -18,6 +20,13 @@ _CHANNEL_OPTIONS = [
     # A web proxy from the environment would be sent the user's data, even for localhost.
     ("grpc.enable_http_proxy", 0),
 ]
+
+
+def _pem_in(file: Path) -> bytes:
+    content = file.read_bytes()
+    if b"-----BEGIN " not in content:
+        raise ValueError(f"{file} is not a PEM file")
+    return content
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +52,10 @@ class Access:
             name: os.environ.get("DTN_" + name.upper(), "") for name in cls.__dataclass_fields__
         }
         for switch in ("tls", "plaintext"):
-            settings[switch] = settings[switch].lower() in ("1", "true", "yes", "on")
+            word = settings[switch].lower()
+            if word not in _ON + _OFF:
+                raise ValueError(f"DTN_{switch.upper()} is {word!r}; set it to 1 or 0")
+            settings[switch] = word in _ON
         return cls(**settings)
 
     def headers(self) -> list[tuple[str, str]]:
@@ -59,7 +71,7 @@ class Access:
             raise ValueError("a client certificate and its key must be given together")
         files = (self.tls_ca, self.tls_key, self.tls_cert)
         if self.tls or any(files):
-            contents = [Path(file).read_bytes() if file else None for file in files]
+            contents = [_pem_in(Path(file)) if file else None for file in files]
             credentials = grpc.ssl_channel_credentials(*contents)
             return grpc.secure_channel(address, credentials, _CHANNEL_OPTIONS)
         if self.headers() and not self.plaintext and not _LOCAL.fullmatch(address):

@@ -179,6 +179,18 @@ def rows_of(bench: Bench, names: list[str]) -> Rows:
             print(f"Left out {name}: {missing}", file=sys.stderr)
 
 
+def measure_speed(names: list[str]) -> None:
+    pipe = subprocess.PIPE
+    with (
+        running() as server,
+        subprocess.Popen([BIN / "dtn-bench", "echo"], stdin=pipe, stdout=pipe, text=True) as echo,
+    ):
+        assert echo.stdout
+        bench = Bench(server.address, echo.stdout.readline().strip())
+        header = ["Work; baseline", "dtn", "Baseline", "Ratio", "Target", "Errors of both"]
+        print_table("Speed", header, rows_of(bench, names))
+
+
 def main(chosen: list[str]) -> None:
     known = [
         "cold",
@@ -193,17 +205,8 @@ def main(chosen: list[str]) -> None:
     ]
     if set(chosen) - {*known, "scaling"}:
         sys.exit(f"choose among {', '.join(known)} and scaling")
-    pipe = subprocess.PIPE
-    with (
-        running() as server,
-        subprocess.Popen([BIN / "dtn-bench", "echo"], stdin=pipe, stdout=pipe, text=True) as echo,
-    ):
-        assert echo.stdout
-        bench = Bench(server.address, echo.stdout.readline().strip())
-        header = ["Work; baseline", "dtn", "Baseline", "Ratio", "Target", "Errors of both"]
-        print_table(
-            "Speed", header, rows_of(bench, [one for one in known if one in (chosen or known)])
-        )
+    if names := [one for one in known if one in (chosen or known)]:
+        measure_speed(names)
     if not chosen or "scaling" in chosen:
         scaling.main()
 

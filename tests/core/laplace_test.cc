@@ -1,3 +1,6 @@
+#include <random>
+
+#include "core/laplace/far_field.h"
 #include "core/laplace/loop_flux.h"
 #include "core/laplace/node_map.h"
 #include "core/laplace/spectrum.h"
@@ -7,6 +10,26 @@ namespace dtn {
 namespace {
 
 constexpr double kLShapeValue = 1.0267919261073;
+
+TEST(FarField, EqualsTheDirectSumToRounding) {
+  std::mt19937_64 random(5);
+  std::uniform_real_distribution draw(-1.0, 1.0);
+  const auto scattered = [&](std::size_t count, Point center, double size) {
+    std::vector<Point> points(count);
+    for (Point& point : points) point = center + size * Point{draw(random), draw(random)};
+    return points;
+  };
+  const Sources sources{.scale = 3,
+                        .charges = scattered(500, 0, 1),
+                        .lines = {{.root = 2, .tip = 3, .families = {{.exponent = 0.7}}}}};
+  const Matrix strengths = Matrix::NullaryExpr(sources.size(), 3, [&] { return draw(random); });
+  const std::vector<Point> points = scattered(200, {0.3, -0.2}, 0.1);
+  const std::vector<Point> directions = scattered(200, 0, 1);
+  for (const Targets& targets : {Targets{points}, Targets{points, directions}}) {
+    EXPECT_TRUE(field_of_sources(sources, strengths, targets)
+                    .isApprox(product(sources.rows(targets), strengths), 1e-14));
+  }
+}
 
 TEST(Published, LShape) {
   const Operator op = trained({.outer = l_shape()}).op;

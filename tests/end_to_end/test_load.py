@@ -14,6 +14,8 @@ from service import DISK, ENDLESS, L_SHAPE, Service, scrape
 
 from dtn import Client, Error, Medium, Protocol
 
+# A sanitizer holds on to freed memory.
+SANITIZED = "DTN_SANITIZED" in os.environ
 CLIENTS = 32
 RADII = 1 + np.arange(48) / 48
 CACHE_MIB = 32
@@ -86,8 +88,7 @@ def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
     levels = [np.median(part) for part in np.array_split(settled, max(2, seconds // 60))]
     print(f"\n{calls} answers; median MiB over time: {np.round(levels)}; peak {max(memory):.0f}")
     assert calls > CLIENTS
-    if not os.environ.get("DTN_SANITIZED"):  # A sanitizer holds on to freed memory.
-        assert max(levels) <= 1.1 * min(levels)
+    assert SANITIZED or max(levels) <= 1.1 * min(levels)
 
 
 @pytest.mark.parametrize(
@@ -141,7 +142,7 @@ def test_requests_past_a_limit_are_refused_before_memory_is_taken(dtn, client):
         with pytest.raises(Error, match="limit") as raised:
             ask()
         assert raised.value.reason == "LIMIT_EXCEEDED"
-        assert resident_mib(dtn.process) < before + 60
+        assert SANITIZED or resident_mib(dtn.process) < before + 60
 
 
 def test_streams_are_limited_and_leave_room_for_queries(dtn, client):

@@ -13,6 +13,8 @@ import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("DTN_BIN", ROOT / "build" / "bin"))
+# A sanitizer holds on to freed memory, and makes training ten times slower.
+SANITIZED = "DTN_SANITIZED" in os.environ
 L_SHAPE = {"outer": {"polygon": [[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]]}}
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
 # Training options for a job that outlasts any test.

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from disks import check_interior, disk
-from service import DISK, ENDLESS, L_SHAPE, Service, refusal, wait_for_state
+from service import DISK, ENDLESS, L_SHAPE, SANITIZED, Service, refusal, wait_for_state
 
 from dtn import Client, Error, Protocol
 
@@ -76,7 +76,8 @@ def test_nothing_acknowledged_is_lost_to_a_kill(tmp_path, store_flags, pytestcon
             else:
                 dtn.start()
                 writer = pool.submit(ledger.write_until_cut_off, dtn.address, random.Random(kill))
-                time.sleep(moments.uniform(0, 0.6))
+                # A job must be able to finish, or it rightly fails for killing its server.
+                time.sleep(moments.uniform(0, 6 if SANITIZED else 0.6))
             dtn.kill()
             if kill % 10:
                 writer.result()

@@ -10,12 +10,10 @@ import grpc
 import numpy as np
 import pytest
 from disks import check_interior, disk
-from service import DISK, ENDLESS, L_SHAPE, Service, scrape
+from service import DISK, ENDLESS, L_SHAPE, SANITIZED, Service, scrape
 
 from dtn import Client, Error, Medium, Protocol
 
-# A sanitizer holds on to freed memory.
-SANITIZED = "DTN_SANITIZED" in os.environ
 CLIENTS = 32
 RADII = 1 + np.arange(48) / 48
 CACHE_MIB = 32

@@ -26,6 +26,8 @@ def duration(seconds: float) -> str:
 
 def row(work: str, ours: float, theirs: float, most: float | None, *errors: float) -> list[object]:
     """`most` is the target for our time over theirs."""
+    if np.isnan(theirs):
+        return [work, duration(ours), "not run", "", "", short(errors[0]) if errors else ""]
     ratio = f"{ours / theirs:.2f}× the time" if ours > theirs else f"{theirs / ours:.1f}× faster"
     target = ""
     if most:
@@ -56,6 +58,8 @@ class Bench:
 
     @staticmethod
     def graded_p4() -> Any:
+        if not os.environ.get("DTN_PROTOTYPES"):
+            return np.full(4, np.nan)
         script = folder_in("DTN_PROTOTYPES") / "lshape_graded_p4.edp"
         return np.median([freefem(script) for _ in range(9)], axis=0)
 

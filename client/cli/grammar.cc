@@ -48,7 +48,7 @@ class Grammar {
  public:
   Grammar(CLI::App& app, Arguments& arguments) : app_(app), to_(arguments) {
     app.require_subcommand(1)->fallthrough()->set_version_flag("--version", DTN_VERSION);
-    app.add_option("--server", to_.server, "The server's HOST:PORT")
+    app.add_option("--server", to_.server, "The server's HOST:PORT or unix:PATH")
         ->envname("DTN_SERVER")
         ->capture_default_str();
     app.add_flag("--local", to_.local, "Start a private server for this one command");
@@ -427,6 +427,11 @@ std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments) 
     app.parse(argc, argv);
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
+    // CLI11 reports what is missing first, though the cause is then a word that it does not know.
+    if (error.get_name() == "RequiredError" && app.remaining_size(true) > 0) {
+      app.exit(CLI::ExtrasError(app.remaining(true)));
+      return kUsageError;
+    }
     return app.exit(error) == 0 ? 0 : kUsageError;
   }
 }

@@ -17,6 +17,12 @@ BIN = Path(os.environ.get("DTN_BIN", ROOT / "build" / "bin"))
 SANITIZED = "DTN_SANITIZED" in os.environ
 L_SHAPE = {"outer": {"polygon": [[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]]}}
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
+KIT4_TANK = {
+    "outer": {"circle": {"center": [0, 0], "radius": 0.14}},
+    "electrodes": {"count": 16, "width": 0.025, "first": [0, 0.14], "direction": "clockwise"},
+    "thickness": 0.07,
+    "units": {"current": "mA"},
+}
 # Training options for a job that outlasts any test.
 ENDLESS = {"nodes": 64, "method": "adam", "adam": {"epochs": 10_000}}
 

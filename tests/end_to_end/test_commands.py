@@ -135,3 +135,8 @@ def test_a_bad_shape_is_named_and_not_stored(dtn, shape, words):
 def test_a_bad_query_is_named_and_trains_nothing(dtn, query, words):
     assert words in dtn.error(query[0], L_SHAPE, *query[1:])
     assert dtn.ask("job", "list") == {"jobs": []}
+
+
+def test_an_unknown_command_is_named(dtn):
+    assert "bogus" in dtn.error("bogus")
+    assert "bogus" in dtn.error("eit", "bogus")

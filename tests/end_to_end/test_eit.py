@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from service import DISK, L_SHAPE, case, case_names
+from service import DISK, KIT4_TANK, L_SHAPE, case, case_names
 
 from dtn import Error, Medium, Protocol
 
@@ -246,6 +246,15 @@ def test_trigonometric_matrix(dtn):
     assert error.max() < 1e-5
 
 
+def test_trigonometric_matrix_by_name(dtn):
+    body = {**TANK, "inclusions": [circle(0, 0, 0.5, 3)]}
+    dtn.run("eit", "setup", "add", body, "--name", "body")
+    dtn.run("domain", "add", DISK, "--name", "disk")
+    for name, gain in (("body", (1 + 0.5**3) / (1 - 0.5**3)), ("disk", 1)):
+        matrix = dtn.values("matrix", name, "--basis", "trig", "--modes", 1)
+        np.testing.assert_allclose(matrix, gain * np.eye(2), atol=1e-6)
+
+
 def test_trigonometric_matrix_follows_its_start(client):
     square = client.operator([[0, 0], [1, 0], [1, 1], [0, 1]])
     rod = [circle(0.3, 0.4, 0.2, 0)]
@@ -299,7 +308,7 @@ def test_no_gradient_is_given_at_an_electrodes_end(client):
 
 def test_kit4_water(dtn, public_data):
     folder = public_data / "kit4"
-    fit = dtn.ask("eit", "fit", folder / "setup.json", "--reference", folder / "datamat_1_0.mat")
+    fit = dtn.ask("eit", "fit", KIT4_TANK, "--reference", folder / "datamat_1_0.mat")
     assert fit["conductivity"] == pytest.approx(0.0193, rel=0.02)
     assert fit["misfit"] < 0.02
 

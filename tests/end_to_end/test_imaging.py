@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from service import BIN, DISK, ROOT
+from service import BIN, DISK, KIT4_TANK, ROOT
 
 from dtn import Error, Medium, Protocol
 
@@ -115,6 +115,17 @@ def test_segmentation_recovers_shapes_despite_a_drifting_background(client):
     assert [one.frame for one in found.objects] == [0, 0]
 
 
+def test_a_segmented_object_can_go_into_a_setup_file(dtn, client):
+    tank = client.setup(TANK)
+    frame, reference = simulate(tank, ROD), simulate(tank, seed=1)
+    query = ["--protocol", "adjacent", "--data", frame, "--reference", reference, "--segment"]
+    [found] = dtn.ask("eit", "image", TANK, *query)["objects"]
+    body = {**TANK, "inclusions": [found["inclusion"]]}
+    dtn.run("eit", "setup", "add", body)
+    again = simulate(tank, found["inclusion"])
+    assert np.linalg.norm(again - frame) < 0.1 * np.linalg.norm(reference - frame)
+
+
 # In radii, model-labelled from the photographs. Plastic is resistive (1), and metal conductive (2).
 KIT4 = {
     "1_1": [(-0.08 + 0.52j, 1)],
@@ -129,8 +140,8 @@ KIT4 = {
 def test_kit4_objects_are_where_the_photographs_show_them(dtn, public_data, name):
     folder = public_data / "kit4"
     files = ["--data", folder / f"datamat_{name}.mat", "--reference", folder / "datamat_1_0.mat"]
-    linear = dtn.values("eit", "image", folder / "setup.json", *files)
-    classes = dtn.values("eit", "image", folder / "setup.json", *files, "--segment")
+    linear = dtn.values("eit", "image", KIT4_TANK, *files)
+    classes = dtn.values("eit", "image", KIT4_TANK, *files, "--segment")
     for place, label in KIT4[name]:
         pixel = abs(centers(64) - place).argmin()
         assert classes.flat[pixel] == label

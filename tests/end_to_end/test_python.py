@@ -92,3 +92,14 @@ def test_calls_are_repeated_across_a_restart(dtn, client):
     restart.start()
     np.testing.assert_allclose(disk.spectrum(3).values, [0, 1, 1])
     restart.join()
+
+
+def test_mistakes_in_arguments_are_named(client):
+    for setup in (
+        {"outer": {"spline": "a.csv"}, "electrodes": {"count": 4}},
+        {**DISK, "electrodes": {"centers": "a.csv", "width": 0}},
+    ):
+        with pytest.raises(ValueError, match="not the file"):
+            client.setup(setup)
+    with pytest.raises(ValueError, match="one of domain, setup"):
+        client.all("domains")

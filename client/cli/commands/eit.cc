@@ -1,3 +1,5 @@
+#include <nlohmann/json.hpp>
+
 #include "client/cli/commands/answers.h"
 #include "client/cli/commands/commands.h"
 #include "client/cli/commands/resources.h"
@@ -58,6 +60,22 @@ Figure conductivity_figure(const v1::Sketch& sketch, const Matrix& image, bool s
   figure.map = Figure::Map::kDiverging;
   if (segmented) figure.classes = {"resistive", "background", "conductive"};
   return figure;
+}
+
+// Its inclusion is as a setup file has it.
+std::string object_json(const v1::ReconstructResponse::Object& object) {
+  const auto& series = object.inclusion().curve().fourier();
+  nlohmann::ordered_json axes;
+  for (const auto& [name, terms] : {std::pair("cos", &series.cos()), {"sin", &series.sin()}}) {
+    for (const v1::Point& term : *terms) {
+      axes["x"][name].push_back(term.x());
+      axes["y"][name].push_back(term.y());
+    }
+  }
+  const v1::Complex& conductivity = object.inclusion().conductivity();
+  const nlohmann::ordered_json inclusion{{"fourier", axes},
+                                         {"conductivity", {conductivity.re(), conductivity.im()}}};
+  return fmt::format(R"({{"frame": {}, "inclusion": {}}})", object.frame(), inclusion.dump());
 }
 
 }  // namespace
@@ -133,7 +151,7 @@ Output eit_image(Session& session, const Arguments& arguments) {
   const v1::ReconstructResponse response = session.client().call(request);
 
   std::vector<std::string> objects;
-  for (const auto& object : response.objects()) objects.push_back(json_of(object));
+  for (const auto& object : response.objects()) objects.push_back(object_json(object));
   const v1::Field& images = response.images();
   Output output{
       .facts = fmt::format(

@@ -17,7 +17,27 @@ Matrix nodes_of(Session& session, const std::string& operator_name) {
   return from_message(session.client().call(request).nodes());
 }
 
-// A JSON file may be a setup, whose inclusions then count.
+// The shape and the medium, if the command is about a JSON file or a stored setup.
+std::optional<v1::RegisterSetupRequest> body_of(Session& session, const Arguments& arguments) {
+  if (session.about_a_file()) {
+    if (extension_of(arguments.subject) != "json" || !JsonNode::read(arguments.subject).is_object())
+      return std::nullopt;
+    return read_setup_file(arguments.subject, arguments.smooth);
+  }
+  if (arguments.subject.starts_with("domains/")) return std::nullopt;
+  try {
+    v1::GetDomainRequest outline;
+    outline.set_name(session.setup().domain());
+    v1::RegisterSetupRequest body;
+    *body.mutable_shape() = session.client().call(outline).shape();
+    *body.mutable_medium() = session.setup().medium();
+    return body;
+  } catch (const client::Error& error) {
+    if (error.reason() != v1::REASON_NOT_FOUND) throw;
+    return std::nullopt;
+  }
+}
+
 v1::TrigBasis trig_basis(Session& session, const Arguments& arguments) {
   v1::TrigBasis basis = arguments.trig;
   if (!arguments.start.empty()) {
@@ -25,9 +45,9 @@ v1::TrigBasis trig_basis(Session& session, const Arguments& arguments) {
     basis.mutable_start()->set_x(start(0, 0));
     basis.mutable_start()->set_y(start(0, 1));
   }
-  if (extension_of(arguments.subject) != "json" || !JsonNode::read(arguments.subject).is_object())
-    return basis;
-  v1::RegisterSetupRequest body = read_setup_file(arguments.subject, arguments.smooth);
+  std::optional<v1::RegisterSetupRequest> found = body_of(session, arguments);
+  if (!found) return basis;
+  v1::RegisterSetupRequest& body = *found;
   *basis.mutable_inclusions() = body.medium().inclusions().list();
   if (body.medium().has_conductivity())
     *basis.mutable_conductivity() = body.medium().conductivity();

@@ -20,6 +20,13 @@ def _name(collection: str, given: str) -> str:
     return given if given.startswith(collection + "/") else f"{collection}/{given}"
 
 
+def _method(verb: str, kind: str) -> str:
+    kinds = ["domain", "setup", "operator", *([] if verb == "Delete" else ["job"])]
+    if kind not in kinds:
+        raise ValueError(f"the kind is {kind!r}; give one of {', '.join(kinds)}")
+    return verb + kind.title()
+
+
 def _options(nodes: int | ArrayLike | None, method: str, others: Fields) -> Fields:
     options: Fields = {**others, "method": "METHOD_" + method.upper().replace("-", "_")}
     if isinstance(nodes, int):
@@ -96,20 +103,20 @@ class Client(Connection):
     def get(self, kind: str, name: str) -> Message:
         """A "domain", "setup", "job" or "operator"."""
         field = "operator_name" if kind == "operator" else "name"
-        return self.call("Get" + kind.title(), **{field: _name(kind + "s", name)})
+        return self.call(_method("Get", kind), **{field: _name(kind + "s", name)})
 
     def all(self, kind: str) -> list[Message]:
         """Every "domain", "setup", "job" or "operator"."""
         found, token = [], ""
         while True:
-            page = self.call(f"List{kind.title()}s", page_token=token)
+            page = self.call(_method("List", kind) + "s", page_token=token)
             found += getattr(page, kind + "s")
             if not (token := page.next_page_token):
                 return found
 
     def delete(self, kind: str, name: str) -> None:
         """A "domain", "setup" or "operator"."""
-        self.call("Delete" + kind.title(), name=_name(kind + "s", name))
+        self.call(_method("Delete", kind), name=_name(kind + "s", name))
 
     def cancel(self, job: str) -> Message:
         return self.call("CancelJob", name=_name("jobs", job))

@@ -107,6 +107,7 @@ class Images:
 def _electrodes(given: Any) -> Fields:
     if isinstance(given, Mapping) and "centers" in given:
         _shapes.require_keys(given, "centers", "width")
+        _shapes.require_no_file(given["centers"])
         given = [{"center": center, "width": given["width"]} for center in given["centers"]]
     if not isinstance(given, Mapping):
         return {"electrodes": [{**one, "center": _shapes.point(one["center"])} for one in given]}

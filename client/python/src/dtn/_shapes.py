@@ -17,6 +17,11 @@ def require_keys(mapping: Mapping[str, Any], *known: str) -> None:
         raise ValueError(f"unknown key {unknown.pop()!r}; the keys here are {', '.join(known)}")
 
 
+def require_no_file(given: object) -> None:
+    if isinstance(given, str):
+        raise ValueError(f"give the points themselves, and not the file {given!r}")
+
+
 def point(xy: Any) -> Fields:
     x, y = xy
     return {"x": x, "y": y}
@@ -43,6 +48,7 @@ def curve(given: Curve, smooth: bool = False) -> Fields:
         raise ValueError("give exactly one kind of curve")
     kind = next(iter(kinds))
     body = kinds[kind]
+    require_no_file(body)
     if kind == "spline" or (kind == "polygon" and smooth):
         return {"spline": {"points": [point(xy) for xy in body], "traced": smooth}}
     if kind == "polygon":

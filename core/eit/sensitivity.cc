@@ -10,14 +10,11 @@ auto by_cell(const Matrix& applied, Index pattern, Index electrodes) {
   return Matrix::Map(applied.col(pattern).data(), electrodes, applied.rows() / electrodes);
 }
 
-// A row for each block of `forms`: the root of each pattern's energy in it, relative to the block's
-// largest. A little of the strongest unit pattern's is added, for errors that do not shrink with
-// the field.
-Matrix strengths_in(const MatrixView& forms, const Matrix& patterns) {
-  const Index count = forms.rows();
-  const Matrix applied = transposed_product(forms, patterns);
-  const Eigen::ArrayXd largest =
-      column_sizes(Matrix::Map(forms.data(), count * count, forms.cols() / count)).cwiseMax(1e-300);
+// From `formsᵀ patterns`, a row for each block of the forms: the root of each pattern's energy in
+// it, relative to the block's largest entry. A little of the strongest unit pattern's is added, for
+// errors that do not shrink with the field.
+Matrix strengths_in(const Matrix& applied, const Matrix& patterns, const Eigen::ArrayXd& largest) {
+  const Index count = patterns.rows();
   Matrix result(largest.size(), patterns.cols());
   for (Index k = 0; k < patterns.cols(); ++k) {
     const Eigen::ArrayXd energies = transposed_product(by_cell(applied, k, count), patterns.col(k));
@@ -37,13 +34,13 @@ class Reader {
     }
   }
 
-  // A row for each block of `forms` and a column for each reading.
-  Matrix operator()(const MatrixView& forms) const {
-    const Matrix measured = transposed_product(forms, protocol_.measures);
-    Matrix result(forms.cols() / forms.rows(), protocol_.size());
+  // From `formsᵀ measures`, a row for each block of the forms and a column for each reading.
+  Matrix operator()(const Matrix& measured) const {
+    const Index count = protocol_.measures.rows();
+    Matrix result(measured.rows() / count, protocol_.size());
     for (Index k = 0; const auto& [readings, drives] : channels_) {
-      const Matrix table = transposed_product(by_cell(measured, k++, forms.rows()),
-                                              protocol_.drives(Eigen::all, drives));
+      const Matrix table =
+          transposed_product(by_cell(measured, k++, count), protocol_.drives(Eigen::all, drives));
       for (Index j = 0; const Index reading : readings) result.col(reading) = table.col(j++);
     }
     return result;
@@ -92,17 +89,22 @@ CellJacobian sensitivity_on(const CellEnergies& energies, const Protocol& protoc
   for (Index first = 0; first < cells; first += kBlock) {
     const Index size = std::min(kBlock, cells - first);
     const auto forms = energies.forms.middleCols(first * count, size * count);
-    const Matrix readings = read(forms);
+    const Matrix measured = transposed_product(forms, protocol.measures);
+    const Matrix readings = read(measured);
     result.values.middleRows(first, size) = -factor.real() * readings;
     if (!real) result.values_imag.middleRows(first, size) = -factor.imag() * readings;
     if (energies.forms_imag.size() > 0) {
-      const Matrix imag = read(energies.forms_imag.middleCols(first * count, size * count));
+      const Matrix imag = read(transposed_product(
+          energies.forms_imag.middleCols(first * count, size * count), protocol.measures));
       result.values.middleRows(first, size) += factor.imag() * imag;
       result.values_imag.middleRows(first, size) -= factor.real() * imag;
     }
-    const Matrix drives = (std::abs(factor) * energies.errors.segment(first, size)).asDiagonal() *
-                          strengths_in(forms, protocol.drives);
-    const Matrix measures = strengths_in(forms, protocol.measures);
+    const Eigen::ArrayXd largest =
+        column_sizes(Matrix::Map(forms.data(), count * count, size)).cwiseMax(1e-300);
+    const Matrix drives =
+        (std::abs(factor) * energies.errors.segment(first, size)).asDiagonal() *
+        strengths_in(transposed_product(forms, protocol.drives), protocol.drives, largest);
+    const Matrix measures = strengths_in(measured, protocol.measures, largest);
     for (Index i = 0; const auto& [drive, measure] : protocol.readings) {
       result.errors.col(i++).segment(first, size) =
           drives.col(drive).cwiseProduct(measures.col(measure));

@@ -30,8 +30,9 @@ Canvas::Canvas(const Domain& domain, int pixels) : pixels_(pixels), mask_(Index{
         (static_cast<double>(i) + 0.5) / pixels * (kBumps - 2) - (static_cast<double>(k) - 0.5);
     return std::exp(-offset * offset / (2 * kBumpWidth * kBumpWidth));
   });
+  Sieve inside(domain);
   for (Index i = 0; const Point center : pixel_centers(domain, pixels))
-    mask_[i++] = inside(domain, center) ? 1 : kNaN;
+    mask_[i++] = inside(center) ? 1 : kNaN;
 }
 
 Vector Canvas::paint(const Vector& weights) const {

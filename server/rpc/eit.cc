@@ -70,10 +70,8 @@ std::optional<Cells> read_cells(const Domain& domain, const v1::SensitivityReque
                           triangles, mesh.one_based() ? 1 : 0);
 }
 
-v1::Field write_jacobian(const CellJacobian& jacobian) {
-  v1::Field field;
-  *field.mutable_values() = write_columns(jacobian.values);
-  *field.mutable_error_estimate() = write_columns(jacobian.errors);
+v1::Field write_jacobian(CellJacobian jacobian) {
+  v1::Field field = write_field(Answer{std::move(jacobian.values), std::move(jacobian.errors)});
   if (jacobian.values_imag.size() > 0)
     *field.mutable_values_imag() = write_columns(jacobian.values_imag);
   return field;

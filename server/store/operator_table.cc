@@ -17,7 +17,7 @@ v1::Operator operator_in(const Row& row) {
   op.set_name(name_in(kOperators, row[0]));
   op.set_domain(name_in(kDomains, row[1]));
   *op.mutable_create_time() = time_in(row[2]);
-  // Damage must not stop a whole list. Loading the operator mends it.
+  // Damage must not stop a whole list. Train mends the options, and loading the report.
   *op.mutable_options() = any_message_in<v1::TrainingOptions>(row[3]);
   *op.mutable_report() = any_message_in<v1::TrainingReport>(row[4]);
   return op;

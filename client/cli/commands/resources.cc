@@ -7,6 +7,7 @@
 #include "client/cli/session.h"
 
 namespace dtn::cli {
+namespace {
 
 using Json = nlohmann::ordered_json;
 
@@ -18,6 +19,8 @@ std::string json_of(const google::protobuf::Message& message) {
   static_cast<void>(google::protobuf::util::MessageToJsonString(message, &text, options));
   return text;
 }
+
+}  // namespace
 
 Resource resource(const google::protobuf::Message& message, const std::string& name,
                   std::vector<std::pair<std::string, std::string>> cells) {

@@ -18,8 +18,6 @@ struct Resource {
   std::vector<std::pair<std::string, std::string>> cells;
 };
 
-std::string json_of(const google::protobuf::Message& message);
-
 // `name` is the message's resource name, whose id becomes the first cell.
 Resource resource(const google::protobuf::Message& message, const std::string& name,
                   std::vector<std::pair<std::string, std::string>> cells);

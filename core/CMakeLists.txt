@@ -1,8 +1,12 @@
 add_library(dtn_core STATIC
-  data/breaks.cc
+  data/enclosure.cc
   data/expression.cc
   data/interpolation.cc
+  data/parser.cc
+  data/program.cc
+  data/resampling.cc
   data/stencil_curve.cc
+  data/survey.cc
   eit/background.cc
   eit/basis.cc
   eit/body.cc
@@ -69,6 +73,7 @@ add_library(dtn_core STATIC
   poisson/potential.cc
   poisson/region.cc
   poisson/sampled_source.cc
+  poisson/search.cc
   poisson/solve.cc
   poisson/stencil.cc
   rbf/audit.cc
@@ -80,7 +85,7 @@ add_library(dtn_core STATIC
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_core
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE PkgConfig::MUPARSER)
+  PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE)
 # These let loops vectorise, and drop checks for infinite complex numbers. Unlike -ffast-math,
 # they keep NaN and the order of operations.
 target_compile_options(dtn_core PRIVATE -fno-math-errno -fopenmp-simd -fcx-limited-range)

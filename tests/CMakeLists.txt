@@ -14,6 +14,7 @@ target_link_libraries(dtn_test_main PUBLIC dtn_core GTest::gmock)
 
 dtn_add_tests(core_tests SOURCES
   core/data_test.cc
+  core/expression_test.cc
   core/geometry_test.cc
   core/laplace_test.cc
   core/network_test.cc

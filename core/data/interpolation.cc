@@ -120,7 +120,7 @@ class Interpolation::LoopCurves {
 };
 
 Interpolation::Interpolation(const Domain& domain, std::span<const Place> nodes)
-    : node_count_(std::ssize(nodes)) {
+    : nodes_(nodes.begin(), nodes.end()) {
   for (const std::vector<int>& order : order_along_loops(domain, nodes)) {
     Knots knots;
     for (const int node : order) {
@@ -148,7 +148,7 @@ SparseRows Interpolation::assemble(std::span<const Place> places, bool minus_riv
     for (const NodeShare& share : blend) entries.emplace_back(row, share.node, share.weight);
     ++row;
   }
-  SparseRows matrix(std::ssize(places), node_count_);
+  SparseRows matrix(std::ssize(places), std::ssize(nodes_));
   matrix.setFromTriplets(entries.begin(), entries.end());
   return matrix;
 }

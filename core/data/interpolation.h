@@ -21,6 +21,7 @@ class Interpolation {
   Interpolation(const Domain& domain, std::span<const Place> nodes);
   ~Interpolation();
 
+  std::span<const Place> nodes() const { return nodes_; }
   // The matrix from values at the nodes to values at the places.
   SparseRows weights(std::span<const Place> places) const;
   // The same, minus a rival that does without the nearest sample. The size of its product with the
@@ -31,7 +32,7 @@ class Interpolation {
   class LoopCurves;
   SparseRows assemble(std::span<const Place> places, bool minus_rival) const;
 
-  std::ptrdiff_t node_count_;
+  std::vector<Place> nodes_;
   std::vector<LoopCurves> loops_;
 };
 

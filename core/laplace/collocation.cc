@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/data/breaks.h"
+#include "core/data/survey.h"
 
 namespace dtn {
 namespace {

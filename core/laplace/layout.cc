@@ -46,6 +46,12 @@ void Layout::demand_near(const Singularity& singularity) {
   spacings_[foot.place.loop].demand(foot.place.s, foot.place.s, foot.height / (standoff_ * 1.5));
 }
 
+void Layout::add(std::span<const Detail> details) {
+  for (const auto& [loop, begin, end, spacing] : details)
+    spacings_[loop].demand(begin, end, std::max(spacing, kFinestSpacing * domain_->diameter()));
+  settle();
+}
+
 void Layout::settle() {
   for (Spacing& spacing : spacings_) spacing.settle();
 }

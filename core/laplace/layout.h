@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "core/data/detail.h"
 #include "core/geometry/domain.h"
 #include "core/laplace/singularity.h"
 #include "core/laplace/sources.h"
@@ -29,6 +30,7 @@ class Layout {
   Layout(const Domain& domain, std::vector<Singularity> singularities, double digits,
          std::span<const double> loop_charges, double budget);
 
+  void add(std::span<const Detail> details);
   // False if nothing could be refined any further.
   bool refine(std::span<const Complaint> complaints);
 

@@ -35,4 +35,9 @@ Answer loop_flux(const Operator& op, const Fit& fit) {
           .errors = 2 * capacities * misfits.transpose() + rounding};
 }
 
+Vector loop_flux_accuracy(const Quality& quality, const Answer& totals) {
+  const Vector size = column_sizes(totals.values).cwiseMax(quality.data_size).cwiseMax(1e-300);
+  return column_sizes(totals.errors).cwiseQuotient(kFluxAllowance * size);
+}
+
 }  // namespace dtn

@@ -1,5 +1,6 @@
 #include "core/laplace/operator.h"
 
+#include "core/data/survey.h"
 #include "core/geometry/locate.h"
 #include "core/geometry/nodes.h"
 #include "core/laplace/influence.h"
@@ -17,6 +18,14 @@ Matrix make_gauge(const Domain& domain, const Operator::Model& model) {
     return !derivative_promised(model.collocation, place.point);
   });
   return model.sources.rows({.points = points_of(places), .directions = normals_of(places)});
+}
+
+Index patch_at(const Domain& domain, std::span<const Patch> patches, const Place& place) {
+  const auto on_loop = std::ranges::equal_range(
+      patches, place.loop, {}, [](const Patch& patch) { return patch.middle.loop; });
+  const double start = on_loop.front().begin;
+  const double s = start + std::max(0.0, domain.loops()[place.loop].wrapped(place.s - start));
+  return std::ranges::upper_bound(on_loop, s, {}, &Patch::begin) - patches.begin() - 1;
 }
 
 }  // namespace
@@ -64,7 +73,56 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
     strengths.middleCols(first, count) = part.strengths;
     return part.quality;
   });
-  return {.strengths = std::move(strengths), .quality = std::move(quality)};
+  Fit result{.strengths = std::move(strengths), .quality = std::move(quality)};
+  const std::vector<Index> unchecked = crowded(samples.nodes());
+  std::vector<Place> places;
+  for (const Index i : unchecked) places.push_back(samples.nodes()[i]);
+  recheck(result, 0, places, values(unchecked, Eigen::all));
+  return result;
+}
+
+// A sample on a corner is left out, since it cannot tell on which side of a jump it lies.
+std::vector<Index> Operator::crowded(std::span<const Place> samples) const {
+  const Collocation& collocation = model_.collocation;
+  std::vector<std::vector<Index>> on_patch(collocation.patches.size());
+  for (Index i = 0; const Place& sample : samples)
+    on_patch[patch_at(*domain_, collocation.patches, sample)].push_back(i++);
+  std::vector<Index> found;
+  for (std::size_t p = 0; p < on_patch.size(); ++p) {
+    if (std::ssize(on_patch[p]) <= collocation.patches[p].checks) continue;
+    std::ranges::copy_if(on_patch[p], std::back_inserter(found),
+                         [&](Index i) { return corner_at(*domain_, samples[i]) == nullptr; });
+  }
+  return found;
+}
+
+void Operator::recheck(Fit& fit, Index of_case, const Survey& survey) const {
+  std::vector<Place> places;
+  Vector values(survey.witnesses.size());
+  for (const Survey::Witness& witness : survey.witnesses) {
+    values[std::ssize(places)] = witness.value;
+    places.push_back(witness.place);
+  }
+  recheck(fit, of_case, places, values);
+}
+
+void Operator::recheck(Fit& fit, Index first_case, std::span<const Place> places,
+                       const MatrixView& values) const {
+  const std::vector<Point> points = points_of(places);
+  const Targets targets{.points = points};
+  auto misfit = fit.quality.misfit.middleCols(first_case, values.cols());
+  auto sizes = fit.quality.data_size.segment(first_case, values.cols());
+  for (Index first = 0; first < targets.size(); first += kTargetBlock) {
+    const Targets block = targets.block(first);
+    const MatrixView known = values.middleRows(first, block.size());
+    const Matrix residual =
+        product(rows(block), fit.strengths.middleCols(first_case, values.cols())) - known;
+    for (Index i = 0; i < block.size(); ++i) {
+      auto largest = misfit.row(patch_at(*domain_, model_.collocation.patches, places[first + i]));
+      largest = largest.cwiseMax(residual.row(i).cwiseAbs());
+    }
+    sizes = sizes.cwiseMax(column_sizes(known));
+  }
 }
 
 Fit Operator::fit_values(Matrix at_points, const Matrix& at_checks) const {

@@ -16,6 +16,8 @@
 
 namespace dtn {
 
+struct Survey;
+
 // Flux is held to this multiple of the tolerance for values.
 inline constexpr double kFluxAllowance = 100;
 
@@ -69,6 +71,9 @@ class Operator {
   // `values` has a row for each node of `samples`. The misfit includes the interpolation's error.
   Fit fit(const Interpolation& samples, const MatrixView& values) const;
 
+  // Holds one case of a fit to the witnesses of its expression.
+  void recheck(Fit& fit, Index of_case, const Survey& survey) const;
+
   // For data with no narrow features to scan for, at the collocation's points and checks.
   Fit fit_values(Matrix at_points, const Matrix& at_checks) const;
 
@@ -92,6 +97,12 @@ class Operator {
   Quality assess(const MatrixView& residual, Vector data_size, const MatrixView& gauge_flux) const;
 
  private:
+  // Raises the misfit of the cases from `first_case` on to that at further places.
+  void recheck(Fit& fit, Index first_case, std::span<const Place> places,
+               const MatrixView& values) const;
+  // Those that the check points are too sparse to speak for.
+  std::vector<Index> crowded(std::span<const Place> samples) const;
+
   std::shared_ptr<const Domain> domain_;
   Model model_;
   Matrix check_rows_;

@@ -22,7 +22,7 @@ Matrix built_in_probes(const Domain& domain, std::span<const Place> places) {
 }
 
 Quality fit_all(const Operator& op, std::span<const Expression> expressions,
-                std::span<const Demand> demands) {
+                std::span<const Survey> surveys, std::span<const Demand> demands) {
   const Index first_demand = kBuiltIn + std::ssize(expressions);
   const auto data = [&](std::span<const Place> places) {
     Matrix values(places.size(), first_demand + demands.size());
@@ -33,7 +33,9 @@ Quality fit_all(const Operator& op, std::span<const Expression> expressions,
       values.col(j++) = demand.data(places);
     return values;
   };
-  Quality quality = op.fit(data).quality;
+  Fit fit = op.fit(data);
+  for (Index j = kBuiltIn; const Survey& survey : surveys) op.recheck(fit, j++, survey);
+  Quality quality = std::move(fit.quality);
   for (Index j = first_demand; const Demand& demand : demands) {
     // No refinement can get below the rounding of the data themselves.
     quality.misfit.col(j) = (quality.misfit.col(j).array() - 1e-12 * quality.data_size[j]).max(0);
@@ -59,10 +61,10 @@ std::vector<Place> flux_targets(const Operator& op) {
 }  // namespace
 
 Verdict probe(const Operator& op, std::span<const Expression> expressions,
-              std::span<const Demand> demands) {
+              std::span<const Survey> surveys, std::span<const Demand> demands) {
   const Domain& domain = op.domain();
   const Collocation& collocation = op.model().collocation;
-  const Quality quality = fit_all(op, expressions, demands);
+  const Quality quality = fit_all(op, expressions, surveys, demands);
   const Matrix of_data =
       quality.misfit * quality.data_size.cwiseMax(1e-300).cwiseInverse().asDiagonal();
   const Matrix of_flux =

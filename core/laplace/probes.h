@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "core/data/expression.h"
+#include "core/data/survey.h"
 #include "core/laplace/operator.h"
 #include "core/laplace/refinement.h"
 
@@ -24,8 +24,9 @@ struct Verdict {
   Grade grade;  // On all the data, the user's too.
 };
 
-// Fits smooth data that are not harmonic, and so excite every corner, as well as the user's.
+// Fits smooth data that are not harmonic, and so excite every corner, as well as the user's. Each
+// expression has a survey.
 Verdict probe(const Operator& op, std::span<const Expression> expressions,
-              std::span<const Demand> demands);
+              std::span<const Survey> surveys, std::span<const Demand> demands);
 
 }  // namespace dtn

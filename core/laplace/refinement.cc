@@ -66,6 +66,11 @@ Plan Refinement::first_plan(const std::vector<Singularity>& singularities,
   for (double digits = std::max(4.0, -std::log10(tolerance_));; digits -= 0.5) {
     report(0);
     const Layout layout(domain_, singularities, digits, charges, static_cast<double>(max_sources_));
+    if (!details_.empty()) {
+      Layout detailed = layout;
+      detailed.add(details_);
+      if (std::optional<Plan> plan = within_limit(detailed)) return std::move(*plan);
+    }
     if (std::optional<Plan> plan = within_limit(layout)) return std::move(*plan);
     if (digits <= 2) {
       throw Error(Fault::kAccuracy,

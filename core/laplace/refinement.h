@@ -53,6 +53,8 @@ class Refinement {
         max_rounds_(max_rounds),
         callback_(callback) {}
 
+  // The first plan is to resolve these, if it can within the size limit.
+  void start_with(std::vector<Detail> details) { details_ = std::move(details); }
   // Calls `attempt` on finer and finer plans, each with at least a charge for each node.
   Stop run(const std::vector<Singularity>& singularities, std::span<const Place> nodes,
            const std::function<Grade(const Plan&)>& attempt);
@@ -77,6 +79,7 @@ class Refinement {
   Index max_sources_;
   int max_rounds_;
   const ProgressCallback& callback_;
+  std::vector<Detail> details_;
   TrainingProgress progress_;
   double milestone_ = kInfinity;
   int idle_rounds_ = 0;

@@ -1,5 +1,7 @@
 #include "core/laplace/scan.h"
 
+#include "core/data/survey.h"
+
 namespace dtn {
 namespace {
 
@@ -11,7 +13,8 @@ constexpr double kCentralCoefficient = 924;
 }  // namespace
 
 Scan::Scan(const Domain& domain, std::span<const Patch> patches) {
-  const double step = domain.perimeter() / kPoints;
+  // A patch is left to its check points only if they are at least half as dense.
+  const double step = domain.perimeter() / (2 * Survey::kScanPoints);
   for (const Patch& patch : patches) {
     const int wanted = static_cast<int>(patch.length() / step);
     const int count = wanted < 2 * patch.checks ? 0 : std::max(wanted, 2 * kOrder);

@@ -1,4 +1,5 @@
 // Looks for features of the data too narrow for the check points to see, such as a thin spike.
+// A Survey takes over from it at still finer scales.
 #pragma once
 
 #include <vector>
@@ -9,9 +10,6 @@ namespace dtn {
 
 class Scan {
  public:
-  // Samples the boundary about this many times.
-  static constexpr int kPoints = 8192;
-
   Scan(const Domain& domain, std::span<const Patch> patches);
 
   std::span<const Place> places() const { return places_; }

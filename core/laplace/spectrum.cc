@@ -1,6 +1,7 @@
 #include "core/laplace/spectrum.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/geometry/locate.h"
 #include "core/laplace/boundary_rule.h"
@@ -71,8 +72,10 @@ Answer spectrum(const Operator& op, Index count, const Checkpoint& checkpoint) {
                 .errors = residual.sqrt().min(residual / gap) + (shift / mass).abs() +
                           1e-12 * (pairs.values.array().abs() + gap)};
   answer.values(0, 0) = 0;  // The constant's, exactly.
-  std::sort(answer.values.data(), answer.values.data() + count);
-  return answer;
+  std::vector<Index> order(count);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, {}, [&](Index i) { return answer.values(i, 0); });
+  return {.values = answer.values(order, Eigen::all), .errors = answer.errors(order, Eigen::all)};
 }
 
 }  // namespace dtn

@@ -1,8 +1,9 @@
 #include "core/laplace/training.h"
 
-#include "core/data/breaks.h"
+#include "core/data/survey.h"
 #include "core/error.h"
 #include "core/geometry/locate.h"
+#include "core/geometry/nodes.h"
 #include "core/stopwatch.h"
 
 namespace dtn {
@@ -11,18 +12,35 @@ namespace {
 constexpr int kMaxRounds = 25;
 constexpr std::size_t kMaxBreaks = 256;
 
-std::vector<Place> all_breaks(const Domain& domain, std::span<const Expression> expressions) {
-  std::vector<Place> breaks;
-  for (const Expression& expression : expressions) {
-    const std::vector<Place> found = find_breaks(domain, expression);
-    breaks.insert(breaks.end(), found.begin(), found.end());
-    if (found.size() > kMaxBreaks) {
-      throw Error(Fault::kLimit,
-                  "the expression {} has {} jumps or kinks on the boundary; the limit is {}",
-                  expression.quoted(), found.size(), kMaxBreaks);
-    }
+void require_few_breaks(const Domain& domain, const Expression& expression, const Survey& found) {
+  if (found.breaks.size() > kMaxBreaks) {
+    throw Error(Fault::kLimit,
+                "the expression {} has {} jumps or kinks on the boundary; the limit is {}",
+                expression.quoted(), found.breaks.size(), kMaxBreaks);
   }
-  return breaks;
+  if (found.doubt > kWorstAcceptable * found.size) {
+    throw Error(Fault::kLimit,
+                "the expression {} has too many jumps, kinks or oscillations near {}; the limit is "
+                "{} jumps or kinks. If it compares along an edge, leave a margin, as in y < 1e-9",
+                expression.quoted(), domain.describe(found.doubtful), kMaxBreaks);
+  }
+}
+
+// Where nodes are closer together than on the rest of their loop.
+std::vector<Detail> clusters(const Domain& domain, std::span<const Place> nodes) {
+  constexpr int kGaps = 8;
+  std::vector<Detail> details;
+  for (int index = 0; const std::vector<int>& order : order_along_loops(domain, nodes)) {
+    const Loop& loop = domain.loops()[index];
+    const double mean = loop.length() / static_cast<double>(order.size());
+    for (std::size_t k = 0; k < order.size() && order.size() > kGaps; ++k) {
+      const double begin = nodes[order[k]].s;
+      const double span = loop.wrapped(nodes[order[(k + kGaps) % order.size()]].s - begin);
+      if (span < 0.75 * kGaps * mean) details.push_back({index, begin, begin + span, span / kGaps});
+    }
+    ++index;
+  }
+  return details;
 }
 
 Operator::Model factorise(Refinement& refinement, const Plan& plan) {
@@ -34,13 +52,14 @@ Operator::Model factorise(Refinement& refinement, const Plan& plan) {
           .factors = refinement.factorise(std::move(system), sizes)};
 }
 
+bool acceptable(const TrainOptions& options, const Verdict& verdict) {
+  if (!options.tolerance) return verdict.value_error <= kWorstAcceptable;
+  return std::max(verdict.value_error, verdict.flux_error / kFluxAllowance) <= *options.tolerance;
+}
+
 void require_accuracy(const Domain& domain, const TrainOptions& options, const Verdict& verdict,
                       Stop stop) {
-  const bool met =
-      options.tolerance
-          ? std::max(verdict.value_error, verdict.flux_error / kFluxAllowance) <= *options.tolerance
-          : verdict.value_error <= kWorstAcceptable;
-  if (met) return;
+  if (acceptable(options, verdict)) return;
   throw Error(Fault::kAccuracy,
               "training reached {:.1e} for values and {:.1e} for flux before {}, short of {}{:g}. "
               "The fit is worst near {}; {}{}",
@@ -69,27 +88,46 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
   options.validate();
   const Stopwatch stopwatch;
   const std::vector<Expression> expressions(options.resolve.begin(), options.resolve.end());
-  Refinement refinement(*domain, options.tolerance.value_or(kDefaultTolerance), options.max_sources,
-                        kMaxRounds, progress);
+  std::vector<Survey> surveys;
+  std::vector<Place> breaks;
+  std::vector<Detail> details = clusters(*domain, nodes);
+  for (const Expression& expression : expressions) {
+    const Survey& found = surveys.emplace_back(survey(*domain, expression));
+    require_few_breaks(*domain, expression, found);
+    breaks.insert(breaks.end(), found.breaks.begin(), found.breaks.end());
+    details.insert(details.end(), found.details.begin(), found.details.end());
+  }
+
   std::optional<Operator> best;
   Verdict best_verdict;
-  const Stop stop = refinement.run(
-      find_singularities(*domain, all_breaks(*domain, expressions)), nodes, [&](const Plan& plan) {
-        Operator op(domain, factorise(refinement, plan));
-        const Verdict verdict = probe(op, expressions, options.demands);
-        if (refinement.improves(verdict.grade.accuracy)) {
-          best.emplace(std::move(op));
-          best_verdict = verdict;
-        }
-        return verdict.grade;
-      });
+  int rounds = 0;
+  const auto aim_at = [&](double tolerance) {
+    Refinement refinement(*domain, tolerance, options.max_sources, kMaxRounds, progress);
+    refinement.start_with(details);
+    return refinement.run(find_singularities(*domain, breaks), nodes, [&](const Plan& plan) {
+      Operator op(domain, factorise(refinement, plan));
+      const Verdict verdict = probe(op, expressions, surveys, options.demands);
+      ++rounds;
+      if (refinement.improves(verdict.grade.accuracy)) {
+        best.emplace(std::move(op));
+        best_verdict = verdict;
+      }
+      return verdict.grade;
+    });
+  };
+  Stop stop = aim_at(options.tolerance.value_or(kDefaultTolerance));
+  // A modest start can stall short of a tolerance that the default one passes on its way.
+  if (options.tolerance > kDefaultTolerance && !acceptable(options, best_verdict)) {
+    stop = aim_at(kDefaultTolerance);
+    if (best_verdict.grade.accuracy <= *options.tolerance) stop = Stop::kToleranceMet;
+  }
   require_accuracy(*domain, options, best_verdict, stop);
   return {.op = std::move(*best),
           .report = {.stop = stop,
                      .value_error = best_verdict.value_error,
                      .flux_error = best_verdict.flux_error,
                      .worst_point = domain->to_user(best_verdict.worst.point),
-                     .rounds = refinement.rounds(),
+                     .rounds = rounds,
                      .seconds = stopwatch.seconds()}};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/poisson/search.h"
 #include "core/poisson/stencil.h"
 
 namespace dtn {
@@ -39,8 +40,9 @@ class FormulaSource {
 
   Piece whole() const {
     const Frame frame = region_.bounds();
-    Piece piece =
-        fit(frame, *memo_.get("whole", [&] { return make_stencil(region_, frame, kWholeDegree); }));
+    const auto stencil =
+        memo_.get("whole", [&] { return make_stencil(region_, frame, kWholeDegree); });
+    Piece piece = fit(frame, *stencil, frame);
     const auto count = static_cast<double>(region_.lattice().points.size());
     piece.mass = region_.area() * (count > 0 ? scanned_.lpNorm<1>() / count : piece.largest);
     return piece;
@@ -54,7 +56,7 @@ class FormulaSource {
     if (covered && !inner_) inner_ = memo_.get("inner", make);
     const auto stencil = covered ? inner_ : memo_.get(key_of(frame), make);
     if (stencil->fitted.empty()) return std::nullopt;
-    Piece piece = fit(frame, *stencil);
+    Piece piece = fit(frame, *stencil, square);
     piece.on_boundary = !covered;
     if (!covered) piece.mass = 0;
     return piece;
@@ -70,7 +72,8 @@ class FormulaSource {
     return at(points);
   }
 
-  Piece fit(const Frame& frame, const Stencil& stencil) const {
+  // The fit on `frame` is used on `tile`.
+  Piece fit(const Frame& frame, const Stencil& stencil, const Frame& tile) const {
     const Vector values = at(frame, stencil.fitted);
     const Vector terms = stencil.factors.solve(values);
     Piece piece{
@@ -82,8 +85,28 @@ class FormulaSource {
     piece.error = std::max(piece.error, stencil.factors.remainder(values).cwiseAbs().maxCoeff());
     piece.error = std::max(piece.error, lattice_error(frame, *piece.polynomial));
     const double rounding = 1e-12 + 4 * region_.domain().resolution() / frame.half_x;
+    piece.error = std::max(piece.error, hidden_error(tile, piece));
     piece.final = piece.error <= rounding * piece.largest;
     return piece;
+  }
+
+  // That of features between the samples, spread over the tile as if each were a ridge across it.
+  double hidden_error(const Frame& tile, const Piece& piece) const {
+    const double side = 2 * std::max(tile.half_x, tile.half_y);
+    const double lattice_step =
+        2 * std::sqrt(region_.bounds().half_x * region_.bounds().half_y / Region::Lattice::kPoints);
+    const SearchLimits limits{.spacing = std::min(side / 16, lattice_step) * 1.01,
+                              .height = 4 * piece.error + 1e-13 * piece.largest,
+                              .reach = std::min(side, region_.inradius()) / 8};
+    const std::vector<Sighting> sightings = search_source(region_.domain(), source_, tile, limits);
+    if (sightings.empty()) return 0;
+    std::vector<Point> points;
+    for (const Sighting& sighting : sightings) points.push_back(sighting.point);
+    const Vector fitted = piece.polynomial->laplacian(points);
+    double error = 0;
+    for (Index i = 0; const auto& [point, width, value] : sightings)
+      error = std::max(error, std::abs(value - fitted[i++]) * std::min(1.0, width / limits.reach));
+    return error;
   }
 
   double lattice_error(const Frame& frame, const Polynomial& polynomial) const {

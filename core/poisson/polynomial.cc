@@ -74,6 +74,17 @@ Vector Polynomial::evaluate(const Targets& targets) const {
   return result;
 }
 
+Vector Polynomial::laplacian(std::span<const Point> points) const {
+  const Index degree = coefficients_.rows() - 1;
+  const Eigen::VectorXcd offsets = as_vector(points).array() - frame_.center;
+  const auto u = chebyshev(offsets.real() / frame_.half_x, degree, 2);
+  const auto v = chebyshev(offsets.imag() / frame_.half_y, degree, 2);
+  return (product(u[2], coefficients_).cwiseProduct(v[0]) / (frame_.half_x * frame_.half_x) +
+          product(u[0], coefficients_).cwiseProduct(v[2]) / (frame_.half_y * frame_.half_y))
+      .rowwise()
+      .sum();
+}
+
 Matrix Polynomial::laplacian_on_lattice(const Vector& x, const Vector& y) const {
   const Index degree = coefficients_.rows() - 1;
   const auto u = chebyshev((x.array() - frame_.center.real()) / frame_.half_x, degree, 2);

@@ -43,6 +43,7 @@ class Polynomial {
   Polynomial(const Frame& frame, int degree, const Vector& terms);
 
   Vector evaluate(const Targets& targets) const;
+  Vector laplacian(std::span<const Point> points) const;
   // A row for each x and a column for each y.
   Matrix laplacian_on_lattice(const Vector& x, const Vector& y) const;
 

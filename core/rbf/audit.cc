@@ -1,13 +1,16 @@
 #include "core/rbf/audit.h"
 
+#include <map>
+
+#include "core/data/survey.h"
 #include "core/geometry/locate.h"
 #include "core/laplace/influence.h"
+#include "core/poisson/search.h"
 
 namespace dtn {
 namespace {
 
 constexpr std::size_t kInteriorPoints = 2000;
-constexpr double kBoundaryPoints = 2000;
 
 struct Effect {
   double value = 0;
@@ -16,6 +19,14 @@ struct Effect {
   double total = 0;  // The integral of the residual's magnitude, where it is a source or a flux.
 };
 
+Vector source_residuals(const RbfNetwork& network, const MixedProblem& problem,
+                        const Region& region, std::span<const Point> points) {
+  std::vector<Probe> probes;
+  for (const Point point : points) probes.push_back({.point = point, .laplacian = 1});
+  return (network.apply(probes) - tabulate({&problem.source(), 1}, region.domain(), points))
+      .cwiseAbs();
+}
+
 // With u fixed on the boundary, Green's function is about ln(1 + 4 d(x) d(y) / |x - y|²) / 4π,
 // where d is the distance to the boundary.
 Effect interior_effect(const RbfNetwork& network, const MixedProblem& problem,
@@ -23,21 +34,34 @@ Effect interior_effect(const RbfNetwork& network, const MixedProblem& problem,
   const std::vector<Point>& lattice = region.lattice().points;
   const std::size_t count = std::min(kInteriorPoints, lattice.size());
   std::vector<Point> points;
-  std::vector<Probe> probes;
-  std::vector<double> depths;
   for (std::size_t i = 0; i < count; ++i) {
     // Steps of the golden ratio spread evenly whatever the lengths of the lattice's rows.
     const double share = std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
     const double position = (static_cast<double>(i) + share) / static_cast<double>(count);
     points.push_back(
         lattice[static_cast<std::size_t>(position * static_cast<double>(lattice.size()))]);
-    probes.push_back({.point = points.back(), .laplacian = 1});
-    depths.push_back(-region.domain().nearest(points.back()).height);
   }
   const double cell = region.area() / static_cast<double>(count);
-  const Vector charges =
-      cell * (network.apply(probes) - tabulate({&problem.source(), 1}, region.domain(), points))
-                 .cwiseAbs();
+  Vector charges = cell * source_residuals(network, problem, region, points);
+
+  // Each of the narrow features between those points counts as a ridge across its cell.
+  const double spacing = std::sqrt(cell);
+  std::vector<double> areas;
+  for (const Sighting& sighting :
+       search_source(region.domain(), problem.source(), region.bounds(),
+                     {.spacing = spacing, .height = charges.mean() / cell, .reach = spacing})) {
+    points.push_back(sighting.point);
+    areas.push_back(sighting.width * spacing / 4);
+  }
+  charges.conservativeResize(std::ssize(points));
+  if (!areas.empty()) {
+    charges.tail(areas.size()) =
+        source_residuals(network, problem, region, std::span(points).subspan(count))
+            .cwiseProduct(Vector::Map(areas.data(), std::ssize(areas)));
+  }
+
+  std::vector<double> depths;
+  for (const Point point : points) depths.push_back(-region.domain().nearest(point).height);
   Effect effect{.total = charges.sum()};
   for (std::size_t i = 0; i < count; i += 3) {
     double value = 0;
@@ -71,6 +95,21 @@ double resistance(const MixedProblem& problem, const Region& region) {
          (conductance > 0 ? 1 / conductance : 0);
 }
 
+// An even scan of the stretch with the survey's witnesses on it, in the order of travel.
+std::vector<Place> check_places(const Domain& domain, const MixedProblem& problem,
+                                const MixedProblem::Stretch& stretch, const Survey& survey) {
+  const double span = stretch.side.end - stretch.side.begin;
+  const int count = 4 + static_cast<int>(Survey::kScanPoints * span / domain.perimeter());
+  std::vector<Place> places(count);
+  for (int k = 0; k < count; ++k)
+    places[k] = domain.loops()[stretch.loop].at(stretch.side.begin + (k + 0.5) * span / count);
+  for (const Survey::Witness& witness : survey.witnesses) {
+    if (&problem.stretch_at(witness.place) == &stretch) places.push_back(witness.place);
+  }
+  std::ranges::sort(places, {}, &Place::s);
+  return places;
+}
+
 }  // namespace
 
 Audit audit(const RbfNetwork& network, const MixedProblem& problem, const Region& region) {
@@ -78,34 +117,40 @@ Audit audit(const RbfNetwork& network, const MixedProblem& problem, const Region
   Audit result;
   Effect boundary;
   double leak = 0;
+  std::map<const Expression*, Survey> surveys;
   for (const MixedProblem::Stretch& stretch : problem.stretches()) {
-    const double span = stretch.side.end - stretch.side.begin;
-    const int count = 4 + static_cast<int>(kBoundaryPoints * span / domain.perimeter());
-    const double step = span / count;
-    std::vector<Place> places(count);
-    for (int k = 0; k < count; ++k)
-      places[k] = domain.loops()[stretch.loop].at(stretch.side.begin + (k + 0.5) * step);
+    const Expression& data = problem.data_on(stretch);
+    if (!surveys.contains(&data)) surveys[&data] = survey(domain, data);
+    const std::vector<Place> places = check_places(domain, problem, stretch, surveys[&data]);
+    const Index count = std::ssize(places);
+    Vector ends(count + 1);  // Of the part of the stretch that each place stands for.
+    ends[0] = stretch.side.begin;
+    for (Index k = 1; k < count; ++k) ends[k] = (places[k - 1].s + places[k].s) / 2;
+    ends[count] = stretch.side.end;
+    const Vector lengths = ends.tail(count) - ends.head(count);
     const std::vector<Point> points = points_of(places);
     const Vector values = network.evaluate({.points = points}).values;
     const Vector flux =
         network.evaluate({.points = points, .directions = normals_of(places)}).values;
     Vector residual = stretch.alpha * values + stretch.beta * flux;
-    for (int k = 0; k < count; ++k) residual[k] -= problem.value_at(places[k]);
+    for (Index k = 0; k < count; ++k) residual[k] -= problem.value_at(places[k]);
 
     result.value_size = std::max(result.value_size, values.cwiseAbs().maxCoeff());
     result.slope_size = std::max(result.slope_size, flux.cwiseAbs().maxCoeff());
-    result.boundary_mean += step * values.sum() / domain.perimeter();
+    result.boundary_mean += lengths.dot(values) / domain.perimeter();
     Index worst = 0;
-    const double largest = residual.cwiseAbs().maxCoeff(&worst);
+    const double largest = residual.cwiseAbs().maxCoeff(&worst) + surveys[&data].doubt;
     if (stretch.beta != 0) {
-      leak += step * residual.lpNorm<1>();
+      leak += lengths.dot(residual.cwiseAbs()) + lengths.sum() * surveys[&data].doubt;
       boundary.slope = std::max(boundary.slope, largest);
       continue;
     }
     if (largest > boundary.value) boundary.worst = points[worst];
     boundary.value = std::max(boundary.value, largest);
     const double tangential =
-        (residual.tail(count - 1) - residual.head(count - 1)).cwiseAbs().maxCoeff() / step;
+        (residual.tail(count - 1) - residual.head(count - 1))
+            .cwiseQuotient(lengths.head(count - 1).cwiseMax(domain.resolution()))
+            .lpNorm<Eigen::Infinity>();
     boundary.slope = std::max(boundary.slope, tangential + largest / region.inradius());
   }
   const Effect interior = interior_effect(network, problem, region);

@@ -87,7 +87,7 @@ const MixedProblem::Stretch& MixedProblem::stretch_at(const Place& place) const 
 }
 
 double MixedProblem::value_at(const Place& place) const {
-  return tabulate({&expressions_[stretch_at(place).expression], 1}, domain_, {&place.point, 1})(0);
+  return tabulate({&data_on(stretch_at(place)), 1}, domain_, {&place.point, 1})(0);
 }
 
 bool MixedProblem::pure_neumann() const {

@@ -19,7 +19,7 @@ struct Condition {
   std::string value;
 };
 
-// Refers to the domain. Not safe to share between threads, since it holds expressions.
+// Refers to the domain.
 class MixedProblem {
  public:
   struct Stretch {
@@ -38,6 +38,9 @@ class MixedProblem {
   const Expression& source() const { return source_; }
   std::span<const Stretch> stretches() const { return stretches_; }
   const Stretch& stretch_at(const Place& place) const;
+  const Expression& data_on(const Stretch& stretch) const {
+    return expressions_[stretch.expression];
+  }
   double value_at(const Place& place) const;
 
   // Whether only the flux is given, so that u is known only up to a constant.

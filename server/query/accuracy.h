@@ -5,6 +5,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 
 #include "server/query/selection.h"
@@ -12,16 +13,18 @@
 
 namespace dtn::server {
 
-// Whether an answer of this accuracy is all that could be asked of the operator.
-bool meets_aim(const LoadedOperator& loaded, double accuracy);
+// Whether an answer of this accuracy is all that could be asked of the selected operator.
+bool meets_aim(Selection& selection, double accuracy);
 
 // For when no finer operator would help. `advice` is asked only if this throws.
 void require_acceptable(const Recipe& recipe, double accuracy,
                         const std::function<std::string()>& advice);
 
-// Whether any of the expressions is missing from a list to resolve. If so, they replace the list.
-bool resolve_instead(std::span<const Expression> expressions,
-                     google::protobuf::RepeatedPtrField<std::string>* list);
+// The next operator to try for these data, if any: one that resolves them, and then, in place of
+// one for a looser tolerance, the default's. So what the default meets is never refused.
+std::optional<v1::TrainingOptions> finer_options(const Selection& selection, const Batch& batch,
+                                                 std::span<const Expression> sources = {});
+std::optional<v1::TrainingOptions> default_instead(const Selection& selection);
 
 // Calls `read` with the batch's solution, and again with a finer one if the answers that it took
 // were not good enough.

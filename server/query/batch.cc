@@ -1,5 +1,7 @@
 #include "server/query/batch.h"
 
+#include "core/data/resampling.h"
+#include "core/data/survey.h"
 #include "core/geometry/locate.h"
 #include "core/geometry/nodes.h"
 #include "core/laplace/training.h"
@@ -65,8 +67,21 @@ Matrix Batch::at(const Domain& domain, std::span<const Place> places) const {
 
 Fit Batch::fit(const LoadedOperator& loaded) const {
   if (expressions_.empty()) return loaded.op.fit(samples_ ? *samples_ : loaded.from_nodes, values_);
-  return loaded.op.fit(
-      [&](std::span<const Place> places) { return at(loaded.op.domain(), places); });
+  const Operator& op = loaded.op;
+  Fit fit = op.fit([&](std::span<const Place> places) { return at(op.domain(), places); });
+  for (Index j = 0; const Expression& expression : expressions_) {
+    const Survey found = survey(op.domain(), expression);
+    op.recheck(fit, j, found);
+    fit.quality.misfit.col(j++).array() += found.doubt;
+  }
+  return fit;
+}
+
+std::vector<Place> Batch::closer_nodes(const Recipe& recipe, double tolerance) const {
+  if (!samples_) return {};
+  // A tenth of the tolerance leaves room for the operator's own error.
+  return nodes_to_carry(*recipe.domain, *samples_, values_, recipe.nodes, tolerance / 10,
+                        kMaxNodes);
 }
 
 }  // namespace dtn::server

@@ -24,6 +24,9 @@ class Batch {
   // The data at any places, with a column for each case. Not if given_at_nodes().
   Matrix at(const Domain& domain, std::span<const Place> places) const;
   Fit fit(const LoadedOperator& loaded) const;
+  // For samples at points of their own: nodes that carry them where the recipe's cannot. Otherwise
+  // empty.
+  std::vector<Place> closer_nodes(const Recipe& recipe, double tolerance) const;
 
  private:
   std::vector<Expression> expressions_;

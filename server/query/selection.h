@@ -20,9 +20,11 @@ class Selection {
   Selection(const Call& call, const Request& request)
       : Selection(call, call.catalog.recipe_for(request), request.start_training()) {}
   Selection(const Call& call, std::shared_ptr<const Recipe> recipe, bool start_training)
-      : call_(call), recipe_(std::move(recipe)), start_training_(start_training) {}
+      : call_(call), asked_(recipe), recipe_(std::move(recipe)), start_training_(start_training) {}
 
   const Recipe& recipe() const { return *recipe_; }
+  // The one that the query named, before any change.
+  const Recipe& asked() const { return *asked_; }
   const Domain& domain() const { return *recipe_->domain; }
   std::string operator_name() const;
 
@@ -40,6 +42,7 @@ class Selection {
 
  private:
   const Call& call_;
+  std::shared_ptr<const Recipe> asked_;
   std::shared_ptr<const Recipe> recipe_;
   std::shared_ptr<const LoadedOperator> loaded_;
   bool start_training_;

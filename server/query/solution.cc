@@ -25,16 +25,16 @@ std::shared_ptr<const NodeMap> node_map(Cache& cache, const LoadedOperator& load
 }
 
 Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch,
-                   const Sites& sites)
+                   const Sites& sites, bool demanding)
     : call_(call),
       loaded_(loaded),
       batch_(batch),
       sites_(sites),
+      judged_(demanding || !batch.given_at_nodes()),
       accuracy_(Vector::Zero(batch.cases())) {
   if (worth_a_matrix(batch, sites)) {
     nodes_ = node_map(call.cache, loaded);
-    if (loaded.recipe->options.has_tolerance())
-      fit_.quality = nodes_->assess(loaded.op, batch.values());
+    if (judged_) fit_.quality = nodes_->assess(loaded.op, batch.values());
   } else {
     fit_ = batch.fit(loaded);
   }
@@ -46,8 +46,8 @@ Answer Solution::adaptive_answer(Quantity quantity, const Targets& targets) cons
       fmt::format("target map {} {} {}", loaded_.serial, sites_.serial, static_cast<int>(quantity));
   const auto map = call_.cache.get(
       key, [&] { return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets); });
-  return loaded_.recipe->options.has_tolerance() ? map->apply(batch_.values(), fit_.quality)
-                                                 : map->apply(loaded_.op, *nodes_, batch_.values());
+  return judged_ ? map->apply(batch_.values(), fit_.quality)
+                 : map->apply(loaded_.op, *nodes_, batch_.values());
 }
 
 Answer Solution::answer(Quantity quantity, int window) {
@@ -61,10 +61,7 @@ Answer Solution::answer(Quantity quantity, int window) {
     answer = answer.replaced_by(window > 0 ? smoothed(domain, sites_.places, learned, window)
                                            : std::move(learned));
   }
-  // Samples are held only to an explicit tolerance, and the fast path is spared the reckoning.
-  if (!batch_.expressions().empty() || loaded_.recipe->options.has_tolerance()) {
-    accuracy_ = accuracy_.cwiseMax(loaded_.op.accuracy(fit_.quality, targets, answer));
-  }
+  if (judged_) accuracy_ = accuracy_.cwiseMax(loaded_.op.accuracy(fit_.quality, targets, answer));
   // No finer operator could undo what smoothing changes, so that counts in the estimate alone.
   if (window > 0 && !loaded_.has_network()) {
     answer = answer.replaced_by(smoothed(domain, sites_.places, answer.values, window));
@@ -74,7 +71,9 @@ Answer Solution::answer(Quantity quantity, int window) {
 
 Answer Solution::loop_totals() {
   if (nodes_) fit_ = batch_.fit(loaded_);
-  return loop_flux(loaded_.op, fit_);
+  Answer totals = loop_flux(loaded_.op, fit_);
+  if (judged_) accuracy_ = accuracy_.cwiseMax(loop_flux_accuracy(fit_.quality, totals));
+  return totals;
 }
 
 Point Solution::worst_point(Index of_case) const {

@@ -16,7 +16,9 @@ std::shared_ptr<const NodeMap> node_map(Cache& cache, const LoadedOperator& load
 // Refers to all that it is given.
 class Solution {
  public:
-  Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch, const Sites& sites);
+  // `demanding` says that the query has an explicit tolerance.
+  Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch, const Sites& sites,
+           bool demanding);
 
   // A network gives only what it was trained for. Flux is smoothed over `window` points, unless 0.
   Answer answer(Quantity quantity, int window = 0);
@@ -34,9 +36,11 @@ class Solution {
   const LoadedOperator& loaded_;
   const Batch& batch_;
   const Sites& sites_;
+  // Values at the nodes are held only to an explicit tolerance, and otherwise spared the reckoning.
+  bool judged_;
   // Either the answers come from cached matrices, or the data are fitted.
   std::shared_ptr<const NodeMap> nodes_;
-  // With cached matrices it has no strengths, and a quality only for an explicit tolerance.
+  // With cached matrices it has no strengths, and a quality only if it is judged.
   Fit fit_;
   Vector accuracy_;
 };

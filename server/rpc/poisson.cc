@@ -50,15 +50,6 @@ std::vector<Answer> ask_rbf(const Call& call, Selection& selection, const Reques
   return answers;
 }
 
-// Nothing if the operator resolves all these expressions already.
-std::optional<v1::TrainingOptions> finer_options(const Recipe& recipe, const SourceBatch& sources,
-                                                 const Batch& batch) {
-  v1::TrainingOptions finer = recipe.options;
-  const bool boundary = resolve_instead(batch.expressions(), finer.mutable_resolve());
-  const bool interior = resolve_instead(sources.expressions(), finer.mutable_resolve_sources());
-  return boundary || interior ? std::optional(finer) : std::nullopt;
-}
-
 std::vector<Answer> lift(const Call& call, Selection& selection, const Request& request,
                          const Sites& sites, std::span<const Targets> wanted) {
   require_adaptive(selection, "Poisson solutions");
@@ -79,29 +70,26 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
     if (!batch.expressions().empty()) batch.at(selection.domain(), selection.recipe().nodes);
   }
 
-  const double tolerance = lifting_tolerance(selection.recipe().options);
-  std::optional<Lifting> only;
-  if (sources.cases() == 1 && selection.trained()) only = sources.lift(0, tolerance);
-  const auto lifting = [&](Index j) {
-    return only ? *only : sources.lift(j % sources.cases(), tolerance);
-  };
   while (true) {
     const LoadedOperator& loaded = selection.loaded();
+    const double tolerance = lifting_tolerance(selection.recipe().options);
+    std::optional<Lifting> only;
+    if (sources.cases() == 1) only = sources.lift(0, tolerance);
+    const auto lifting = [&](Index j) { return only ? *only : sources.lift(j, tolerance); };
     PoissonSolution solution =
         solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);
-    const bool sampled = sources.expressions().empty() || batch.expressions().empty();
-    const auto finer =
-        solution.source_to_blame ? std::nullopt : finer_options(selection.recipe(), sources, batch);
-    if (meets_aim(loaded, solution.accuracy) ||
-        (sampled && !finer && !loaded.recipe->options.has_tolerance())) {
-      return std::move(solution.answers);
-    }
+    if (meets_aim(selection, solution.accuracy)) return std::move(solution.answers);
+    const auto finer = solution.source_to_blame
+                           ? std::nullopt
+                           : finer_options(selection, batch, sources.expressions());
     if (finer) {
       selection.refine(*finer,
                        fmt::format("case {} needs a finer operator", solution.worst_case + 1));
       continue;
     }
-    require_acceptable(selection.recipe(), solution.accuracy, [&] {
+    const bool sampled = sources.expressions().empty() || batch.expressions().empty();
+    if (sampled && !selection.asked().options.has_tolerance()) return std::move(solution.answers);
+    require_acceptable(selection.asked(), solution.accuracy, [&] {
       return fmt::format(
           "The {} of case {} cannot be resolved near {}, where it may jump, be singular or have "
           "too few samples; "

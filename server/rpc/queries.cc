@@ -22,21 +22,46 @@ v1::Matrix arc_lengths(std::span<const Place> places) {
   return write_columns(table);
 }
 
-Answer dtn_matrix(const Call& call, const LoadedOperator& loaded, const Sites& sites) {
-  const auto nodes = node_map(call.cache, loaded);
-  call.checkpoint();
-  const std::vector<Point> normals = sites.directions(Quantity::kFlux);
-  Answer entries = TargetMap(loaded.op, *nodes, {.points = sites.points, .directions = normals})
-                       .entries(loaded.op, *nodes);
-  if (!loaded.has_network()) return entries;
-  const Index size = entries.values.cols();
-  return entries.replaced_by(loaded.network.apply(Matrix::Identity(size, size)));
-}
-
 // Relative to the largest eigenvalue.
 double spectrum_accuracy(const Answer& answer, Index count) {
   if (answer.values.rows() < count) return kInfinity;
   return count == 1 ? 0 : answer.errors.maxCoeff() / answer.values.maxCoeff();
+}
+
+// An operator has at least one source for each node.
+std::optional<v1::TrainingOptions> finer_for_spectrum(const Selection& selection, int count) {
+  constexpr int kNodesPerEigenvalue = 8;
+  const int asked = static_cast<int>(selection.asked().nodes.size());
+  const int nodes = std::min(kMaxNodes, std::max(2 * asked, kNodesPerEigenvalue * count));
+  v1::TrainingOptions finer = selection.recipe().options;
+  if (finer.node_count() == nodes) return default_instead(selection);
+  finer.set_node_count(nodes);
+  return finer;
+}
+
+// Each column is the flux for data of size 1.
+void require_tolerance(const LoadedOperator& loaded, const Targets& targets,
+                       const Answer& entries) {
+  if (!loaded.recipe->options.has_tolerance()) return;
+  const Vector ones = Vector::Ones(entries.values.cols());
+  const Quality sizes{.data_size = ones, .flux_size = ones / loaded.op.domain().diameter()};
+  require_acceptable(*loaded.recipe, loaded.op.accuracy(sizes, targets, entries).maxCoeff(), [] {
+    return "A column answers data that are 1 at one node alone, which no operator resolves well; "
+           "leave out the tolerance, or use the trigonometric basis";
+  });
+}
+
+Answer dtn_matrix(const Call& call, const LoadedOperator& loaded, const Sites& sites) {
+  const auto nodes = node_map(call.cache, loaded);
+  call.checkpoint();
+  const std::vector<Point> normals = sites.directions(Quantity::kFlux);
+  const Targets targets{.points = sites.points, .directions = normals};
+  Answer entries = TargetMap(loaded.op, *nodes, targets).entries(loaded.op, *nodes);
+  const Index size = entries.values.cols();
+  if (loaded.has_network())
+    entries = entries.replaced_by(loaded.network.apply(Matrix::Identity(size, size)));
+  require_tolerance(loaded, targets, entries);
+  return entries;
 }
 
 }  // namespace
@@ -114,11 +139,11 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
 
   const LoadedOperator& loaded = selection.loaded();
   response.set_operator_name(selection.operator_name());
+  const Answer entries = dtn_matrix(call, loaded, *sites);
   if (request.factors()) {
     *response.mutable_left() = write_columns(loaded.network.factors.back().transpose());
     *response.mutable_right() = write_columns(loaded.network.factors.front().transpose());
   } else {
-    const Answer entries = dtn_matrix(call, loaded, *sites);
     *response.mutable_matrix() =
         write_field({.values = entries.values.transpose(), .errors = entries.errors.transpose()});
   }
@@ -126,7 +151,6 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
 }
 
 v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& request) {
-  constexpr int kNodesPerEigenvalue = 8;
   const int count = request.count();
   if (count < 1)
     throw ApiError(v1::REASON_BAD_REQUEST, "the count is {}; it must be at least 1", count);
@@ -135,16 +159,14 @@ v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& r
   Selection selection(call, request);
   require_adaptive(selection, "a spectrum");
   Answer answer = spectrum(selection.loaded().op, count, call.checkpoint);
-  if (!meets_aim(selection.loaded(), spectrum_accuracy(answer, count))) {
-    // An operator has at least one source for each node.
-    const int nodes = static_cast<int>(selection.recipe().nodes.size());
-    v1::TrainingOptions finer = selection.recipe().options;
-    finer.set_node_count(std::min(kMaxNodes, std::max(2 * nodes, kNodesPerEigenvalue * count)));
-    selection.refine(finer, fmt::format("{} eigenvalues need a finer operator", count));
+  while (!meets_aim(selection, spectrum_accuracy(answer, count))) {
+    const auto finer = finer_for_spectrum(selection, count);
+    if (!finer) break;
+    selection.refine(*finer, fmt::format("{} eigenvalues need a finer operator", count));
     answer = spectrum(selection.loaded().op, count, call.checkpoint);
-    require_acceptable(selection.recipe(), spectrum_accuracy(answer, count),
-                       [] { return "Ask for fewer eigenvalues, or for a looser tolerance"; });
   }
+  require_acceptable(selection.asked(), spectrum_accuracy(answer, count),
+                     [] { return "Ask for fewer eigenvalues, or for a looser tolerance"; });
   v1::GetSpectrumResponse response;
   response.set_operator_name(selection.operator_name());
   *response.mutable_eigenvalues() = write_field(answer);

@@ -69,8 +69,12 @@ TrainOptions read_train_options(const v1::TrainingOptions& options) {
           .resolve = {options.resolve().begin(), options.resolve().end()}};
 }
 
+double aimed_tolerance(const v1::TrainingOptions& options) {
+  return options.has_tolerance() ? options.tolerance() : kDefaultTolerance;
+}
+
 double lifting_tolerance(const v1::TrainingOptions& options) {
-  return kLiftingShare * (options.has_tolerance() ? options.tolerance() : kDefaultTolerance);
+  return kLiftingShare * aimed_tolerance(options);
 }
 
 }  // namespace dtn::server

@@ -16,6 +16,7 @@ v1::TrainingOptions canonical_options(v1::TrainingOptions options);
 std::string operator_id(const std::string& domain_id, const v1::TrainingOptions& options);
 std::vector<Place> read_nodes(const Domain& domain, const v1::TrainingOptions& options);
 TrainOptions read_train_options(const v1::TrainingOptions& options);
+double aimed_tolerance(const v1::TrainingOptions& options);
 double lifting_tolerance(const v1::TrainingOptions& options);
 
 }  // namespace dtn::server

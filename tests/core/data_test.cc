@@ -1,36 +1,49 @@
 #include <random>
 
-#include "core/data/breaks.h"
+#include "core/data/survey.h"
 #include "core/laplace/node_map.h"
 #include "tests/core/support.h"
 
 namespace dtn {
 namespace {
 
-TEST(Expression, FollowsTheUsualRules) {
-  const auto at_2_3 = [](const char* text) { return Expression(text)({2, 3}); };
-  EXPECT_EQ(at_2_3("-x^2"), -4);
-  EXPECT_EQ(at_2_3("2^x^y"), 256);
-  EXPECT_EQ(at_2_3("x < y ? 1 : 5"), 1);
-  EXPECT_DOUBLE_EQ(at_2_3("log(x) + ln(y)"), std::log(6));
-  EXPECT_DOUBLE_EQ(at_2_3("cos(pi) * atan2(y, x)"), -std::atan2(3, 2));
-}
-
-TEST(Expression, RefusesWhatItWouldMisread) {
-  for (const char* text : {"", "x +", "2x", "z", "x = 1", "1,5", "x²", "(x"}) {
-    EXPECT_THAT([&] { static_cast<void>(Expression(text)); },
-                fails_with("cannot read the expression"))
-        << text;
+TEST(Survey, FindsBreaksBetweenCornersOnly) {
+  const Domain square({.outer = box({0, 0}, {1, 1})});
+  for (const char* text : {"sin(30 * x) * exp(y)", "y < 1e-9", "(y < 1e-12) * (x + 1)", "abs(x)",
+                           "cos(2 * atan2(y - 0.4, x - 0.5))", "sin(x - 0.3) / (x - 0.3)"}) {
+    EXPECT_THAT(survey(square, Expression(text)).breaks, testing::IsEmpty()) << text;
+  }
+  for (const double x : {0.3, 0.5}) {
+    for (const char* form : {"abs(x - {})", "x < {}", "max(x, {})", "floor(x / 2 - {} / 2)"}) {
+      const std::string text = fmt::format(fmt::runtime(form), x);
+      const std::vector<Place> breaks = survey(square, Expression(text)).breaks;
+      EXPECT_EQ(breaks.size(), 2) << text;
+      for (const Place& place : breaks) EXPECT_NEAR(place.point.real(), x, 1e-12) << text;
+    }
   }
 }
 
-TEST(Breaks, AreFoundBetweenCornersOnly) {
+TEST(Survey, SeesAMarginAlongASlantedOrCurvedEdge) {
+  const Domain ring({.outer = polygon({{-4, -2}, {4, -2}, {0, 2}}), .holes = {unit_circle()}});
+  for (const char* text : {"x^2 + y^2 < 1 + 1e-9", "hypot(x, y) < 1 + 1e-9", "y > 2 - x - 1e-9",
+                           "abs(x + y - 2) < 1e-9", "max(y, 2 - x)"}) {
+    const Survey found = survey(ring, Expression(text));
+    EXPECT_EQ(found.doubt, 0) << text;
+    EXPECT_THAT(found.breaks, testing::IsEmpty()) << text;
+    EXPECT_LT(found.witnesses.size(), 100) << text;
+  }
+}
+
+TEST(Survey, FindsANarrowFeatureOfEveryFunction) {
   const Domain square({.outer = box({0, 0}, {1, 1})});
-  EXPECT_THAT(find_breaks(square, Expression("sin(30 * x) * exp(y)")), testing::IsEmpty());
-  for (const char* text : {"abs(x - 0.3)", "x < 0.3"}) {
-    const std::vector<Place> breaks = find_breaks(square, Expression(text));
-    EXPECT_GE(breaks.size(), 2) << text;
-    for (const Place& place : breaks) EXPECT_NEAR(place.point.real(), 0.3, 1e-9);
+  for (const char* form :
+       {"exp(-{0}^2)", "1 / (1 + {0}^4)", "cosh({0})^-2", "-1 < {0} < 1", "rint({0}) == 0",
+        "max(0, 1 - abs({0}))^3", "tanh({0} + 1) - tanh({0} - 1)", "erf({0} + 1) - erf({0} - 1)",
+        "atan({0} + 1) - atan({0} - 1)", "sign({0} + 1) - sign({0} - 1)", "2^-hypot({0}, 0)",
+        "abs({0}) < 1 ? exp(1 + 1 / ({0}^2 - 1)) : 0", "cos(pi * min(abs({0}), 1)) + 1"}) {
+    const std::string text = fmt::format(fmt::runtime(form), "((x - 0.37) * 1e7)");
+    const auto on_it = [](const Survey::Witness& witness) { return witness.value > 0.5; };
+    EXPECT_TRUE(std::ranges::any_of(survey(square, Expression(text)).witnesses, on_it)) << text;
   }
 }
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/data/expression.h"
+#include "core/data/survey.h"
 #include "core/error.h"
 #include "core/geometry/locate.h"
 #include "core/geometry/nodes.h"
@@ -40,8 +40,10 @@ inline Matrix values_of(const std::string& text, const Domain& domain,
 }
 
 inline Fit fitted(const Operator& op, const std::string& text) {
-  return op.fit(
-      [&](std::span<const Place> places) { return values_of(text, op.domain(), places); });
+  Fit fit =
+      op.fit([&](std::span<const Place> places) { return values_of(text, op.domain(), places); });
+  op.recheck(fit, 0, survey(op.domain(), Expression(text)));
+  return fit;
 }
 
 inline Answer interior(const Operator& op, const Fit& fit, const std::vector<Point>& points) {

@@ -90,9 +90,9 @@ def test_a_jump_at_the_middle_of_an_edge(dtn, g):
 
 def test_a_narrow_pulse(dtn):
     answer = dtn.ask("interior", DISK, "--g", "abs(x - 0.3) < 0.001", "--at", "0,0")
-    assert answer["values"] == pytest.approx(
-        [(np.arccos(0.299) - np.arccos(0.301)) / np.pi], abs=1e-9
-    )
+    truth = (np.arccos(0.299) - np.arccos(0.301)) / np.pi
+    # The promise is relative to the data's size, which is 1.
+    assert_close_and_honest(answer, [truth], 1e-8 / truth)
 
 
 def test_many_eigenvalues_get_a_finer_operator(dtn):

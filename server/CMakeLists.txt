@@ -23,6 +23,7 @@ add_library(dtn_server STATIC
   query/solution.cc
   query/sources.cc
   query/trig.cc
+  rpc/documents.cc
   rpc/domains.cc
   rpc/eit.cc
   rpc/gate.cc
@@ -61,7 +62,7 @@ add_library(dtn_server STATIC
   wire/shape.cc)
 target_link_libraries(dtn_server
   PUBLIC dtn_core dtn_proto spdlog::spdlog absl::cleanup
-  PRIVATE dtn_stored_proto absl::status absl::strings gRPC::grpc++_reflection
+  PRIVATE dtn_formats dtn_stored_proto absl::status absl::strings gRPC::grpc++_reflection
     nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::POSTGRES PkgConfig::PROMETHEUS
     SQLite::SQLite3)
 

@@ -5,6 +5,7 @@
 #include <spdlog/spdlog.h>
 
 #include "core/error.h"
+#include "formats/failure.h"
 
 namespace dtn::server {
 namespace {
@@ -65,6 +66,8 @@ v1::Status to_status(const std::exception& error) {
     detail = api->detail();
   } else if (const auto* core = dynamic_cast<const Error*>(&error)) {
     detail.set_reason(reason_for(core->fault()));
+  } else if (dynamic_cast<const formats::Failure*>(&error) != nullptr) {
+    detail.set_reason(v1::REASON_BAD_REQUEST);
   } else {
     detail.set_reason(v1::REASON_INTERNAL);
   }

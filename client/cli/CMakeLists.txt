@@ -1,22 +1,21 @@
 add_library(dtn_files STATIC
   files/colours.cc
+  files/disk.cc
   files/file.cc
-  files/json_node.cc
+  files/frames.cc
+  files/headings.cc
   files/mat.cc
   files/measurements.cc
   files/mesh_file.cc
   files/npy.cc
   files/output.cc
   files/picture.cc
-  files/samples.cc
-  files/setup_file.cc
-  files/shape_file.cc
-  files/table.cc
-  files/text_table.cc)
+  files/recording.cc
+  files/samples.cc)
 target_include_directories(dtn_files PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_files
-  PUBLIC dtn_client fmt::fmt nlohmann_json::nlohmann_json absl::strings
-  PRIVATE ${CSV_LIBRARY} PkgConfig::MATIO PkgConfig::CAIRO absl::cleanup)
+  PUBLIC dtn_client dtn_formats
+  PRIVATE PkgConfig::MATIO PkgConfig::CAIRO absl::cleanup)
 
 add_executable(dtn
   commands/answers.cc
@@ -32,6 +31,7 @@ add_executable(dtn
   grammar.cc
   local_server.cc
   main.cc
+  measured.cc
   progress_bar.cc
   session.cc)
 target_compile_definitions(dtn PRIVATE DTN_VERSION="${PROJECT_VERSION}")

@@ -356,7 +356,8 @@ class Grammar {
          "Protocol")
         ->check(CLI::IsMember({"pyeit", "eidors"}));
     Fields protocol(added, "Protocol", &to_.protocol_settings);
-    protocol.add("--amplitude", &v1::Protocol::set_current, "Multiplies every drive [1]");
+    protocol.add("--amplitude", &v1::Protocol::set_current,
+                 "Multiplies every drive [1, or 0.01 A for EIDORS's protocols]");
     protocol.flag("--zero-based", &v1::Protocol::set_zero_based, "Number electrodes from 0");
     using Scan = v1::Protocol::Scan;
     Fields scan(added, "Protocol", to_.protocol_settings.mutable_scan());

@@ -2,12 +2,12 @@
 
 #include <absl/strings/numbers.h>
 
-#include "client/cli/files/file.h"
+#include "client/cli/failure.h"
 #include "client/cli/files/samples.h"
-#include "client/cli/files/setup_file.h"
-#include "client/cli/files/shape_file.h"
 #include "client/cli/progress_bar.h"
 #include "dtn/operator.h"
+#include "formats/setup_file.h"
+#include "formats/shape_file.h"
 
 namespace dtn::cli {
 namespace {
@@ -40,8 +40,9 @@ v1::TrainingOptions training_options(const Arguments& arguments) {
   if (int count = 0; absl::SimpleAtoi(arguments.nodes, &count)) {
     options.set_node_count(count);
   } else if (!arguments.nodes.empty()) {
-    *options.mutable_node_points() =
-        client::to_message(points_in(read_table(arguments.nodes, {"nodes", "points"})));
+    formats::LengthUnit unit;
+    *options.mutable_node_points() = client::to_message(
+        points_in(read_table(disk(), arguments.nodes, {"nodes", "points"}), unit));
   }
   return options;
 }
@@ -51,12 +52,12 @@ v1::BoundaryData boundary_data(const Arguments& arguments) {
   if (!arguments.g.empty()) return client::expressions(arguments.g);
   const v1::TrainingOptions options = training_options(arguments);
   const int count = options.has_node_points() ? options.node_points().rows() : options.node_count();
-  return boundary_data_in(read_table(arguments.values, {"values"}),
+  return boundary_data_in(read_table(disk(), arguments.values, {"values"}),
                           count > 0 ? count : kDefaultNodes);
 }
 
-v1::Matrix target_points(const Arguments& arguments) {
-  return client::to_message(read_points(arguments.at));
+v1::Matrix target_points(const Arguments& arguments, formats::LengthUnit unit) {
+  return client::to_message(read_points(arguments.at, std::move(unit)));
 }
 
 const client::Client& Session::client() {
@@ -72,7 +73,7 @@ const client::Client& Session::client() {
 bool Session::about_a_file() const {
   const std::string& subject = arguments_.subject;
   // So that a mistyped path is reported as one.
-  const std::string extension = extension_of(subject);
+  const std::string extension = formats::extension_of(subject);
   const bool resource = subject.starts_with("domains/") || subject.starts_with("setups/");
   if (names_a_file(subject) || extension == "json" || extension == "csv" ||
       (subject.find('/') != std::string::npos && !resource))
@@ -83,7 +84,7 @@ bool Session::about_a_file() const {
 }
 
 v1::Domain Session::register_file() {
-  return register_shape(read_shape_file(arguments_.subject, arguments_.smooth));
+  return register_shape(formats::read_shape_file(disk(), arguments_.subject, arguments_.smooth));
 }
 
 v1::Domain Session::register_shape(const v1::Shape& shape) {
@@ -108,7 +109,8 @@ const v1::Setup& Session::setup() {
     request.set_name(name_in("setups", arguments_.subject));
     return setup_.emplace(client().call(request));
   }
-  v1::RegisterSetupRequest request = read_setup_file(arguments_.subject, arguments_.smooth);
+  v1::RegisterSetupRequest request =
+      formats::read_setup_file(disk(), arguments_.subject, arguments_.smooth);
   request.set_alias(arguments_.name);
   const v1::RegisterSetupResponse response = client().call(request);
   report_fit(response.fit_distance());

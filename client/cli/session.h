@@ -8,6 +8,7 @@
 #include "client/cli/arguments.h"
 #include "client/cli/local_server.h"
 #include "dtn/client.h"
+#include "formats/points.h"
 
 namespace dtn::cli {
 
@@ -17,13 +18,14 @@ std::string id_of(const std::string& name);
 
 v1::TrainingOptions training_options(const Arguments& arguments);
 v1::BoundaryData boundary_data(const Arguments& arguments);
-v1::Matrix target_points(const Arguments& arguments);
+v1::Matrix target_points(const Arguments& arguments, formats::LengthUnit unit = {});
 
 // For a request with `points`, `grid` and `gradient`.
 template <typename Request>
-void set_targets(const Arguments& arguments, Request& request) {
+void set_targets(const Arguments& arguments, Request& request,
+                 const formats::LengthUnit& unit = {}) {
   if (arguments.grid) request.set_grid(*arguments.grid);
-  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
+  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments, unit);
   request.set_gradient(arguments.gradient);
 }
 
@@ -41,6 +43,7 @@ class Session {
   std::string domain();
   // The setup that the command is about, likewise.
   const v1::Setup& setup();
+  formats::LengthUnit length_unit() { return formats::LengthUnit(setup().units().length()); }
   // Whether the command is about a file, rather than a name or an id.
   bool about_a_file() const;
 

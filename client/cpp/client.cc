@@ -165,6 +165,10 @@ v1::Domain Client::call(const v1::RegisterDomainRequest& request) const {
   return connection_->send(&Stub::RegisterDomain, request);
 }
 
+v1::RegisterDomainRequest Client::call(const v1::ReadDomainRequest& request) const {
+  return connection_->send(&Stub::ReadDomain, request);
+}
+
 v1::Domain Client::call(const v1::GetDomainRequest& request) const {
   return connection_->send(&Stub::GetDomain, request);
 }
@@ -233,6 +237,10 @@ v1::Sketch Client::call(const v1::GetSketchRequest& request) const {
 
 v1::RegisterSetupResponse Client::call(const v1::RegisterSetupRequest& request) const {
   return connection_->send(&EitStub::RegisterSetup, request);
+}
+
+v1::RegisterSetupRequest Client::call(const v1::ReadSetupRequest& request) const {
+  return connection_->send(&EitStub::ReadSetup, request);
 }
 
 v1::Setup Client::call(const v1::GetSetupRequest& request) const {

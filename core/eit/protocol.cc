@@ -27,24 +27,26 @@ void require_columns(const Matrix& columns, std::string_view noun, Index electro
   }
 }
 
-// Collects distinct pairs of electrodes as columns with +1 at the first and -1 at the second.
+// Collects distinct pairs of electrodes as columns with a weight at the first and its negative at
+// the second.
 class Pairs {
  public:
-  Index add(int plus, int minus) {
-    return known_.try_emplace({plus, minus}, std::ssize(known_)).first->second;
+  Index add(int plus, int minus, double weight = 1) {
+    return known_.try_emplace({plus, minus, weight}, std::ssize(known_)).first->second;
   }
 
   Matrix columns(int electrodes) const {
     Matrix result = Matrix::Zero(electrodes, std::ssize(known_));
     for (const auto& [pair, column] : known_) {
-      result(pair.first, column) = 1;
-      result(pair.second, column) = -1;
+      const auto& [plus, minus, weight] = pair;
+      result(plus, column) = weight;
+      result(minus, column) = -weight;
     }
     return result;
   }
 
  private:
-  std::map<std::pair<int, int>, Index> known_;
+  std::map<std::tuple<int, int, double>, Index> known_;
 };
 
 // The electrodes with a positive and with a negative entry, where there is only one.
@@ -64,6 +66,19 @@ auto pick(const Protocol& protocol, const Table& by_drive, const Matrix& measure
     result[i++] = measures.col(measure).cwiseProduct(by_drive.col(drive)).sum();
   }
   return result;
+}
+
+bool is_blank(Complex value) { return !(std::abs(value) > 0); }
+
+// The readings that measure on an electrode of the pair that they drive.
+std::vector<Index> driven_readings(const Protocol& protocol) {
+  std::vector<Index> driven;
+  for (Index i = 0; i < protocol.size(); ++i) {
+    const auto carries = protocol.drives.col(protocol.readings[i].drive).array() != 0;
+    const auto measured = protocol.measures.col(protocol.readings[i].measure).array() != 0;
+    if (carries.count() == 2 && (carries && measured).any()) driven.push_back(i);
+  }
+  return driven;
 }
 
 }  // namespace
@@ -89,12 +104,14 @@ Protocol Protocol::of_pairs(const PairScan& scan, int electrodes) {
   require_range("the step between driven electrodes", scan.drive_step, 1, electrodes - 1);
   require_range("the step between measuring electrodes", scan.measure_step, 1, electrodes - 1);
   std::vector<double> numbers;
+  std::vector<Index> places;
   for (int k = 0; k < electrodes; ++k) {
     const int sink = (k + scan.drive_step) % electrodes;
     for (int offset = 0; offset < electrodes; ++offset) {
       const int j = (offset + (scan.rotate ? k : 0)) % electrodes;
       const int plus = (j + scan.measure_step) % electrodes;
       if (!scan.keep_driven && (j == k || j == sink || plus == k || plus == sink)) continue;
+      places.push_back(k * electrodes + offset);
       for (const int number :
            scan.reversed ? std::array{sink, k, j, plus} : std::array{k, sink, plus, j})
         numbers.push_back(number);
@@ -105,8 +122,10 @@ Protocol Protocol::of_pairs(const PairScan& scan, int electrodes) {
                 "with {} electrodes, every measurement of this protocol is on a driven one; keep "
                 "those, or give currents",
                 electrodes);
-  return of_quadruples(Matrix::Map(numbers.data(), 4, std::ssize(numbers) / 4), scan.current, 0,
-                       electrodes);
+  Protocol protocol = of_quadruples(Matrix::Map(numbers.data(), 4, std::ssize(places)),
+                                    scan.current, 0, electrodes);
+  protocol.padded_places = std::move(places);
+  return protocol;
 }
 
 Protocol Protocol::trigonometric(double current, int electrodes) {
@@ -123,9 +142,10 @@ Protocol Protocol::trigonometric(double current, int electrodes) {
 
 Protocol Protocol::of_quadruples(const Matrix& quadruples, double current, int first,
                                  int electrodes) {
-  if (quadruples.rows() != 4) {
+  if (quadruples.rows() != 4 && quadruples.rows() != 5) {
     throw Error(Fault::kData,
-                "a measurement has {} numbers; it needs four: source, sink, plus and minus",
+                "a measurement has {} numbers; it needs four: source, sink, plus and minus, and "
+                "may add its current",
                 quadruples.rows());
   }
   require_size(quadruples.cols());
@@ -146,7 +166,10 @@ Protocol Protocol::of_quadruples(const Matrix& quadruples, double current, int f
     }
     if (at[0] == at[1] || at[2] == at[3])
       throw Error(Fault::kData, "measurement {} pairs an electrode with itself", i + 1);
-    protocol.readings.push_back({drives.add(at[0], at[1]), measures.add(at[2], at[3])});
+    const double own_current = quadruples.rows() == 5 ? quadruples(4, i) : 1;
+    require_range("a measurement's current", own_current, -1e100, 1e100);
+    protocol.readings.push_back(
+        {drives.add(at[0], at[1], own_current), measures.add(at[2], at[3])});
   }
   protocol.drives = current * drives.columns(electrodes);
   protocol.measures = measures.columns(electrodes);
@@ -184,6 +207,31 @@ Protocol Protocol::subset(std::span<const Index> kept) const {
   Protocol result{.drives = drives, .measures = measures, .ground_gains = ground_gains(kept)};
   for (const Index i : kept) result.readings.push_back(readings[i]);
   return result;
+}
+
+ComplexMatrix Protocol::without_padding(ComplexMatrix frames) const {
+  if (frames.rows() == size() && (frames.array() == Complex(0)).any()) {
+    auto driven = frames(driven_readings(*this), Eigen::all);
+    if (driven.unaryExpr(&is_blank).all()) driven.setConstant(kNaN);
+  }
+  if (frames.rows() == size() || frames.rows() != drives.rows() * drives.rows()) return frames;
+  std::vector<Index> filled;
+  for (Index i = 0; i < frames.rows(); ++i) {
+    if (!frames.row(i).unaryExpr(&is_blank).all()) filled.push_back(i);
+  }
+  // Where the padding of a list of measurements lies, only the frames can tell.
+  if (padded_places.empty())
+    return std::ssize(filled) == size() ? frames(filled, Eigen::all) : frames;
+  for (const Index i : filled) {
+    if (std::ranges::binary_search(padded_places, i)) continue;
+    throw Error(
+        Fault::kData,
+        "in a frame of {} values this protocol has value {} on a driven electrode, but it is "
+        "neither zero nor NaN; check the protocol and whether to rotate it, or keep the driven "
+        "measurements",
+        frames.rows(), i + 1);
+  }
+  return frames(padded_places, Eigen::all);
 }
 
 ComplexVector Protocol::without_grounds(ComplexVector values) const {

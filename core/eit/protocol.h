@@ -43,6 +43,8 @@ struct Protocol {
   std::vector<Reading> readings;
   // After `ground`: what each reading gains if the instrument's ground is lower by 1.
   Vector ground_gains;
+  // For a scan: the place of each reading among those that `keep_driven` would give.
+  std::vector<Index> padded_places;
 
   // Every measure for each drive in turn. Without measures, the voltage of each electrode. Throws,
   // naming the pattern, unless its currents sum to zero.
@@ -50,7 +52,8 @@ struct Protocol {
   static Protocol of_pairs(const PairScan& scan, int electrodes);
   // cos kθ for k up to half the count and then sin kθ, with θ = 0 at the first electrode.
   static Protocol trigonometric(double current, int electrodes);
-  // Each column holds a source, a sink, a plus and a minus, numbered from `first`.
+  // Each column holds a source, a sink, a plus and a minus, numbered from `first`, and may end with
+  // a current of its own, which `current` multiplies.
   static Protocol of_quadruples(const Matrix& quadruples, double current, int first,
                                 int electrodes);
 
@@ -61,6 +64,10 @@ struct Protocol {
   // Only these readings.
   Protocol subset(std::span<const Index> kept) const;
 
+  // Frames without the zeros or NaN that instruments write in place of the measurements on a driven
+  // pair. Those that are among the readings become NaN. Frames of another size are left as they
+  // are.
+  ComplexMatrix without_padding(ComplexMatrix frames) const;
   // Measured values without whatever a shift of each drive's ground explains, since instruments
   // differ in it.
   ComplexVector without_grounds(ComplexVector values) const;

@@ -139,7 +139,7 @@ Imager::Picture Imager::image(const ComplexVector& frame, int number,
 }
 
 void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& response) {
-  const ComplexMatrix frames = read_frames(message, experiment_.protocol().size(), "a frame");
+  const ComplexMatrix frames = read_frames(message, experiment_.protocol(), "a frame");
   const Index size = canvas_->mask().size();
   require_within(frames.cols() * size, kMaxAnswerValues, "values to return");
   if (request_.segment()) require_within(frames.cols(), kMostSegmentedFrames, "frames to segment");

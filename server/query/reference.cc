@@ -26,7 +26,7 @@ Reference::Reference(const Experiment& experiment, const v1::Reference& message,
     : magnitudes(message.magnitudes()) {
   const Protocol& given = experiment.protocol();
   const Protocol& grounded = experiment.grounded();
-  const ComplexMatrix frames = read_frames(message.frames(), given.size(), "the reference frame");
+  const ComplexMatrix frames = read_frames(message.frames(), given, "the reference frame");
   const auto missing = frames.real().array().isNaN();
   const ComplexVector means = missing.select(0, frames).rowwise().sum().array() /
                               (!missing).rowwise().count().cast<double>();

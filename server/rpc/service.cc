@@ -10,6 +10,7 @@
 #include "dtn/v1/service.grpc.pb.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/rpc/documents.h"
 #include "server/rpc/eit_handlers.h"
 #include "server/rpc/gate.h"
 #include "server/rpc/handlers.h"
@@ -36,6 +37,7 @@ struct DtnMethods : v1::DtnService::Service {
   const Metrics::Meter stream_meter = metrics.meter("WatchJob");
 
   DTN_UNARY(RegisterDomain, v1::Domain, kComputes)
+  DTN_UNARY(ReadDomain, v1::RegisterDomainRequest, kComputes)
   DTN_UNARY(GetDomain, v1::Domain, kLooksUp)
   DTN_UNARY(ListDomains, v1::ListDomainsResponse, kLooksUp)
   DTN_UNARY(DeleteDomain, Empty, kLooksUp)
@@ -69,6 +71,7 @@ struct EitMethods : v1::EitService::Service {
   const Metrics::Meter stream_meter = metrics.meter("ReconstructStream");
 
   DTN_UNARY(RegisterSetup, v1::RegisterSetupResponse, kComputes)
+  DTN_UNARY(ReadSetup, v1::RegisterSetupRequest, kComputes)
   DTN_UNARY(GetSetup, v1::Setup, kLooksUp)
   DTN_UNARY(ListSetups, v1::ListSetupsResponse, kLooksUp)
   DTN_UNARY(DeleteSetup, Empty, kLooksUp)

@@ -45,12 +45,9 @@ Protocol read_protocol(const v1::Protocol& message, int electrodes, const UnitSi
                                electrodes);
 }
 
-ComplexMatrix read_frames(const v1::Frames& message, Index readings, std::string_view what) {
+ComplexMatrix read_frames(const v1::Frames& message, const Protocol& protocol,
+                          std::string_view what) {
   ComplexMatrix frames = read_columns(message.values(), what);
-  if (frames.rows() != readings) {
-    throw ApiError(v1::REASON_BAD_DATA, "{} has {} values, but the protocol has {} measurements",
-                   what, frames.rows(), readings);
-  }
   require_within(frames.cols(), kMaxCases, "frames");
   if (message.has_values_imag()) {
     const Matrix imag = read_columns(message.values_imag(), what);
@@ -60,8 +57,20 @@ ComplexMatrix read_frames(const v1::Frames& message, Index readings, std::string
     }
     frames.imag() = imag;
   }
-  for (Complex& value : frames.reshaped()) {
-    if (!(std::abs(value.real()) + std::abs(value.imag()) <= kLargestValue)) value = kNaN;
+  for (Index k = 0; k < frames.size(); ++k) {
+    const double size = std::abs(frames(k).real()) + std::abs(frames(k).imag());
+    if (std::isnan(size)) frames(k) = kNaN;
+    if (size > kLargestValue) {
+      throw ApiError(
+          v1::REASON_BAD_DATA,
+          "value {} in row {} of {} is infinite or too large; mark a missing value with NaN",
+          k % frames.rows() + 1, k / frames.rows() + 1, what);
+    }
+  }
+  frames = protocol.without_padding(std::move(frames));
+  if (frames.rows() != protocol.size()) {
+    throw ApiError(v1::REASON_BAD_DATA, "{} has {} values, but the protocol has {} measurements",
+                   what, frames.rows(), protocol.size());
   }
   return frames;
 }

@@ -9,6 +9,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import h5py
 import numpy as np
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -43,6 +44,16 @@ def assert_close_and_honest(answer, truth, limit, uncertainty=1e-12):
     assert error.max() <= limit
     assert (error <= 2 * estimate + uncertainty).all()
     assert estimate.max() <= 100 * limit
+
+
+def write_mat_73(path, name, array):
+    with h5py.File(path, "w", userblock_size=512) as file:
+        text = h5py.h5t.C_S1.copy()
+        text.set_size(7)
+        attributes = file.create_dataset(name, data=array.T).attrs
+        attributes.create("MATLAB_class", b"double", dtype=h5py.Datatype(text))
+    with open(path, "r+b") as file:
+        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 
 
 def wait_for_state(client, job, state):

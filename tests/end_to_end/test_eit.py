@@ -290,7 +290,8 @@ def test_labels_are_never_overruled(dtn):
     )
     fit = ["eit", "fit", TANK, "--reference", frame]
     assert dtn.ask(*fit, "--protocol", "adjacent", "--rotate", "--amplitude", 2)["misfit"] < 1e-6
-    assert "value 1 of" in dtn.error(*fit, "--protocol", "adjacent", "--rotate")
+    at_its_own_current = dtn.ask(*fit, "--protocol", "adjacent", "--rotate")
+    assert at_its_own_current["conductivity"] == pytest.approx(1)
     assert "labelled with other electrodes" in dtn.error(
         *fit, "--protocol", "adjacent", "--amplitude", 2
     )

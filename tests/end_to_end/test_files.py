@@ -1,12 +1,11 @@
 """Files as people save them give the same result as clean ones, or a message that says why not."""
 
-import h5py
 import numpy as np
 import pytest
 from PIL import Image
 from scipy.io import loadmat, savemat
 from scipy.sparse import csc_matrix
-from service import DISK
+from service import DISK, write_mat_73
 
 TRIANGLE = [[0, 0], [2.5, -0.25], [1, 1.5]]
 
@@ -25,6 +24,11 @@ TRIANGLE = [[0, 0], [2.5, -0.25], [1, 1.5]]
         '"x","y"\n"0","0"\n"2,5","-0,25"\n"1","1,5"\n',
         ",x,y\n0,0,0\n1,2.5,-0.25\n2,1,1.5\n",
         'label,x,y\na,0,0\n"b, c",2.5,-0.25\nd,1,1.5\n',
+        "```csv\nx,y\n0,0\n2.5,(0.25)\n1,1.5\n```\n",
+        "x,y\n０,０\n２．５,0.25-\n1,1.5\n",
+        "x,y,z\n0,0,7\n2.5,-0.25,7\n1,1.5,7\n",
+        "0 0 0\n2.5 -0.25 0\n1 1.5 0\n",
+        "y (mm) x (mm)\n0 0\n-0.25 2.5\n1.5 1\n",
         "0, 0,\n2.5, -0.25,\n1, 1.5,\n",
     ],
 )
@@ -42,6 +46,9 @@ def test_forms_of_one_outline(dtn, text):
         ("x,y\n0,0,0,0\n2,5,0,25\n1,0,1,5\n", "the header has 2 columns"),
         ("0,0\n#DIV/0!,0\n2,0\n1,1\n", 'line 2: "#DIV/0!" is not a number'),
         ("0,0,0\n1,2.5,0\n2,1,1.5\n", "has 3 columns"),
+        ("x,y,z\n0,0,0\n2.5,0,1\n1,1.5,0\n", "column z varies"),
+        ("x (mm),y (cm)\n0,0\n2.5,0\n1,1.5\n", '"y (cm)" is in cm'),
+        ("x,y\n0,0\n2.5,1e999\n1,1.5\n", "line 3: column 2 is infinite"),
         ("0\t0\n2,500\t0\n1\t1,500\n", "line 2: a comma inside a number"),
     ],
 )
@@ -62,6 +69,68 @@ def test_bad_json(dtn, text, words):
     assert words in dtn.error("domain", "add", dtn.file(text, "json"))
 
 
+@pytest.mark.parametrize("number", ['"1,500.5"', '"1.500,5"', '"1 500,5"', "1'500.5"])
+def test_thousands_separators_that_can_be_nothing_else(dtn, number):
+    given = dtn.file(f"0;0\n{number};0\n0;900\n")
+    assert dtn.ask("domain", "add", given) == dtn.ask(
+        "domain", "add", [[0, 0], [1500.5, 0], [0, 900]]
+    )
+
+
+def test_json_as_people_and_python_write_it(dtn):
+    rod = {"circle": {"center": [0, 0], "radius": 0.5}, "conductivity": "inf"}
+    clean = {**DISK, "electrodes": {"count": 4, "width": 0.1}, "inclusions": [rod]}
+    typed = """```json
+    {"outer": {"circle": {"center": [0, 0,], "radius": "1"}}, // "A, }
+     "electrodes": {"count": 4, "width": 0.1, /* NaN */ },
+     "inclusions": [{"circle": {"center": [0, 0], "radius": 0.5}, "conductivity": Infinity}],}
+    ```"""
+    add = ["eit", "setup", "add"]
+    assert dtn.ask(*add, dtn.file(typed, "json"))["id"] == dtn.ask(*add, clean)["id"]
+    assert "finite" in dtn.error(*add, {**clean, "thickness": np.nan})
+
+
+def test_lengths_in_a_header_are_brought_to_the_setups_unit(dtn):
+    square = [[0, 0], [4, 0], [4, 4], [0, 4]]
+    tank = {"outer": {"polygon": square}, "electrodes": {"centers": [[2, 0], [2, 4]], "width": 1}}
+    in_mm = {
+        "outer": {"polygon": dtn.file([["x_mm", "y_mm"], *(10 * np.array(square))]).name},
+        "electrodes": {"centers": dtn.file("x,y\nm,m\n0.02,0\n0.02,0.04\n").name, "width": 1},
+    }
+    units = {"units": {"length": "cm"}}
+    query = ["eit", "forward", "--currents", [[1, -1]], "--at"]
+    wanted = dtn.values(*query[:2], tank | units, *query[2:], "1,1")
+    point = dtn.file("x [mm],y [mm]\n10,10\n")
+    assert dtn.values(*query[:2], in_mm | units, *query[2:], point) == pytest.approx(wanted)
+    assert '"x_mm" is in mm' in dtn.error("eit", "setup", "add", in_mm)
+    assert '"x [mm]" is in mm' in dtn.error(*query[:2], tank, *query[2:], point)
+
+
+def test_a_column_z_beside_samples(dtn):
+    angles = np.linspace(0, 2 * np.pi, 64, endpoint=False)
+    x, y = np.cos(angles), np.sin(angles)
+    query = ["interior", DISK, "--at", "0.5,0", "--values"]
+    for rows in ([["x", "y", "z"], *np.c_[x, y, x]], [list("xyzg"), *np.c_[x, y, 0 * x + 3, x]]):
+        assert dtn.values(*query, rows) == pytest.approx([0.5])
+    assert "column z" in dtn.error(*query, [list("xyzg"), *np.c_[x, y, y, x]])
+
+
+def test_of_two_meshes_the_user_picks(dtn):
+    tank = {**DISK, "electrodes": {"count": 4, "width": 0.3}}
+    query = ["eit", "sensitivity", tank, "--protocol", "adjacent", "--mesh"]
+    small, large = np.eye(3, 2) / 4, np.eye(3, 2) / 2
+    wanted = dtn.values(*query, [large.ravel()])
+    one = [[1, 2, 3]]
+    path = dtn.folder / "meshes.mat"
+    for arrays, name in (
+        ({"a": {"nodes": small, "elems": one}, "b": {"nodes": large, "elems": one}}, "b"),
+        ({"nodes": small, "elems": one, "nodes2": large, "elems2": one}, "nodes2"),
+    ):
+        savemat(path, arrays)
+        assert "holds 2 meshes" in dtn.error(*query, path)
+        np.testing.assert_allclose(dtn.values(*query, f"{path}:{name}"), wanted)
+
+
 def test_forms_of_boundary_data(dtn):
     header, *lines = dtn.run("nodes", DISK, "--nodes", 64, "--csv").splitlines()
     x, y = np.loadtxt(lines, delimiter=",")[:, :2].T
@@ -79,16 +148,6 @@ def test_forms_of_boundary_data(dtn):
 def test_one_column_with_decimal_commas_is_not_taken_for_two(dtn):
     values = dtn.file("1,5\n-2,25\n0,75\n")
     assert "decimal comma" in dtn.error("flux", DISK, "--nodes", 3, "--values", values)
-
-
-def write_mat_73(path, name, array):
-    with h5py.File(path, "w", userblock_size=512) as file:
-        text = h5py.h5t.C_S1.copy()
-        text.set_size(7)
-        attributes = file.create_dataset(name, data=array.T).attrs
-        attributes.create("MATLAB_class", b"double", dtype=h5py.Datatype(text))
-    with open(path, "r+b") as file:
-        file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
 
 
 def test_binary_forms_of_one_outline(dtn):

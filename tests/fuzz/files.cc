@@ -6,11 +6,12 @@
 #include <random>
 
 #include "client/cli/failure.h"
+#include "client/cli/files/frames.h"
 #include "client/cli/files/measurements.h"
 #include "client/cli/files/mesh_file.h"
 #include "client/cli/files/samples.h"
-#include "client/cli/files/setup_file.h"
-#include "client/cli/files/shape_file.h"
+#include "formats/setup_file.h"
+#include "formats/shape_file.h"
 #include "tests/fuzz/seeds.h"
 #include "tests/server/scratch_folder.h"
 
@@ -28,19 +29,22 @@ void read_in_every_way(const std::string& path) {
     }
     return true;
   };
-  attempt([&] { read_shape_file(path, false); });
-  attempt([&] { read_setup_file(path, true); });
-  attempt([&] { read_mesh_file(path); });
-  attempt([&] { protocol_in(path, 4); });
-  attempt([&] { read_frames(path, 2, 2); });
+  v1::Setup setup;
+  for (int k = 0; k < 4; ++k) setup.add_electrodes();
+  formats::LengthUnit unit("mm");
+  attempt([&] { read_shape_file(disk(), path, false); });
+  attempt([&] { read_setup_file(disk(), path, true); });
+  attempt([&] { read_mesh_file(path, unit); });
+  attempt([&] { protocol_in(path, setup); });
+  attempt([&] { read_frames(path, {2, 2, 4}, setup.units(), true); });
   Table table;
-  if (!attempt([&] { table = read_table(path, {"values"}); })) return;
-  attempt([&] { points_in(table); });
+  if (!attempt([&] { table = read_table(disk(), path, {"values"}); })) return;
+  attempt([&] { points_in(table, unit); });
   attempt([&] { boundary_data_in(table, 4); });
   attempt([&] { source_data_in(table); });
-  attempt([&] { read_currents(path, 4); });
-  attempt([&] { read_measurement_patterns(path, 4); });
-  attempt([&] { read_quadruples(path); });
+  attempt([&] { read_currents(path, setup); });
+  attempt([&] { read_measurement_patterns(path, setup); });
+  attempt([&] { read_quadruples(path, setup); });
 }
 
 // The seeds of npy files are their headers.

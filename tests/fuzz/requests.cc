@@ -7,6 +7,7 @@
 #include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/jobs/workers.h"
+#include "server/rpc/documents.h"
 #include "server/rpc/eit_handlers.h"
 #include "server/rpc/handlers.h"
 #include "server/store/sqlite.h"
@@ -92,7 +93,8 @@ class Target {
                  v1::ApplyDtnRequest, v1::GetDtnMatrixRequest, v1::GetSpectrumRequest,
                  v1::SolvePoissonRequest, v1::RegisterSetupRequest, v1::GetSetupRequest,
                  v1::ListSetupsRequest, v1::DeleteSetupRequest, v1::ForwardRequest,
-                 v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest>();
+                 v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest,
+                 v1::ReadDomainRequest, v1::ReadSetupRequest>();
   std::vector<std::pair<std::size_t, std::string>> seeds_;
   ScratchFolder folder_;
   Store store_{open_sqlite(folder_.path())};

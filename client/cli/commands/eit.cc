@@ -6,6 +6,7 @@
 #include "client/cli/experiment.h"
 #include "client/cli/failure.h"
 #include "client/cli/files/mesh_file.h"
+#include "client/cli/measured.h"
 
 namespace dtn::cli {
 namespace {
@@ -84,7 +85,7 @@ Output eit_forward(Session& session, const Arguments& arguments) {
   v1::ForwardRequest request;
   *request.mutable_experiment() = read_experiment(session, arguments);
   request.set_labels(true);
-  set_targets(arguments, request);
+  set_targets(arguments, request, session.length_unit());
   const v1::ForwardResponse response = session.client().call(request);
   if (!response.has_potential())
     return show_measurements(response,
@@ -101,9 +102,11 @@ Output eit_forward(Session& session, const Arguments& arguments) {
 
 Output eit_sensitivity(Session& session, const Arguments& arguments) {
   v1::SensitivityRequest request;
-  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
+  if (!arguments.at.empty())
+    *request.mutable_points() = target_points(arguments, session.length_unit());
   if (arguments.pixels) request.set_pixels(*arguments.pixels);
-  if (!arguments.mesh.empty()) *request.mutable_mesh() = read_mesh_file(arguments.mesh);
+  if (!arguments.mesh.empty())
+    *request.mutable_mesh() = read_mesh_file(arguments.mesh, session.length_unit());
   if (arguments.by_contact) request.set_contact_impedances(true);
   *request.mutable_experiment() = read_experiment(session, arguments);
   request.set_labels(true);
@@ -123,7 +126,7 @@ Output eit_sensitivity(Session& session, const Arguments& arguments) {
 Output eit_fit(Session& session, const Arguments& arguments) {
   v1::FitBackgroundRequest request;
   *request.mutable_experiment() = read_experiment(session, arguments);
-  *request.mutable_reference() = read_reference(session, arguments, request.experiment());
+  *request.mutable_reference() = read_measured(session, arguments, request.experiment()).reference;
   const v1::FitBackgroundResponse fit = session.client().call(request);
   Output output{.facts = background_json(fit)};
   const auto add = [&](const std::string& name, double number) {
@@ -141,8 +144,9 @@ Output eit_fit(Session& session, const Arguments& arguments) {
 Output eit_image(Session& session, const Arguments& arguments) {
   v1::ReconstructRequest request;
   *request.mutable_experiment() = read_experiment(session, arguments);
-  *request.mutable_reference() = read_reference(session, arguments, request.experiment());
-  *request.mutable_frames() = read_frames(session, request.experiment(), arguments.data);
+  Measured measured = read_measured(session, arguments, request.experiment());
+  *request.mutable_reference() = std::move(measured.reference);
+  *request.mutable_frames() = std::move(measured.data);
   const int pixels = arguments.pixels.value_or(kDefaultPixels);
   if (pixels < 1) throw Failure("--pixels is {}; it must be at least 1", pixels);
   request.set_pixels(pixels);

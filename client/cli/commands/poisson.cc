@@ -4,8 +4,8 @@
 #include "client/cli/commands/commands.h"
 #include "client/cli/failure.h"
 #include "client/cli/files/samples.h"
-#include "client/cli/files/text_table.h"
 #include "client/cli/session.h"
+#include "formats/number.h"
 
 namespace dtn::cli {
 namespace {
@@ -16,7 +16,8 @@ using Condition = v1::RbfOptions::Condition;
 // colons.
 std::string read_condition(const std::string& text, bool robin, Condition& condition) {
   const std::vector<std::string> parts = absl::StrSplit(text, absl::MaxSplits(':', robin ? 2 : 1));
-  const std::optional<double> alpha = robin && parts.size() == 3 ? parse_number(parts[1]) : 0;
+  const std::optional<double> alpha =
+      robin && parts.size() == 3 ? formats::parse_number(parts[1]) : 0;
   if (parts.size() != (robin ? 3U : 2U) || !alpha) {
     throw Failure("the condition {} is not of the form X,Y:{}EXPR", excerpt(text),
                   robin ? "ALPHA:" : "");
@@ -48,7 +49,7 @@ void add_conditions(const Arguments& arguments, v1::RbfOptions& rbf) {
 Output poisson(Session& session, const Arguments& arguments) {
   v1::SolvePoissonRequest request;
   if (arguments.f.empty()) {
-    *request.mutable_source() = source_data_in(read_table(arguments.f_values));
+    *request.mutable_source() = source_data_in(read_table(disk(), arguments.f_values));
   } else {
     request.mutable_source()->mutable_expressions()->Assign(arguments.f.begin(), arguments.f.end());
   }

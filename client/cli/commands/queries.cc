@@ -1,10 +1,9 @@
 #include "client/cli/commands/answers.h"
 #include "client/cli/commands/commands.h"
-#include "client/cli/files/file.h"
-#include "client/cli/files/json_node.h"
+#include "client/cli/failure.h"
 #include "client/cli/files/samples.h"
-#include "client/cli/files/setup_file.h"
 #include "client/cli/session.h"
+#include "formats/setup_file.h"
 
 namespace dtn::cli {
 namespace {
@@ -20,9 +19,10 @@ Matrix nodes_of(Session& session, const std::string& operator_name) {
 // The shape and the medium, if the command is about a JSON file or a stored setup.
 std::optional<v1::RegisterSetupRequest> body_of(Session& session, const Arguments& arguments) {
   if (session.about_a_file()) {
-    if (extension_of(arguments.subject) != "json" || !JsonNode::read(arguments.subject).is_object())
+    if (formats::extension_of(arguments.subject) != "json" ||
+        !formats::JsonNode::read(disk(), arguments.subject).is_object())
       return std::nullopt;
-    return read_setup_file(arguments.subject, arguments.smooth);
+    return formats::read_setup_file(disk(), arguments.subject, arguments.smooth);
   }
   if (arguments.subject.starts_with("domains/")) return std::nullopt;
   try {

@@ -1,6 +1,5 @@
 #include "client/cli/files/file.h"
 
-#include <absl/strings/ascii.h>
 #include <unistd.h>
 
 #include <array>
@@ -16,11 +15,6 @@ namespace {
 constexpr std::size_t kMaxFileBytes = std::size_t{512} << 20;
 
 }  // namespace
-
-std::string extension_of(const std::string& path) {
-  const std::string dotted = std::filesystem::path(path).extension();
-  return dotted.empty() ? "" : absl::AsciiStrToLower(dotted.substr(1));
-}
 
 std::string read_file(const std::string& path) {
   std::ifstream file(path, std::ios::binary);

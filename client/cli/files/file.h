@@ -6,9 +6,6 @@
 
 namespace dtn::cli {
 
-// In lower case, without the dot.
-std::string extension_of(const std::string& path);
-
 std::string read_file(const std::string& path);
 // A file that is already there is replaced only once the new one is complete.
 void write_file(const std::string& path, std::string_view bytes);

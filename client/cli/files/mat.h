@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "client/cli/files/disk.h"
 #include "client/cli/files/output.h"
-#include "client/cli/files/table.h"
 
 namespace dtn::cli {
 

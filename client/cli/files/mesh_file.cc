@@ -1,38 +1,88 @@
 #include "client/cli/files/mesh_file.h"
 
+#include <absl/strings/ascii.h>
+
+#include <map>
+
 #include "client/cli/failure.h"
-#include "client/cli/files/table.h"
+#include "client/cli/files/disk.h"
+#include "dtn/matrix.h"
+#include "formats/points.h"
 
 namespace dtn::cli {
 namespace {
 
-// EIDORS keeps its arrays in structs, so only the end of a name counts.
-Matrix find_array(const std::string& path, const std::vector<std::string>& names,
-                  const std::vector<std::string>& wanted, Index columns) {
-  for (const std::string& name : names) {
-    if (std::ranges::count(wanted, name.substr(name.rfind('.') + 1)) == 0) continue;
-    const Table table = read_table(fmt::format("{}:{}", path, name));
-    Matrix numbers = table.finite(table.data_columns());
-    if (numbers.cols() == columns) return numbers;
-    // pyEIT gives plane nodes a third coordinate.
-    if (numbers.cols() == 3 && columns == 2 && numbers.col(2).isZero(0)) return numbers.leftCols(2);
-    if (numbers.rows() == columns) return numbers.transpose();
-    throw Failure("{}:{} has {} columns; it needs {}", path, name, numbers.cols(), columns);
+using Names = std::vector<std::string>;
+
+struct MeshArrays {
+  std::string nodes;
+  std::string triangles;
+};
+
+// What the arrays of one mesh have in common: "fwd_model" for "fwd_model.nodes", and "2" for
+// "nodes2".
+std::optional<std::string> mesh_of(std::string name, const Names& words) {
+  const auto field = name.rfind('.') + 1;
+  for (const std::string& word : words) {
+    const auto start = name.find(word, field);
+    if (start == std::string::npos || absl::ascii_isalpha(name[start + word.size()])) continue;
+    name.erase(start, word.size());
+    return name.substr(0, name.find_last_not_of("._") + 1);
   }
-  throw Failure("{} has no array called {}", path, fmt::join(wanted, " or "));
+  return std::nullopt;
+}
+
+MeshArrays choose_mesh(const std::string& path, const std::string& wanted, const Names& names) {
+  std::multimap<std::string, std::string> triangles;
+  for (const std::string& name : names) {
+    if (const auto mesh = mesh_of(name, {"triangles", "elems", "element", "elements"}))
+      triangles.emplace(*mesh, name);
+  }
+  std::vector<MeshArrays> found;
+  Names nodes;
+  for (const std::string& name : names) {
+    const auto mesh = mesh_of(name, {"nodes", "node", "points", "vertices"});
+    if (!mesh || (!wanted.empty() && wanted != *mesh && wanted != name)) continue;
+    for (auto [match, end] = triangles.equal_range(*mesh); match != end; ++match) {
+      found.push_back({name, match->second});
+      nodes.push_back(name);
+    }
+  }
+  if (found.size() == 1) return found.front();
+  if (found.empty()) {
+    throw Failure(
+        "{} has no mesh{}: an array called nodes or node, beside triangles, elems or element", path,
+        wanted.empty() ? "" : " called " + excerpt(wanted));
+  }
+  throw Failure("{} holds {} meshes, with the nodes {}; pick one, as in {}:{}", path, found.size(),
+                excerpt(fmt::format("{}", fmt::join(nodes, ", "))), path, nodes.front());
+}
+
+Matrix triangles_in(const Table& table) {
+  Matrix numbers = table.finite(table.data_columns());
+  if (numbers.cols() == 3) return numbers;
+  if (numbers.rows() == 3) return numbers.transpose();
+  throw Failure("{} has {} columns; it needs 3", table.path, numbers.cols());
 }
 
 }  // namespace
 
-v1::SensitivityRequest::Mesh read_mesh_file(const std::string& path) {
+v1::SensitivityRequest::Mesh read_mesh_file(const std::string& argument, formats::LengthUnit unit) {
+  const auto [path, wanted] = formats::split_argument(argument);
+  const Names names = array_names(disk(), path);
+  const bool one_table = names.size() < 2 || (std::ranges::count(names, wanted) > 0 &&
+                                              read_table(disk(), argument).numbers.cols() == 6);
   Matrix nodes;
   Matrix triangles;
-  if (const std::vector<std::string> names = array_names(path); names.size() > 1) {
-    nodes = find_array(path, names, {"nodes", "node", "points", "vertices"}, 2);
-    triangles = find_array(path, names, {"triangles", "elems", "element", "elements"}, 3);
+  if (!one_table) {
+    const MeshArrays arrays = choose_mesh(path, wanted, names);
+    nodes = points_in(read_table(disk(), path + ':' + arrays.nodes), unit);
+    triangles = triangles_in(read_table(disk(), path + ':' + arrays.triangles));
   } else {
-    const Table table = read_table(path);
-    const Matrix rows = table.finite(table.data_columns());
+    const Table table = read_table(disk(), argument);
+    const std::vector<Index> columns = table.data_columns();
+    Matrix rows = table.finite(columns);
+    for (Index k = 0; const Index column : columns) rows.col(k++) *= unit.factor_for(table, column);
     if (rows.cols() != 6)
       throw Failure("{} has {} columns; a triangle needs six: x1, y1, x2, y2, x3, y3", path,
                     rows.cols());

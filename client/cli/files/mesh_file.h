@@ -5,9 +5,11 @@
 #include <string>
 
 #include "dtn/v1/eit.pb.h"
+#include "formats/points.h"
 
 namespace dtn::cli {
 
-v1::SensitivityRequest::Mesh read_mesh_file(const std::string& path);
+// "FILE:NAME" picks one of several, by its struct or its array of nodes.
+v1::SensitivityRequest::Mesh read_mesh_file(const std::string& argument, formats::LengthUnit unit);
 
 }  // namespace dtn::cli

@@ -7,9 +7,9 @@
 #include <span>
 
 #include "client/cli/failure.h"
-#include "client/cli/files/file.h"
 #include "client/cli/files/mat.h"
 #include "client/cli/files/npy.h"
+#include "formats/table_file.h"
 
 namespace dtn::cli {
 namespace {
@@ -81,7 +81,7 @@ std::string as_rows(std::span<const Output::Column> columns, Format format) {
 }  // namespace
 
 Format format_for(const std::string& path) {
-  const std::string extension = extension_of(path);
+  const std::string extension = formats::extension_of(path);
   if (extension == "csv") return Format::kCsv;
   if (extension == "json") return Format::kJson;
   if (extension == "npy") return Format::kNpy;

@@ -1,26 +1,21 @@
 #include "client/cli/files/samples.h"
 
+#include <absl/strings/ascii.h>
 #include <absl/strings/str_split.h>
 
 #include "client/cli/failure.h"
-#include "client/cli/files/text_table.h"
 #include "dtn/operator.h"
+#include "formats/number.h"
 
 namespace dtn::cli {
 namespace {
 
-std::vector<Index> named_coordinates(const Table& table) {
-  const std::optional<Index> x = table.find("x");
-  const std::optional<Index> y = table.find("y");
-  if (x && y) return {*x, *y};
-  return {};
-}
-
-Matrix points_from(const std::string& argument) {
-  if (names_a_file(argument)) return points_in(read_table(argument, {"points", "nodes"}));
+Matrix points_from(const std::string& argument, formats::LengthUnit& unit) {
+  if (names_a_file(argument))
+    return points_in(read_table(disk(), argument, {"points", "nodes"}), unit);
   const std::vector<std::string> parts = absl::StrSplit(argument, ',');
-  const std::optional<double> x = parse_number(parts.front());
-  const std::optional<double> y = parse_number(parts.back());
+  const std::optional<double> x = formats::parse_number(parts.front());
+  const std::optional<double> y = formats::parse_number(parts.back());
   if (parts.size() != 2 || !x || !y) {
     throw Failure("{} is neither a file nor a point X,Y", excerpt(argument));
   }
@@ -28,7 +23,8 @@ Matrix points_from(const std::string& argument) {
 }
 
 // So that the output of one command can be the data of the next.
-bool describes_nodes(std::string_view name) {
+bool describes_nodes(const std::string& title) {
+  const std::string name = absl::AsciiStrToLower(title);
   return name == "normal_x" || name == "normal_y" || name == "weight" ||
          name.starts_with("error_estimate");
 }
@@ -43,25 +39,24 @@ std::vector<Index> case_columns(const Table& table, const std::vector<Index>& co
   return cases;
 }
 
-}  // namespace
-
-Matrix points_in(const Table& table) {
-  std::vector<Index> columns = named_coordinates(table);
-  if (columns.empty()) columns = table.data_columns();
-  // Binary files often hold points as a row of x and a row of y.
-  if (columns.size() > 2 && table.numbers.rows() == 2 && table.lines.empty())
-    return table.finite(columns).transpose();
-  if (columns.size() != 2) {
-    throw Failure("{} has {} column{}; points need two, or a header that names x and y", table.path,
-                  columns.size(), columns.size() == 1 ? "" : "s");
+// The points of samples, and the columns of their cases. A column z holds values if no other does.
+std::pair<Matrix, std::vector<Index>> samples_in(const Table& table,
+                                                 std::vector<Index> coordinates) {
+  std::vector<Index> cases = case_columns(table, coordinates);
+  if (const std::optional<Index> z = cases.size() > 1 ? table.find("z") : std::nullopt) {
+    std::erase(cases, *z);
+    coordinates.push_back(*z);
   }
-  return table.finite(columns);
+  formats::LengthUnit unit;
+  return {points_at(table, coordinates, unit), cases};
 }
 
-Matrix read_points(const std::vector<std::string>& arguments) {
+}  // namespace
+
+Matrix read_points(const std::vector<std::string>& arguments, formats::LengthUnit unit) {
   Matrix all(0, 2);
   for (const std::string& argument : arguments) {
-    const Matrix more = points_from(argument);
+    const Matrix more = points_from(argument, unit);
     all.conservativeResize(all.rows() + more.rows(), Eigen::NoChange);
     all.bottomRows(more.rows()) = more;
   }
@@ -69,16 +64,14 @@ Matrix read_points(const std::vector<std::string>& arguments) {
 }
 
 v1::BoundaryData boundary_data_in(const Table& table, Index node_count) {
-  if (table.commas_may_be_decimal) {
-    throw Failure(
-        "{}, line {}: this could be two whole numbers, or one with a decimal comma; add a "
-        "header, or write decimals with a point",
-        table.path, table.lines.front());
-  }
+  table.require_clear_commas();
   std::vector<Index> coordinates = named_coordinates(table);
   if (table.names.empty() && table.data_columns().size() == 3) coordinates = {0, 1};
-  const Matrix values = table.finite(case_columns(table, coordinates));
-  if (!coordinates.empty()) return client::samples(table.finite(coordinates), values.transpose());
+  if (!coordinates.empty()) {
+    const auto [points, cases] = samples_in(table, coordinates);
+    return client::samples(points, table.finite(cases).transpose());
+  }
+  const Matrix values = table.finite(case_columns(table, {}));
   const bool by_rows =
       values.rows() != node_count && (values.cols() == node_count || values.rows() == 1);
   return client::node_values(by_rows ? values : values.transpose());
@@ -89,8 +82,8 @@ v1::SourceData source_data_in(const Table& table) {
   if (coordinates.empty()) coordinates = table.data_columns();
   if (coordinates.size() < 2) throw Failure("{} needs the columns x, y and a value", table.path);
   coordinates.resize(2);
-  return client::source_samples(table.finite(coordinates),
-                                table.with_gaps(case_columns(table, coordinates)).transpose());
+  const auto [points, cases] = samples_in(table, coordinates);
+  return client::source_samples(points, table.with_gaps(cases).transpose());
 }
 
 }  // namespace dtn::cli

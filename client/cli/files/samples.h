@@ -4,15 +4,14 @@
 #include <string>
 #include <vector>
 
-#include "client/cli/files/table.h"
+#include "client/cli/files/disk.h"
+#include "dtn/v1/query.pb.h"
+#include "formats/points.h"
 
 namespace dtn::cli {
 
-// The columns called x and y, or the only two.
-Matrix points_in(const Table& table);
-
 // Each argument is a file or "X,Y".
-Matrix read_points(const std::vector<std::string>& arguments);
+Matrix read_points(const std::vector<std::string>& arguments, formats::LengthUnit unit = {});
 
 // With columns x and y, or three without names, the rows are samples at those points. Otherwise
 // they are values at the nodes. Each other column is a case, unless only the rows have `node_count`

@@ -11,6 +11,7 @@
 
 #include "dtn/access.h"
 #include "dtn/error.h"
+#include "dtn/v1/document.pb.h"
 #include "dtn/v1/eit.pb.h"
 #include "dtn/v1/query.pb.h"
 #include "dtn/v1/sketch.pb.h"
@@ -39,6 +40,7 @@ class Client {
   Client(const std::string& address, Options options);
 
   v1::Domain call(const v1::RegisterDomainRequest& request) const;
+  v1::RegisterDomainRequest call(const v1::ReadDomainRequest& request) const;
   v1::Domain call(const v1::GetDomainRequest& request) const;
   v1::ListDomainsResponse call(const v1::ListDomainsRequest& request) const;
   void call(const v1::DeleteDomainRequest& request) const;
@@ -62,6 +64,7 @@ class Client {
   v1::SolvePoissonResponse call(v1::SolvePoissonRequest request) const;
 
   v1::RegisterSetupResponse call(const v1::RegisterSetupRequest& request) const;
+  v1::RegisterSetupRequest call(const v1::ReadSetupRequest& request) const;
   v1::Setup call(const v1::GetSetupRequest& request) const;
   v1::ListSetupsResponse call(const v1::ListSetupsRequest& request) const;
   void call(const v1::DeleteSetupRequest& request) const;

@@ -23,7 +23,23 @@ class Field:
         return Field(self.values.reshape(shape), self.error_estimate.reshape(shape))
 
 
+def require_unmasked(given: object) -> None:
+    """NumPy's conversions drop a mask, and keep whatever it hides."""
+    parts = given if isinstance(given, list | tuple) else [given]
+    if any(isinstance(part, np.ma.MaskedArray) and part.mask.any() for part in parts):
+        raise ValueError("an array has masked entries, and only a frame may have missing values")
+
+
+def with_gaps(given: ArrayLike) -> Array:
+    """With NaN for each masked entry."""
+    if type(given) is np.ndarray:
+        return given
+    array: Any = np.ma.asarray(given)  # type: ignore[no-untyped-call]
+    return np.where(array.mask, np.nan, array.data)
+
+
 def matrix(array: ArrayLike) -> Fields:
+    require_unmasked(array)
     rows = np.atleast_2d(array)
     if rows.ndim > 2 or np.iscomplexobj(rows):
         raise ValueError(f"expected a real matrix, but got {rows.dtype} in the shape {rows.shape}")
@@ -36,6 +52,19 @@ def matrix(array: ArrayLike) -> Fields:
 
 def optional_matrix(array: ArrayLike | None) -> Fields | None:
     return None if array is None else matrix(array)
+
+
+def plane_points(points: ArrayLike | None) -> Fields | None:
+    """A third column, such as pyEIT's nodes have, must be the same for all."""
+    if points is None:
+        return None
+    require_unmasked(points)
+    rows = np.atleast_2d(points)
+    if rows.shape[1:] != (3,) or rows.size == 0:
+        return matrix(rows)
+    if not np.ptp(rows[:, 2]) <= 1e-6 * np.ptp(rows[:, :2], axis=0).max():
+        raise ValueError("the points' column z varies, but they must lie in one plane")
+    return matrix(rows[:, :2])
 
 
 def array_of(message: Message) -> Array:
@@ -71,4 +100,5 @@ def shaped(field: Field, batch: bool, grid: int | None = None) -> Field:
 
 
 def number(value: complex) -> Fields:
+    require_unmasked(value)
     return {"re": complex(value).real, "im": complex(value).imag}

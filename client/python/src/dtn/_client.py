@@ -4,16 +4,19 @@ import os
 from collections.abc import Callable, Mapping
 from typing import Any, Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from dtn import _shapes
 from dtn._access import Access
 from dtn._api import Message
-from dtn._arrays import Fields, matrix
+from dtn._arrays import Fields, plane_points
 from dtn._connection import Connection
-from dtn._eit import Setup, setup_request
+from dtn._documents import File, document
+from dtn._eit import Setup
 from dtn._operator import Operator
-from dtn._shapes import Curve
+
+# A domain file, all that one holds, one curve, or the vertices of a polygon.
+Shape = File | Mapping[str, Any] | ArrayLike
 
 
 def _name(collection: str, given: str) -> str:
@@ -29,10 +32,10 @@ def _method(verb: str, kind: str) -> str:
 
 def _options(nodes: int | ArrayLike | None, method: str, others: Fields) -> Fields:
     options: Fields = {**others, "method": "METHOD_" + method.upper().replace("-", "_")}
-    if isinstance(nodes, int):
+    if isinstance(nodes, int | np.integer):
         options["node_count"] = nodes
     elif nodes is not None:
-        options["node_points"] = matrix(nodes)
+        options["node_points"] = plane_points(nodes)
     return options
 
 
@@ -64,13 +67,14 @@ class Client(Connection):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def register_domain(self, shape: Curve, name: str = "", smooth: bool = False) -> Message:
-        """Takes a polygon's vertices, one curve, or all that a domain file holds."""
-        return self.call("RegisterDomain", shape=_shapes.shape(shape, smooth), alias=name)
+    def register_domain(self, shape: Shape, name: str = "", smooth: bool = False) -> Message:
+        """Takes the Path of a domain file, all that one holds, a curve, or a polygon's vertices."""
+        given = shape if isinstance(shape, os.PathLike | Mapping) else {"polygon": shape}
+        return self._register("Domain", document(given, smooth), name)
 
     def operator(
         self,
-        domain: str | Curve,
+        domain: str | Shape,
         *,
         nodes: int | ArrayLike | None = None,
         method: str = "adaptive",
@@ -81,7 +85,7 @@ class Client(Connection):
 
     def train(
         self,
-        domain: str | Curve,
+        domain: str | Shape,
         *,
         nodes: int | ArrayLike | None = None,
         method: str = "adaptive",
@@ -92,13 +96,13 @@ class Client(Connection):
             "Train", domain=self._domain_name(domain), options=_options(nodes, method, options)
         )
 
-    def setup(self, setup: str | Mapping[str, Any], name: str = "", smooth: bool = False) -> Setup:
-        """Registers what a setup file holds, or finds a setup by its name or id."""
+    def setup(
+        self, setup: str | File | Mapping[str, Any], name: str = "", smooth: bool = False
+    ) -> Setup:
+        """Registers the Path of a setup file or what one holds, or finds a setup by name or id."""
         if isinstance(setup, str):
             return Setup(self, self.get("setup", setup))
-        return Setup(
-            self, self.call("RegisterSetup", alias=name, **setup_request(setup, smooth)).setup
-        )
+        return Setup(self, self._register("Setup", document(setup, smooth), name).setup)
 
     def get(self, kind: str, name: str) -> Message:
         """A "domain", "setup", "job" or "operator"."""
@@ -121,7 +125,12 @@ class Client(Connection):
     def cancel(self, job: str) -> Message:
         return self.call("CancelJob", name=_name("jobs", job))
 
-    def _domain_name(self, domain: str | Curve) -> str:
+    def _register(self, kind: str, files: Fields, name: str) -> Message:
+        request = self.call("Read" + kind, document=files)
+        request.alias = name
+        return self._send("Register" + kind, request)
+
+    def _domain_name(self, domain: str | Shape) -> str:
         return (
             _name("domains", domain)
             if isinstance(domain, str)

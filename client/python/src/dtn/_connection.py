@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import math
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -13,6 +14,8 @@ from dtn._api import CLASSES, METHODS, Message
 
 # More than any query needs, unless someone keeps deleting its operators.
 _MAX_TRAININGS = 8
+# In seconds. To gRPC, a deadline that overflows its clock has passed already.
+_FOREVER = 1e9
 # A proxy whose server dies in mid-call resets the stream, and gRPC reports that under any of these
 # codes. The server's own errors have a reason.
 _CUT_OFF = {(code, "UNSPECIFIED") for code in ("CANCELLED", "INTERNAL", "UNKNOWN")}
@@ -37,6 +40,11 @@ def _error_from(failure: Any) -> Error:
         if key == "grpc-status-details-bin":
             return Error(status.FromString(value))
     return Error(status(code=failure.code().value[0], message=failure.details()))
+
+
+def _left(deadline: float) -> float | None:
+    seconds = deadline - time.monotonic()
+    return None if seconds > _FOREVER else seconds
 
 
 class Connection:
@@ -76,13 +84,11 @@ class Connection:
         """Follows a job to its end. Raises the job's own error if it fails or is cancelled."""
         watch = self._stub(self._channel.unary_stream, "WatchJob")
         request = METHODS["WatchJob"].request(name=job_name)
-        deadline = None if timeout is None else time.monotonic() + timeout
+        deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         waited = 0.0
         while True:
             try:
-                for job in watch(
-                    request, timeout=None if deadline is None else deadline - time.monotonic()
-                ):
+                for job in watch(request, timeout=_left(deadline)):
                     waited = 0.0
                     if self._on_progress:
                         self._on_progress(job)
@@ -113,7 +119,7 @@ class Connection:
         waited = 0.0
         while True:
             try:
-                return send(request, timeout=deadline - time.monotonic())
+                return send(request, timeout=_left(deadline))
             except grpc.RpcError as failure:
                 waited = self._pause(
                     failure, waited, 0 if method.startswith("Delete") else self._retry_for

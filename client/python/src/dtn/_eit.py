@@ -18,9 +18,12 @@ from dtn._arrays import (
     matrix,
     number,
     optional_matrix,
+    plane_points,
+    require_unmasked,
     shaped,
     stacked,
     values_of,
+    with_gaps,
 )
 from dtn._connection import Connection
 
@@ -41,9 +44,12 @@ class Protocol:
         return Protocol({"trigonometric": True, "current": current})
 
     @staticmethod
-    def quadruples(rows: ArrayLike, current: float = 1) -> "Protocol":
-        """A row (source, sink, plus, minus) for each measurement."""
-        return Protocol({"quadruples": matrix(rows), "current": current})
+    def quadruples(rows: ArrayLike, current: ArrayLike = 1) -> "Protocol":
+        """A row (source, sink, plus, minus) for each measurement; one current, or one for each."""
+        if np.ndim(current) == 0:
+            return Protocol({"quadruples": matrix(rows), "current": current})
+        require_unmasked([rows, current])
+        return Protocol({"quadruples": matrix(np.column_stack([rows, current]))})
 
     @staticmethod
     def matrices(currents: ArrayLike, measurements: ArrayLike | None = None) -> "Protocol":
@@ -68,7 +74,7 @@ class Medium:
     inclusion_conductivities: Sequence[complex] = ()
     model: str | None = None  # "complete", "gap" or "point"
 
-    def fields(self, smooth: bool = False) -> Fields:
+    def fields(self) -> Fields:
         fields: Fields = {
             "inclusion_conductivities": [number(one) for one in self.inclusion_conductivities]
         }
@@ -77,9 +83,7 @@ class Medium:
         if self.contact_impedance is not None:
             fields["contact_impedances"] = [number(one) for one in np.ravel(self.contact_impedance)]
         if self.inclusions is not None:
-            fields["inclusions"] = {
-                "list": [_shapes.inclusion(one, smooth) for one in self.inclusions]
-            }
+            fields["inclusions"] = {"list": [_shapes.inclusion(one) for one in self.inclusions]}
         if self.model:
             fields["model"] = "MODEL_" + self.model.upper()
         return fields
@@ -104,61 +108,18 @@ class Images:
     objects: list[Message]
 
 
-def _electrodes(given: Any) -> Fields:
-    if isinstance(given, Mapping) and "centers" in given:
-        _shapes.require_keys(given, "centers", "width")
-        _shapes.require_no_file(given["centers"])
-        given = [{"center": center, "width": given["width"]} for center in given["centers"]]
-    if not isinstance(given, Mapping):
-        return {"electrodes": [{**one, "center": _shapes.point(one["center"])} for one in given]}
-    even = dict(given)
-    even["clockwise"] = {"clockwise": True, "counterclockwise": False}[
-        even.pop("direction", "counterclockwise")
-    ]
-    if "first" in even:
-        even["first"] = _shapes.point(even["first"])
-    return {"even_electrodes": even}
-
-
-def setup_request(setup: Mapping[str, Any], smooth: bool) -> Fields:
-    shape = {key: setup[key] for key in ("outer", "holes") if key in setup}
-    _shapes.require_keys(
-        setup,
-        "outer",
-        "holes",
-        "electrodes",
-        "contact_impedance",
-        "conductivity",
-        "inclusions",
-        "thickness",
-        "units",
-    )
-    electrodes = _electrodes(setup["electrodes"])
-    count = len(electrodes.get("electrodes", ())) or electrodes["even_electrodes"]["count"]
-    impedance = setup.get("contact_impedance")
-    if isinstance(impedance, list):
-        # As in a setup file, a pair is one complex number unless there are two electrodes.
-        one_pair = np.shape(impedance[0]) == () and len(impedance) == 2 and count != 2
-        impedance = [complex(*np.atleast_1d(z)) for z in ([impedance] if one_pair else impedance)]
-    medium = Medium(setup.get("conductivity"), impedance, setup.get("inclusions"))
-    return {
-        "shape": _shapes.shape(shape, smooth),
-        "medium": medium.fields(smooth),
-        "thickness": setup.get("thickness"),
-        "units": setup.get("units"),
-        **electrodes,
-    }
-
-
 def _complex(message: Message) -> complex:
     return complex(message.re, message.im) if message.im else float(message.re)
 
 
 def _flat(protocol: Protocol, values: ArrayLike, electrodes: int) -> Array:
     """Takes frames with a row for each drive too, as `forward` gives them."""
-    array = np.asarray(values)
+    array = with_gaps(values)
     matrices = protocol.fields.get("matrices")
     table = (electrodes - 1, electrodes) if "trigonometric" in protocol.fields else None
+    # With so few electrodes that a scan has one value for each, a square is several frames.
+    if "scan" in protocol.fields and electrodes > 5:
+        table = (electrodes, electrodes)
     if matrices:
         table = (
             matrices["currents"]["rows"],
@@ -190,7 +151,7 @@ def _images(reply: Message, shape: tuple[int, ...]) -> Images:
 
 
 class Setup:
-    """A body with its electrodes. A frame is flat, with NaN for a missing value."""
+    """A body with its electrodes. A frame is flat, with NaN or a mask for a missing value."""
 
     def __init__(self, connection: Connection, description: Message) -> None:
         self._connection = connection
@@ -227,7 +188,7 @@ class Setup:
             "Forward",
             protocol,
             medium,
-            points=optional_matrix(points),
+            points=plane_points(points),
             grid=grid,
             gradient=gradient,
         )
@@ -249,12 +210,14 @@ class Setup:
         """+dV/dσ, with a row for each measurement. A mesh is nodes, and triangles from 0."""
         if sum(by is not None for by in (points, pixels, mesh)) != 1:
             raise ValueError("give exactly one of points, pixels and mesh")
-        cells = None if mesh is None else {"nodes": matrix(mesh[0]), "triangles": matrix(mesh[1])}
+        cells = (
+            None if mesh is None else {"nodes": plane_points(mesh[0]), "triangles": matrix(mesh[1])}
+        )
         reply = self._ask(
             "Sensitivity",
             protocol,
             medium,
-            points=optional_matrix(points),
+            points=plane_points(points),
             pixels=pixels,
             mesh=cells,
         )

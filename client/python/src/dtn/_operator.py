@@ -17,7 +17,8 @@ from dtn._arrays import (
     array_of,
     field_of,
     matrix,
-    optional_matrix,
+    plane_points,
+    require_unmasked,
     shaped,
     stacked,
 )
@@ -39,9 +40,9 @@ Data = str | Sequence[str] | ArrayLike | Samples
 def _data(given: Data) -> tuple[Fields, bool]:
     """The message's fields, and whether they are a batch."""
     if isinstance(given, Samples):
-        return {"sample_points": matrix(given.points), "values": matrix(given.values)}, np.ndim(
-            given.values
-        ) > 1
+        fields = {"sample_points": plane_points(given.points), "values": matrix(given.values)}
+        return fields, np.ndim(given.values) > 1
+    require_unmasked(given)
     array = np.asarray(given)
     if array.dtype.kind == "U" or array.ndim == 0:
         return {"expressions": [str(text) for text in array.flat]}, array.ndim > 0
@@ -77,7 +78,7 @@ class Operator:
         self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None
     ) -> Field:
         data, batch = _data(g)
-        reply = self._ask("EvaluateInterior", data=data, points=optional_matrix(points), grid=grid)
+        reply = self._ask("EvaluateInterior", data=data, points=plane_points(points), grid=grid)
         return shaped(field_of(reply.solution), batch, grid)
 
     def gradient(
@@ -85,7 +86,7 @@ class Operator:
     ) -> Field:
         data, batch = _data(g)
         reply = self._ask(
-            "EvaluateInterior", data=data, points=optional_matrix(points), grid=grid, gradient=True
+            "EvaluateInterior", data=data, points=plane_points(points), grid=grid, gradient=True
         )
         return shaped(stacked(reply.gradient_x, reply.gradient_y), batch, grid)
 
@@ -93,7 +94,7 @@ class Operator:
         """By default at the nodes."""
         data, batch = _data(g)
         reply = self._ask(
-            "ApplyDtn", data=data, points=optional_matrix(points), smoothing_window=smoothing_window
+            "ApplyDtn", data=data, points=plane_points(points), smoothing_window=smoothing_window
         )
         return shaped(field_of(reply.flux), batch)
 
@@ -104,7 +105,7 @@ class Operator:
         return shaped(field_of(reply.loop_totals), batch), array_of(reply.loop_points)
 
     def matrix(self, points: ArrayLike | None = None) -> Field:
-        return field_of(self._ask("GetDtnMatrix", points=optional_matrix(points)).matrix)
+        return field_of(self._ask("GetDtnMatrix", points=plane_points(points)).matrix)
 
     def factors(self) -> tuple[Array, Array]:
         """For a network of low rank, whose matrix is their product."""
@@ -144,7 +145,7 @@ class Operator:
         source, sources = _data(f)
         data, batch = (None, False) if g is None else _data(g)
         targets = {
-            "points": optional_matrix(points),
+            "points": plane_points(points),
             "grid": grid,
             "flux": flux,
             "gradient": gradient,

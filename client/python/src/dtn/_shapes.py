@@ -1,15 +1,10 @@
-"""Shapes in the form of domain files, to messages."""
+"""The inclusions of one call, to messages. The server reads all other shapes."""
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 from typing import Any
 
-from numpy.typing import ArrayLike
-
-from dtn._arrays import Fields, number
-
-# Either the vertices of a polygon, or a mapping as in a domain file.
-Curve = Mapping[str, Any] | ArrayLike
+from dtn._arrays import Fields, number, require_unmasked
 
 
 def require_keys(mapping: Mapping[str, Any], *known: str) -> None:
@@ -23,6 +18,7 @@ def require_no_file(given: object) -> None:
 
 
 def point(xy: Any) -> Fields:
+    require_unmasked(xy)
     x, y = xy
     return {"x": x, "y": y}
 
@@ -41,16 +37,16 @@ def _fourier(series: Mapping[str, Any]) -> Fields:
     }
 
 
-def curve(given: Curve, smooth: bool = False) -> Fields:
-    kinds: Mapping[str, Any] = given if isinstance(given, Mapping) else {"polygon": given}
+def _curve(kinds: Mapping[str, Any]) -> Fields:
     require_keys(kinds, "polygon", "circle", "ellipse", "spline", "fourier")
     if len(kinds) != 1:
         raise ValueError("give exactly one kind of curve")
     kind = next(iter(kinds))
     body = kinds[kind]
     require_no_file(body)
-    if kind == "spline" or (kind == "polygon" and smooth):
-        return {"spline": {"points": [point(xy) for xy in body], "traced": smooth}}
+    require_unmasked(body)
+    if kind == "spline":
+        return {"spline": {"points": [point(xy) for xy in body]}}
     if kind == "polygon":
         return {kind: {"vertices": [_vertex(row) for row in body]}}
     if kind == "fourier":
@@ -61,24 +57,15 @@ def curve(given: Curve, smooth: bool = False) -> Fields:
     return {kind: fields}
 
 
-def shape(given: Curve, smooth: bool = False) -> Fields:
-    if not (isinstance(given, Mapping) and "outer" in given):
-        return {"outer": curve(given, smooth)}
-    require_keys(given, "outer", "holes")
-    return {
-        "outer": curve(given["outer"], smooth),
-        "holes": [curve(hole, smooth) for hole in given.get("holes", [])],
-    }
-
-
 def conductivity(given: Any) -> Fields:
     """From a number, a pair [re, im] or "inf"."""
+    require_unmasked(given)
     return number(complex(*given) if isinstance(given, list | tuple) else complex(given))
 
 
-def inclusion(given: Mapping[str, Any], smooth: bool = False) -> Fields:
+def inclusion(given: Mapping[str, Any]) -> Fields:
     outline = dict(given)
     return {
         "conductivity": conductivity(outline.pop("conductivity")),
-        "curve": curve(outline, smooth),
+        "curve": _curve(outline),
     }

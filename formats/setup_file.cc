@@ -1,29 +1,20 @@
-#include "client/cli/files/setup_file.h"
+#include "formats/setup_file.h"
 
 #include <absl/strings/ascii.h>
 
-#include <limits>
+#include "formats/shape_file.h"
 
-#include "client/cli/files/shape_file.h"
-
-namespace dtn::cli {
+namespace dtn::formats {
 namespace {
 
-// JSON has no infinity.
+// JSON has no infinity, so that is in quotes.
 v1::Complex read_complex(const JsonNode& node) {
+  const std::vector<JsonNode> parts = node.is_list() ? node.items() : std::vector{node};
+  if (parts.empty() || parts.size() > 2)
+    throw node.failure(R"(expected a number, [re, im] or "inf")");
   v1::Complex number;
-  if (node.is_list()) {
-    const v1::Point parts = read_point(node);
-    number.set_re(parts.x());
-    number.set_im(parts.y());
-  } else if (node.is_text()) {
-    const std::string word = absl::AsciiStrToLower(node.text());
-    if (word != "inf" && word != "infinity")
-      throw node.failure(R"(expected a number, [re, im] or "inf")");
-    number.set_re(std::numeric_limits<double>::infinity());
-  } else {
-    number.set_re(node.number());
-  }
+  number.set_re(parts[0].number_or_nan());
+  if (parts.size() == 2) number.set_im(parts[1].number());
   return number;
 }
 
@@ -35,7 +26,7 @@ bool is_clockwise(const JsonNode& node) {
   throw node.failure(R"(the direction is "clockwise" or "counterclockwise")");
 }
 
-void read_electrodes(const JsonNode& node, v1::RegisterSetupRequest& request) {
+void read_electrodes(const JsonNode& node, ShapeReader& reader, v1::RegisterSetupRequest& request) {
   const auto add = [&](const v1::Point& center, const JsonNode& owner) {
     v1::Electrode& electrode = *request.add_electrodes();
     *electrode.mutable_center() = center;
@@ -48,7 +39,7 @@ void read_electrodes(const JsonNode& node, v1::RegisterSetupRequest& request) {
     }
   } else if (const auto centers = node.find("centers")) {
     node.allow_keys({"centers", "width"});
-    for (const v1::Point& center : read_point_list(*centers)) add(center, node);
+    for (const v1::Point& center : reader.points(*centers)) add(center, node);
   } else {
     node.allow_keys({"count", "width", "first", "direction", "centers"});
     const double count = node.at("count").number();
@@ -79,29 +70,32 @@ void read_units(const JsonNode& node, v1::Units& units) {
 
 }  // namespace
 
-v1::RegisterSetupRequest read_setup_file(const std::string& path, bool smooth) {
-  const JsonNode root = JsonNode::read(path);
+v1::RegisterSetupRequest read_setup_file(const Folder& folder, const std::string& path,
+                                         bool smooth) {
+  const JsonNode root = JsonNode::read(folder, path);
   root.allow_keys({"outer", "holes", "electrodes", "contact_impedance", "conductivity",
                    "inclusions", "thickness", "units"});
   v1::RegisterSetupRequest request;
-  *request.mutable_shape() = read_shape(root, smooth);
-  if (const auto node = root.find("electrodes")) read_electrodes(*node, request);
+  if (const auto node = root.find("units")) read_units(*node, *request.mutable_units());
+  ShapeReader reader(folder, smooth, LengthUnit(request.units().length()));
+  *request.mutable_shape() = reader.shape(root);
+  if (const auto node = root.find("electrodes")) read_electrodes(*node, reader, request);
   v1::Medium& medium = *request.mutable_medium();
   if (const auto node = root.find("contact_impedance")) {
-    read_impedances(*node, request.electrodes_size() + request.even_electrodes().count(), medium);
+    read_impedances(*node, std::max(request.electrodes_size(), request.even_electrodes().count()),
+                    medium);
   }
   if (const auto node = root.find("conductivity"))
     *medium.mutable_conductivity() = read_complex(*node);
   if (const auto node = root.find("inclusions")) {
     for (const JsonNode& item : node->items()) {
       v1::Inclusion& inclusion = *medium.mutable_inclusions()->add_list();
-      *inclusion.mutable_curve() = read_curve(item, smooth, {"conductivity"});
+      *inclusion.mutable_curve() = reader.curve(item, {"conductivity"});
       *inclusion.mutable_conductivity() = read_complex(item.at("conductivity"));
     }
   }
   if (const auto node = root.find("thickness")) request.set_thickness(node->number());
-  if (const auto node = root.find("units")) read_units(*node, *request.mutable_units());
   return request;
 }
 
-}  // namespace dtn::cli
+}  // namespace dtn::formats

@@ -1,4 +1,4 @@
-#include "client/cli/files/json_node.h"
+#include "formats/json_node.h"
 
 #include <absl/strings/ascii.h>
 
@@ -8,9 +8,9 @@
 #include <numeric>
 #include <set>
 
-#include "client/cli/files/file.h"
+#include "formats/number.h"
 
-namespace dtn::cli {
+namespace dtn::formats {
 namespace {
 
 using Json = nlohmann::json;
@@ -59,15 +59,50 @@ class Guard : public nlohmann::detail::json_sax_acceptor<Json> {
   std::vector<std::set<std::string>> keys_;
 };
 
+// The length of the string, comment, word or single character that the text starts with.
+std::size_t token_length(std::string_view text) {
+  const auto through = [&](std::string_view end) {
+    return std::min(text.find(end, 2), text.size()) + end.size();
+  };
+  if (text.starts_with("//") || text.starts_with("```")) return through("\n") - 1;
+  if (text.starts_with("/*")) return through("*/");
+  for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+    if (text.starts_with(word)) return word.size();
+  }
+  if (!text.starts_with('"')) return 1;
+  std::size_t end = 1;
+  while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+  return end + 1;
+}
+
+// Strict JSON from what people and Python write: without comments, a Markdown fence or a comma
+// after the last item, and with NaN and Infinity in quotes. Every line keeps its number.
+std::string strict_json(std::string_view text) {
+  std::string strict;
+  std::size_t last = 0;  // The last character that is not blank.
+  while (!text.empty()) {
+    const std::string_view token = text.substr(0, token_length(text));
+    text.remove_prefix(token.size());
+    if (token.size() > 1 && (token[0] == '/' || token[0] == '`')) {
+      for (const char c : token) strict += c == '\n' ? c : ' ';
+      continue;
+    }
+    if ((token == "]" || token == "}") && strict[last] == ',') strict[last] = ' ';
+    const bool bare_word = token.size() > 1 && token[0] != '"';
+    strict += bare_word ? fmt::format("\"{}\"", token) : std::string(token);
+    if (!absl::ascii_isspace(token[0])) last = strict.size() - 1;
+  }
+  return strict;
+}
+
 }  // namespace
 
-JsonNode JsonNode::read(const std::string& path) {
-  const std::string text = read_file(path);
+JsonNode JsonNode::read(const Folder& folder, const std::string& path) {
+  const std::string text = strict_json(folder.bytes(path));
   try {
     Guard guard(path);
-    Json::sax_parse(text, &guard, Json::input_format_t::json, true, /*ignore_comments=*/true);
-    return {std::make_shared<Json>(Json::parse(text, nullptr, true, /*ignore_comments=*/true)),
-            path, ""};
+    Json::sax_parse(text, &guard);
+    return {std::make_shared<Json>(Json::parse(text)), path, ""};
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();
     throw Failure("{} is not valid JSON: {}", path, what.substr(what.find(' ') + 1, 200));
@@ -79,12 +114,17 @@ bool JsonNode::is_object() const { return value_->is_object(); }
 bool JsonNode::is_text() const { return value_->is_string(); }
 
 double JsonNode::number() const {
-  require(value_->is_number(), "a number");
-  return value_->get<double>();
+  const double found = number_or_nan();
+  require(std::isfinite(found), "a finite number");
+  return found;
 }
 
 double JsonNode::number_or_nan() const {
-  return value_->is_null() ? std::numeric_limits<double>::quiet_NaN() : number();
+  if (value_->is_null()) return std::numeric_limits<double>::quiet_NaN();
+  if (value_->is_number()) return value_->get<double>();
+  const std::optional<double> quoted = is_text() ? parse_number(text()) : std::nullopt;
+  require(quoted.has_value(), "a number");
+  return quoted.value_or(0);
 }
 
 std::string JsonNode::text() const {
@@ -137,13 +177,14 @@ std::vector<std::string> JsonNode::keys_of_lists() const {
 
 std::string JsonNode::path() const { return std::filesystem::path(file_).parent_path() / text(); }
 
-Failure JsonNode::failure(std::string_view what) const {
-  return Failure("{}{}{}: {}", file_, place_.empty() ? "" : ", at ", place_, what);
-}
+std::string JsonNode::place() const { return place_.empty() ? file_ : file_ + ", at " + place_; }
+
+Failure JsonNode::failure(std::string_view what) const { return Failure("{}: {}", place(), what); }
 
 void JsonNode::require(bool holds, std::string_view kind) const {
-  if (!holds)
-    throw failure(fmt::format("expected {}, but found {}", kind, excerpt(value_->dump())));
+  if (holds) return;
+  const std::string found = is_text() ? value_->get<std::string>() : value_->dump();
+  throw failure(fmt::format("expected {}, but found {}", kind, excerpt(found)));
 }
 
-}  // namespace dtn::cli
+}  // namespace dtn::formats

@@ -8,21 +8,23 @@
 #include <string_view>
 #include <vector>
 
-#include "client/cli/failure.h"
+#include "formats/failure.h"
+#include "formats/folder.h"
 
-namespace dtn::cli {
+namespace dtn::formats {
 
 // Each accessor throws if the value is of another kind.
 class JsonNode {
  public:
-  static JsonNode read(const std::string& path);
+  static JsonNode read(const Folder& folder, const std::string& path);
 
   bool is_list() const;
   bool is_object() const;
   bool is_text() const;
 
+  // It may be in quotes, and must be finite.
   double number() const;
-  // Takes null for NaN.
+  // Takes null for NaN, and infinities too.
   double number_or_nan() const;
   std::string text() const;
   std::vector<JsonNode> items() const;
@@ -36,6 +38,8 @@ class JsonNode {
   // A string as a path, which is relative to this file's folder.
   std::string path() const;
 
+  // The file, and the keys that lead here.
+  std::string place() const;
   Failure failure(std::string_view what) const;
 
  private:
@@ -48,4 +52,4 @@ class JsonNode {
   std::string place_;
 };
 
-}  // namespace dtn::cli
+}  // namespace dtn::formats

@@ -1,7 +1,7 @@
-#include "client/cli/files/text_table.h"
+#include "formats/text_table.h"
 
 #include <absl/strings/ascii.h>
-#include <absl/strings/numbers.h>
+#include <absl/strings/match.h>
 #include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <csv.h>
@@ -9,13 +9,16 @@
 #include <algorithm>
 #include <span>
 
-#include "client/cli/failure.h"
+#include "formats/failure.h"
+#include "formats/number.h"
+#include "formats/units.h"
 
-namespace dtn::cli {
+namespace dtn::formats {
 namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 constexpr char kSpaces = ' ';
+constexpr std::ptrdiff_t kMostTitles = 200;
 
 using Cells = std::vector<std::string>;
 
@@ -34,14 +37,30 @@ bool is_comment(absl::string_view line) {
          !(absl::ascii_isupper(word.front()) && word.size() > 1);
 }
 
-// Without blank lines and rows of empty cells.
+// Without blank lines, rows of empty cells and Markdown fences, and with digits and signs in ASCII.
 std::vector<Line> lines_of(std::string_view text) {
-  const std::string plain = absl::StrReplaceAll(
-      std::string(text),
-      {{"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u00A0", " "}, {"\u2212", "-"}});
+  const std::string plain = absl::StrReplaceAll(std::string(text), {{"\r\n", "\n"},
+                                                                    {"\r", "\n"},
+                                                                    {"\uFEFF", ""},
+                                                                    {"\u00A0", " "},
+                                                                    {"\u202F", " "},
+                                                                    {"\u2212", "-"},
+                                                                    {"－", "-"},
+                                                                    {"．", "."},
+                                                                    {"０", "0"},
+                                                                    {"１", "1"},
+                                                                    {"２", "2"},
+                                                                    {"３", "3"},
+                                                                    {"４", "4"},
+                                                                    {"５", "5"},
+                                                                    {"６", "6"},
+                                                                    {"７", "7"},
+                                                                    {"８", "8"},
+                                                                    {"９", "9"}});
   std::vector<Line> lines;
   for (int number = 1; const absl::string_view piece : absl::StrSplit(plain, '\n')) {
-    if (piece.find_first_not_of(" \t\f\v,;\"") != absl::string_view::npos) {
+    if (piece.find_first_not_of(" \t\f\v,;\"") != absl::string_view::npos &&
+        !absl::StartsWith(piece, "```")) {
       lines.push_back({.number = number, .text = std::string(piece), .comment = is_comment(piece)});
     }
     ++number;
@@ -64,6 +83,8 @@ char delimiter_of(std::span<const Line> lines) {
   return text.find(' ') != std::string::npos ? kSpaces : ',';
 }
 
+bool is_remark(const std::string& cell) { return cell.starts_with('(') || cell.starts_with('['); }
+
 Cells split(std::string_view text, char delimiter) {
   Cells cells;
   csv_parser parser{};
@@ -81,8 +102,9 @@ Cells split(std::string_view text, char delimiter) {
 }
 
 std::optional<double> cell_number(const std::string& cell) {
-  if (cell.empty() || cell == "NA" || cell == "N/A" || cell == "#N/A") return kMissing;
-  return parse_number(absl::StrReplaceAll(cell, {{",", "."}}));
+  constexpr std::array kBlanks{"", "NA", "N/A", "n/a", "#N/A", "null", "NULL", "None"};
+  if (std::ranges::count(kBlanks, cell) > 0) return kMissing;
+  return parse_number(absl::StrReplaceAll(plain_number(cell), {{",", "."}}));
 }
 
 std::ptrdiff_t count_numbers(const Cells& cells) {
@@ -92,6 +114,37 @@ std::ptrdiff_t count_numbers(const Cells& cells) {
 
 bool is_digits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, absl::ascii_isdigit);
+}
+
+bool names_x(const Cells& cells) {
+  return std::ranges::any_of(cells, [](auto& cell) { return is_called(cell, "x"); });
+}
+
+// Spaces part a name from its remark too, as in "x (mm) y (mm)".
+Cells with_remarks_joined(const Cells& cells) {
+  Cells names;
+  for (const std::string& cell : cells) {
+    if (is_remark(cell) && !names.empty() && !is_remark(names.back())) {
+      names.back() += ' ' + cell;
+    } else {
+      names.push_back(cell);
+    }
+  }
+  return names;
+}
+
+// Whether a row of text gives the units of the header above it, rather than being the header below
+// a title.
+bool holds_units(const Cells& cells, const Cells& above) {
+  if (above.empty()) return false;
+  const auto is_blank = [](const std::string& cell) { return words_of(cell).empty(); };
+  const auto is_unit = [&](const std::string& cell) {
+    return is_blank(cell) || is_remark(cell) || unit_called(cell);
+  };
+  if (names_x(cells) || names_x(above)) return !names_x(cells);
+  return std::ranges::all_of(cells, is_unit) ||
+         (std::any_of(cells.begin() + 1, cells.end(), is_blank) &&
+          std::none_of(above.begin() + 1, above.end(), is_blank));
 }
 
 class Parser {
@@ -109,6 +162,7 @@ class Parser {
       if (!line.comment) add_row(line, width, numbers);
     }
     check_decimal_marks();
+    if (!table_.flaws.contains(0)) table_.row_names.clear();
     table_.numbers =
         Matrix::Map(numbers.data(), std::ssize(table_.lines), static_cast<Index>(width));
     drop_unused_columns();
@@ -133,24 +187,40 @@ class Parser {
     for (; first != std::prev(last.base()); ++first) {
       Cells cells = cells_of(*first);
       const std::ptrdiff_t numeric = count_numbers(cells);
+      if (numeric == 0 && delimiter_ == kSpaces && cells.size() > width)
+        cells = with_remarks_joined(cells);
       if (!first->comment && numeric > 0 &&
           (cells.size() == width || numeric == std::ssize(cells))) {
         if (numeric == std::ssize(cells) || !header_follows(first)) break;
       } else if (numeric == 0 && cells.size() == width) {
-        for (std::string& name : cells) absl::AsciiStrToLower(&name);
-        // A row of units may follow the names.
-        if (names_x(cells) || !names_x(table_.names)) table_.names = std::move(cells);
+        take_names(std::move(cells));
+        continue;
       } else if (numeric == 0 && !first->comment && cells.size() > 1 && names_x(cells)) {
         throw Failure("{}, line {}: the header has {} columns, but the rows below have {}",
                       table_.path, first->number, cells.size(), width);
       }
+      table_.caption += first->text + '\n';
     }
     return {first, lines_.end()};
   }
 
+  void take_names(Cells cells) {
+    if (!holds_units(cells, table_.names)) {
+      table_.caption += fmt::format("{}\n", fmt::join(table_.names, " "));
+      table_.names = std::move(cells);
+      return;
+    }
+    for (std::size_t column = 0; const std::string& unit : cells) {
+      std::string& name = table_.names[column++];
+      if (!name.empty() && !words_of(unit).empty())
+        name += is_remark(unit) ? ' ' + unit : " (" + unit + ')';
+    }
+  }
+
   // Tells a title such as "Scan,2024" from a row of data with a label or a typing mistake.
   bool header_follows(std::vector<Line>::const_iterator line) const {
-    for (++line; line != lines_.end(); ++line) {
+    const auto end = line + std::min(kMostTitles, lines_.end() - line);
+    for (++line; line != end; ++line) {
       const Cells cells = cells_of(*line);
       if (line->comment) continue;
       if (count_numbers(cells) == 0) return table_.names.empty();
@@ -158,12 +228,6 @@ class Parser {
         break;
     }
     return false;
-  }
-
-  static bool names_x(const Cells& cells) {
-    return std::ranges::any_of(cells, [](auto& cell) {
-      return (cell[0] == 'x' || cell[0] == 'X') && !absl::ascii_isalnum(cell[1]);
-    });
   }
 
   void add_row(const Line& line, std::size_t width, std::vector<double>& numbers) {
@@ -174,13 +238,14 @@ class Parser {
                     line.number, excerpt(line.text), cells.size(), width);
     }
     table_.lines.push_back(line.number);
+    table_.row_names.push_back(cells.front());
     for (Index column = 0; const std::string& cell : cells) {
       const std::optional<double> number = cell_number(cell);
       numbers.push_back(number.value_or(kMissing));
       if (number) {
-        note_decimal_mark(cell, line.number);
-      } else {
-        table_.flaws.try_emplace(
+        note_decimal_mark(plain_number(cell), line.number);
+      } else if (!table_.flaws.contains(column)) {
+        table_.flaws.emplace(
             column, fmt::format("line {}: {} is not a number", line.number, excerpt(cell)));
       }
       ++column;
@@ -236,12 +301,6 @@ class Parser {
 
 }  // namespace
 
-std::optional<double> parse_number(std::string_view text) {
-  double number = 0;
-  if (!absl::SimpleAtod({text.data(), text.size()}, &number)) return std::nullopt;
-  return number;
-}
-
 Table parse_text_table(const std::string& path, std::string_view text) {
   if (text.find('\0') != std::string_view::npos) {
     throw Failure("{} is not UTF-8 text; save it as CSV in UTF-8", path);
@@ -249,4 +308,4 @@ Table parse_text_table(const std::string& path, std::string_view text) {
   return Parser(path, text).parse();
 }
 
-}  // namespace dtn::cli
+}  // namespace dtn::formats

@@ -1,0 +1,16 @@
+add_library(dtn_formats STATIC
+  attachments.cc
+  json_node.cc
+  npy.cc
+  number.cc
+  points.cc
+  setup_file.cc
+  shape_file.cc
+  table.cc
+  table_file.cc
+  text_table.cc
+  units.cc)
+target_include_directories(dtn_formats PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(dtn_formats
+  PUBLIC dtn_proto Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json absl::strings
+  PRIVATE ${CSV_LIBRARY})

@@ -1,0 +1,45 @@
+// Domain files: a table of points, or JSON with an outline and holes.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "dtn/v1/domain.pb.h"
+#include "formats/folder.h"
+#include "formats/json_node.h"
+#include "formats/points.h"
+
+namespace dtn::formats {
+
+// With `smooth`, every polygon becomes a traced spline.
+v1::Shape read_shape_file(const Folder& folder, const std::string& path, bool smooth);
+
+v1::Point read_point(const JsonNode& node);
+
+// Reads the curves of one file, and the tables that they name.
+class ShapeReader {
+ public:
+  ShapeReader(const Folder& folder, bool smooth, LengthUnit unit = {})
+      : folder_(folder), smooth_(smooth), unit_(std::move(unit)) {}
+
+  // From the keys "outer" and "holes".
+  v1::Shape shape(const JsonNode& root);
+  // An object with one key that names the curve's kind, and any of `other_keys`; or a polygon
+  // alone.
+  v1::Curve curve(const JsonNode& node, std::vector<std::string_view> other_keys = {});
+  v1::Curve curve(const Table& vertices);
+  // A list, or the name of a table.
+  std::vector<v1::Point> points(const JsonNode& node);
+
+ private:
+  v1::Curve polygon(const JsonNode& node);
+  v1::Curve spline(const JsonNode& node);
+  v1::Curve smoothed(const v1::Curve& curve) const;
+
+  const Folder& folder_;
+  bool smooth_;
+  LengthUnit unit_;
+};
+
+}  // namespace dtn::formats

@@ -1,0 +1,13 @@
+// The RPCs that read users' files, as in handlers.h.
+#pragma once
+
+#include "dtn/v1/document.pb.h"
+#include "dtn/v1/setup.pb.h"
+#include "server/call.h"
+
+namespace dtn::server {
+
+v1::RegisterDomainRequest handle(const Call& call, const v1::ReadDomainRequest& request);
+v1::RegisterSetupRequest handle(const Call& call, const v1::ReadSetupRequest& request);
+
+}  // namespace dtn::server

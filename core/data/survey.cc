@@ -139,11 +139,16 @@ class Surveyor {
   void absorb_step(const Place& place, double radius) {
     const auto near = [&](const Piece& piece) { return piece.distance(place) < radius; };
     for (; std::ranges::any_of(fine_, near); radius /= 8) {
-      const double before = value_near(place, -radius);
-      const double after = value_near(place, radius);
-      const double drift = std::abs(value_near(place, -4 * radius) - before) +
-                           std::abs(value_near(place, 4 * radius) - after);
-      const double range = std::abs(after - before) / 2 + 2 * drift + kLively * result_.size;
+      // The lesser of two changes is a slope, and not a further step.
+      const auto drift = [&](double offset) {
+        const double middle = value_near(place, 2 * offset);
+        return std::min(std::abs(middle - value_near(place, offset)),
+                        std::abs(middle - value_near(place, 4 * offset)));
+      };
+      const double before = value_near(place, -4 * radius);
+      const double after = value_near(place, 4 * radius);
+      const double range = std::abs(after - before) / 2 +
+                           4 * (drift(-4 * radius) + drift(4 * radius)) + kLively * result_.size;
       const auto strays = [&](const Piece& piece) {
         return near(piece) && std::abs(piece.value - (before + after) / 2) > range;
       };

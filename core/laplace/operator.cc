@@ -111,17 +111,15 @@ void Operator::recheck(Fit& fit, Index first_case, std::span<const Place> places
   const std::vector<Point> points = points_of(places);
   const Targets targets{.points = points};
   auto misfit = fit.quality.misfit.middleCols(first_case, values.cols());
-  auto sizes = fit.quality.data_size.segment(first_case, values.cols());
   for (Index first = 0; first < targets.size(); first += kTargetBlock) {
     const Targets block = targets.block(first);
-    const MatrixView known = values.middleRows(first, block.size());
     const Matrix residual =
-        product(rows(block), fit.strengths.middleCols(first_case, values.cols())) - known;
+        product(rows(block), fit.strengths.middleCols(first_case, values.cols())) -
+        values.middleRows(first, block.size());
     for (Index i = 0; i < block.size(); ++i) {
       auto largest = misfit.row(patch_at(*domain_, model_.collocation.patches, places[first + i]));
       largest = largest.cwiseMax(residual.row(i).cwiseAbs());
     }
-    sizes = sizes.cwiseMax(column_sizes(known));
   }
 }
 

@@ -10,7 +10,11 @@ namespace dtn {
 namespace {
 
 constexpr int kMaxRounds = 25;
+constexpr Index kCostlyRound = 1200;  // Sources.
 constexpr std::size_t kMaxBreaks = 256;
+// Close points weigh more for the sake of flux. Where the data have made them close, flux is large
+// in proportion, and heavier rows would only spread the data's rounding over the whole boundary.
+constexpr double kHeaviestForFeatures = 100;
 
 void require_few_breaks(const Domain& domain, const Expression& expression, const Survey& found) {
   if (found.breaks.size() > kMaxBreaks) {
@@ -43,12 +47,14 @@ std::vector<Detail> clusters(const Domain& domain, std::span<const Place> nodes)
   return details;
 }
 
-Operator::Model factorise(Refinement& refinement, const Plan& plan) {
-  Matrix system = plan.sources.rows({.points = points_of(plan.collocation.points)});
+Operator::Model factorise(Refinement& refinement, const Plan& plan, double heaviest) {
+  Collocation collocation = plan.collocation;
+  collocation.weights = collocation.weights.cwiseMin(heaviest);
+  Matrix system = plan.sources.rows({.points = points_of(collocation.points)});
   const Vector sizes = system.colwise().norm();
-  system.array().colwise() *= plan.collocation.weights.array();
+  system.array().colwise() *= collocation.weights.array();
   return {.sources = plan.sources,
-          .collocation = plan.collocation,
+          .collocation = std::move(collocation),
           .factors = refinement.factorise(std::move(system), sizes)};
 }
 
@@ -98,6 +104,7 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
     details.insert(details.end(), found.details.begin(), found.details.end());
   }
 
+  const double heaviest = breaks.empty() && details.empty() ? kInfinity : kHeaviestForFeatures;
   std::optional<Operator> best;
   Verdict best_verdict;
   int rounds = 0;
@@ -105,13 +112,19 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
     Refinement refinement(*domain, tolerance, options.max_sources, kMaxRounds, progress);
     refinement.start_with(details);
     return refinement.run(find_singularities(*domain, breaks), nodes, [&](const Plan& plan) {
-      Operator op(domain, factorise(refinement, plan));
-      const Verdict verdict = probe(op, expressions, surveys, options.demands);
+      Operator op(domain, factorise(refinement, plan, heaviest));
+      Verdict verdict = probe(op, expressions, surveys, options.demands);
+      // Data such as √x converge so slowly that costly rounds would gain next to nothing.
+      const bool futile = !options.tolerance && !expressions.empty() && best &&
+                          plan.sources.size() > kCostlyRound &&
+                          best_verdict.grade.accuracy <= kWorstAcceptable &&
+                          verdict.grade.accuracy > best_verdict.grade.accuracy / 2;
       ++rounds;
       if (refinement.improves(verdict.grade.accuracy)) {
         best.emplace(std::move(op));
         best_verdict = verdict;
       }
+      if (futile) verdict.grade.blame.setZero();
       return verdict.grade;
     });
   };

@@ -65,7 +65,7 @@ void require_acceptable(const Recipe& recipe, double accuracy,
   if (accuracy <= limit) return;
   throw ApiError(v1::REASON_ACCURACY_NOT_REACHED,
                  "the answer's relative error may be {:.1e}, which is short of {}{:g}. {}",
-                 accuracy, demanded ? "the tolerance " : "", limit, advice());
+                 std::min(accuracy, 1.0), demanded ? "the tolerance " : "", limit, advice());
 }
 
 void solve_accurately(const Call& call, Selection& selection, const Batch& batch,

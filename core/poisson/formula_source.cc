@@ -99,13 +99,17 @@ class FormulaSource {
                               .height = 4 * piece.error + 1e-13 * piece.largest,
                               .reach = std::min(side, region_.inradius()) / 8};
     const std::vector<Sighting> sightings = search_source(region_.domain(), source_, tile, limits);
-    if (sightings.empty()) return 0;
-    std::vector<Point> points;
-    for (const Sighting& sighting : sightings) points.push_back(sighting.point);
-    const Vector fitted = piece.polynomial->laplacian(points);
     double error = 0;
-    for (Index i = 0; const auto& [point, width, value] : sightings)
-      error = std::max(error, std::abs(value - fitted[i++]) * std::min(1.0, width / limits.reach));
+    for (std::span rest(sightings); !rest.empty();) {
+      const std::span block = rest.first(std::min<std::size_t>(kTargetBlock, rest.size()));
+      rest = rest.subspan(block.size());
+      std::vector<Point> points;
+      for (const Sighting& sighting : block) points.push_back(sighting.point);
+      const Vector fitted = piece.polynomial->laplacian(points);
+      for (Index i = 0; const auto& [point, width, value] : block)
+        error =
+            std::max(error, std::abs(value - fitted[i++]) * std::min(1.0, width / limits.reach));
+    }
     return error;
   }
 

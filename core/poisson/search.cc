@@ -9,23 +9,29 @@ namespace dtn {
 namespace {
 
 // Along a curve the boxes never run out, so each cell between samples gets this many splits. That
-// is enough to reach the finest scale, with some wrong turns.
+// is enough to reach the finest scale, with some wrong turns. A turn that ends this far below the
+// cell's size was not wrong, and is the last.
 constexpr int kSplitsPerCell = 64;
+constexpr double kDeepEnough = 1e-4;
 
 double width_of(const Frame& frame) { return 2 * std::max(frame.half_x, frame.half_y); }
 
 class Search {
  public:
   Search(const Domain& domain, const Expression& source, const SearchLimits& limits)
-      : domain_(domain), source_(source), limits_(limits) {}
+      : domain_(domain),
+        source_(source),
+        limits_(limits),
+        finest_(std::max(1e-12 * domain.diameter(), 10 * domain.resolution())) {}
 
   void cover(const Frame& frame) {
-    if (suspicion(frame) == 0) return;
+    if (suspicion(frame) == 0 || domain_.nearest(frame.center).height > width_of(frame)) return;
     if (width_of(frame) > limits_.spacing) {
       for (int k = 0; k < 4; ++k) cover(frame.quarter(k));
       return;
     }
     splits_left_ = kSplitsPerCell;
+    clear_of_boundary_ = -domain_.nearest(frame.center).height > width_of(frame);
     descend(frame);
   }
 
@@ -34,40 +40,49 @@ class Search {
  private:
   // The source's roughness there, or 0 if that cannot matter.
   double suspicion(const Frame& frame) const {
-    const Box box{domain_.to_user(frame.place({-1, -1})), domain_.to_user(frame.place({1, 1}))};
-    const double rough = roughness(source_.program(), box);
-    const bool matters = rough > limits_.height * std::max(1.0, limits_.reach / width_of(frame)) &&
-                         domain_.nearest(frame.center).height < width_of(frame) / std::sqrt(2);
-    return matters ? rough : 0;
+    // Within the domain's open bounds, so that abs(x) is smooth where x = 0 is an edge.
+    const Point least = domain_.bounds().low + Point(finest_, finest_);
+    const Point most = domain_.bounds().high - Point(finest_, finest_);
+    const auto corner = [&](Point own) {
+      const Point point = frame.place(own);
+      return domain_.to_user({std::clamp(point.real(), least.real(), most.real()),
+                              std::clamp(point.imag(), least.imag(), most.imag())});
+    };
+    const double rough = roughness(source_.program(), {corner({-1, -1}), corner({1, 1})});
+    return rough > limits_.height * std::max(1.0, limits_.reach / width_of(frame)) ? rough : 0;
   }
 
   // Depth first, and the roughest quarter first.
   void descend(const Frame& frame) {
-    const double finest = std::max(1e-12 * domain_.diameter(), 10 * domain_.resolution());
-    if (splits_left_ == 0 || width_of(frame) < finest) return;
     --splits_left_;
     std::array<std::pair<double, int>, 4> quarters;
-    for (int k = 0; k < 4; ++k) {
-      sight(frame.quarter(k));
-      quarters[k] = {suspicion(frame.quarter(k)), k};
-    }
+    for (int k = 0; k < 4; ++k) quarters[k] = {inspect(frame.quarter(k)), k};
     std::ranges::sort(quarters, std::greater());
     for (const auto& [rough, k] : quarters) {
-      if (rough > 0) descend(frame.quarter(k));
+      if (rough > 0 && splits_left_ > 0) descend(frame.quarter(k));
     }
+    if (width_of(frame) < kDeepEnough * limits_.spacing) splits_left_ = 0;
   }
 
-  void sight(const Frame& frame) {
-    if (domain_.nearest(frame.center).height >= -domain_.resolution()) return;
-    const double value = source_(domain_.to_user(frame.center));
+  // Takes a sighting, and returns how suspect the frame is.
+  double inspect(const Frame& frame) {
+    const double height = clear_of_boundary_ ? -kInfinity : domain_.nearest(frame.center).height;
+    const double width = width_of(frame);
+    const double value =
+        height < -domain_.resolution() ? source_(domain_.to_user(frame.center)) : kNaN;
     if (std::abs(value) <= kLargestValue)
-      sightings_.push_back({.point = frame.center, .width = width_of(frame), .value = value});
+      sightings_.push_back({.point = frame.center, .width = width, .value = value});
+    return width > finest_ && height < width / std::numbers::sqrt2 ? suspicion(frame) : 0;
   }
 
   const Domain& domain_;
   const Expression& source_;
   SearchLimits limits_;
+  double finest_;
+  // Of the cell in hand.
   int splits_left_ = 0;
+  bool clear_of_boundary_ = false;
+
   std::vector<Sighting> sightings_;
 };
 

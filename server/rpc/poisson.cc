@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/poisson/solve.h"
 #include "server/api_error.h"
@@ -70,12 +71,17 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
     if (!batch.expressions().empty()) batch.at(selection.domain(), selection.recipe().nodes);
   }
 
+  double tolerance = 0;
+  std::optional<Lifting> only;
+  const auto lifting = [&](Index j) {
+    if (sources.cases() > 1) return sources.lift(j, tolerance);
+    if (!only) only = sources.lift(0, tolerance);
+    return *only;
+  };
   while (true) {
     const LoadedOperator& loaded = selection.loaded();
-    const double tolerance = lifting_tolerance(selection.recipe().options);
-    std::optional<Lifting> only;
-    if (sources.cases() == 1) only = sources.lift(0, tolerance);
-    const auto lifting = [&](Index j) { return only ? *only : sources.lift(j, tolerance); };
+    const double wanted_tolerance = lifting_tolerance(selection.recipe().options);
+    if (std::exchange(tolerance, wanted_tolerance) != wanted_tolerance) only.reset();
     PoissonSolution solution =
         solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);
     if (meets_aim(selection, solution.accuracy)) return std::move(solution.answers);

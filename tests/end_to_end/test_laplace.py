@@ -100,6 +100,30 @@ def test_many_eigenvalues_get_a_finer_operator(dtn):
     assert_close_and_honest(answer, np.arange(1, 102) // 2, 1e-8)
 
 
+def test_an_explicit_tolerance_binds_for_the_matrix(dtn):
+    assert "short of the tolerance 1e-08" in dtn.error("matrix", L_SHAPE, "--tol", 1e-8)
+    answer = dtn.ask("matrix", L_SHAPE, "--tol", 5e-3)
+    assert np.max(answer["error_estimate"]) <= 0.5 * abs(np.array(answer["values"])).max()
+
+
+def test_an_explicit_tolerance_binds_for_loop_totals(dtn):
+    ring = {**DISK, "holes": [{"circle": {"center": [0, 0], "radius": 0.5}}]}
+    answer = dtn.ask("flux", ring, "--g", "x > 0 && hypot(x, y) > 0.7", "--total", "--tol", 1e-7)
+    assert_close_and_honest(answer, np.array([1, -1]) * np.pi / np.log(2), 1e-7)
+
+
+@pytest.mark.parametrize("tolerance", [1e-1, 1e-2, 1e-4, 1e-6])
+def test_a_looser_tolerance_answers_what_the_default_does(dtn, tolerance):
+    for query in (
+        ["interior", L_SHAPE, "--g", "abs(x - 0.7)", "--at", "0.7,0.01"],
+        ["flux", L_SHAPE, "--g", "sin(20*x)"],
+        ["poisson", L_SHAPE, "--f", "exp(x*y)", "--g", 0, "--flux"],
+        ["spectrum", L_SHAPE, "--count", 30],
+    ):
+        truth = dtn.values(*query)
+        assert_close_and_honest(dtn.ask(*query, "--tol", tolerance), truth, 100 * tolerance, 1e-7)
+
+
 def test_an_explicit_tolerance_is_met_or_is_an_error(dtn):
     x = np.array(dtn.ask("nodes", L_SHAPE)["nodes"])[:, 0]
     query = ["interior", L_SHAPE, "--values", abs(x - 0.7), "--at", "0.7,0.01"]

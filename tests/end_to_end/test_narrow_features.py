@@ -1,5 +1,7 @@
 """Data that fall between the points of any even scan, against Green's function on a disk."""
 
+import json
+
 import numpy as np
 import pytest
 from service import DISK, L_SHAPE, assert_close_and_honest
@@ -33,9 +35,9 @@ def assert_honest(answer, truth):
 
 
 def assert_honest_or_refused(dtn, query, truth):
-    done = dtn.attempt(*query)
+    done = dtn.attempt(*query, "--json")
     if done.returncode == 0:
-        assert_honest(dtn.ask(*query), truth)
+        assert_honest(json.loads(done.stdout), truth)
     else:
         assert "cannot be resolved near" in done.stderr
 

@@ -10,6 +10,7 @@ add_library(dtn_core STATIC
   eit/background.cc
   eit/basis.cc
   eit/body.cc
+  eit/boundary_model.cc
   eit/cell_energies.cc
   eit/cells.cc
   eit/contacts.cc
@@ -18,6 +19,8 @@ add_library(dtn_core STATIC
   eit/inclusions.cc
   eit/interfaces.cc
   eit/layer.cc
+  eit/measurements.cc
+  eit/order.cc
   eit/protocol.cc
   eit/response.cc
   eit/sensitivity.cc
@@ -35,6 +38,7 @@ add_library(dtn_core STATIC
   geometry/trace.cc
   imaging/blob.cc
   imaging/blob_model.cc
+  imaging/difference.cc
   imaging/linear.cc
   imaging/noise.cc
   imaging/segment.cc

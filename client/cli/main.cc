@@ -28,6 +28,7 @@ void run(const Arguments& arguments) {
   } else if (!to_file) {
     print(render(output, Format::kTable));
   }
+  if (!arguments.json) std::fputs(output.remarks.c_str(), stderr);
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/strip.h>
+#include <grpc/grpc.h>
 #include <grpcpp/create_channel.h>
 
 #include <algorithm>
@@ -64,6 +65,8 @@ std::shared_ptr<grpc::ChannelCredentials> credentials(const std::string& address
 }  // namespace
 
 Channel::Channel(const std::string& address, const Access& access) : token(token_in(access)) {
+  // Never undone, or the last channel's end could wait 10 s for the poller of a large request.
+  grpc_init();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);

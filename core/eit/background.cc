@@ -1,76 +1,170 @@
 #include "core/eit/background.h"
 
+#include "core/eit/order.h"
 #include "core/error.h"
 
 namespace dtn {
 namespace {
 
-// For given ζ the readings are proportional to the resistivity, which is then a linear fit.
-Background fit_at(const BackgroundTask& task, const ComplexVector& zeta) {
-  const ComplexVector unit = task.readings(zeta);
-  const ComplexVector measured =
-      task.magnitudes ? with_signs_of(unit, task.measured) : task.measured;
-  const Complex resistivity =
-      task.conductivity ? 1.0 / *task.conductivity : unit.dot(measured) / unit.squaredNorm();
-  if (!(resistivity.real() > 0)) {
-    throw Error(Fault::kData,
-                "no positive conductivity fits the reference frame, whose values {}; check the "
-                "protocol, the direction of the "
-                "electrodes and the signs of the measurements",
-                measured.isZero(0) ? "are all zero" : "run against the model's");
-  }
-  return {.conductivity = 1.0 / resistivity,
-          .zeta = zeta,
-          .readings = resistivity * unit,
-          .misfit = (resistivity * unit - measured).norm() / measured.norm()};
-}
+constexpr int kMostSteps = 50;
+constexpr double kNudge = 1e-3;
+// A step is not worth taking if it moves the readings by less than this share of the frame, plus
+// the next share of the misfit.
+constexpr double kSettled = 1e-9;
+constexpr double kSettledShare = 1e-4;
 
-Background fit_with_impedances(const BackgroundTask& task, const ComplexVector& impedances) {
-  Background fit = fit_at(task, task.conductivity.value_or(0) * impedances);
-  for (int round = 0; round < 100 && !fit.zeta.isApprox(fit.conductivity * impedances, 1e-7);
-       ++round) {
-    fit = fit_at(task, fit.conductivity * impedances);
-  }
-  return fit;
-}
+struct Trial {
+  Complex conductivity;
+  ComplexVector zeta;
+  std::shared_ptr<const ForwardSolution> solution;
+  ComplexVector residual;  // Over the frame's norm.
+  double slope = 0;        // The norm of its derivative by the logarithm of what was varied.
 
-// A golden-section search on the logarithm of ζ.
-Background fit_contact(const BackgroundTask& task) {
-  const auto at = [&](double level) {
-    return fit_at(task, ComplexVector::Constant(task.electrodes, task.widest * std::exp(level)));
-  };
-  const double step = 2 - std::numbers::phi;
-  double low = std::log(1e-5);
-  double high = std::log(30);
-  double inner = std::lerp(low, high, step);
-  Background best = at(inner);
-  while (std::abs(high - low) > 1e-3) {
-    const double probe = std::lerp(high, low, step);
-    Background rival = at(probe);
-    if (rival.misfit < best.misfit) {
-      low = std::exchange(inner, probe);
+  double misfit() const { return residual.norm(); }
+};
+
+// Gauss-Newton steps in one unknown, of which the residual is a nearly affine function. Steps are
+// relative, so that the unknown keeps its sign and needs no scale.
+Trial minimise(const std::function<Trial(Complex)>& at, Complex unknown, bool real) {
+  Trial best = at(unknown);
+  for (int count = 0; count < kMostSteps; ++count) {
+    const ComplexVector slope = (at(unknown * (1 + kNudge)).residual - best.residual) / kNudge;
+    best.slope = slope.norm();
+    Complex step = -slope.dot(best.residual) / std::max(slope.squaredNorm(), 1e-300);
+    if (real) step = step.real();
+    step /= std::max({1.0, std::abs(step) / 20, -step.real() / 0.95});
+    for (;; step /= 2) {
+      if (!(std::abs(step) * best.slope > kSettled + kSettledShare * best.misfit())) return best;
+      Trial rival = at(unknown * (1.0 + step));
+      if (!(rival.misfit() < best.misfit())) continue;
       best = std::move(rival);
-    } else {
-      high = std::exchange(low, probe);
+      break;
     }
-    inner = std::lerp(low, high, step);
+    unknown *= 1.0 + step;
   }
-  return best;
+  throw Error(Fault::kAccuracy,
+              "the fit of the background has not converged in {} steps; give the conductivity and "
+              "the contact impedance in the setup",
+              kMostSteps);
+}
+
+class Fitter {
+ public:
+  Fitter(ForwardModel& model, const BackgroundTask& task, const Measurements& measured)
+      : model_(model), task_(task), measured_(measured) {}
+
+  // For given ζ the readings are proportional to the resistivity, which is then a linear fit.
+  Trial at(const ComplexVector& zeta, std::optional<Complex> conductivity) const {
+    Medium medium = task_.medium;
+    medium.zeta = zeta;
+    auto solution = model_.solve(medium, task_.tolerance);
+    const ComplexVector unit = measured_.modelled(solution->transfer());
+    const ComplexVector values = measured_.with_signs(measured_.values, unit);
+    if (!conductivity) conductivity = unit.squaredNorm() / unit.dot(values);
+    return {.conductivity = *conductivity,
+            .zeta = zeta,
+            .solution = std::move(solution),
+            .residual = (unit / *conductivity - values) / values.norm()};
+  }
+
+  Trial with_known_impedances(const Trial& ideal) const {
+    const auto at_resistivity = [&](Complex resistivity) {
+      return at(*task_.impedances / resistivity, 1.0 / resistivity);
+    };
+    return minimise(at_resistivity, 1.0 / ideal.conductivity, false);
+  }
+
+  Trial with_fitted_contact(const Trial& ideal) const {
+    const double widest = std::ranges::max(model_.electrodes(), {}, &Footprint::width).width();
+    if (widest == 0 || ideal.misfit() < kSettled) return ideal;
+    const auto at_zeta = [&](Complex zeta) {
+      return at(ComplexVector::Constant(ideal.zeta.size(), zeta), task_.conductivity);
+    };
+    const Trial fitted = minimise(at_zeta, widest / 10, true);
+    // Where no driven electrode is measured, ζ hardly shows, and noise alone would set it.
+    return fitted.misfit() < 0.98 * ideal.misfit() ? fitted : ideal;
+  }
+
+ private:
+  ForwardModel& model_;
+  const BackgroundTask& task_;
+  const Measurements& measured_;
+};
+
+void require_explained(const Background& background, const BackgroundTask& task) {
+  const bool determined = background.conductivity.real() > 0 &&
+                          background.misfit + kSettled < 10 * background.sensitivity;
+  if (!task.conductivity && !determined) {
+    throw Error(Fault::kData,
+                "the reference frame does not determine a positive conductivity, since the contact "
+                "impedances account for all of it; {}",
+                task.impedances ? "check them and their units" : "give those in the setup");
+  }
+  if (!(background.misfit <= kWorstMisfit)) {
+    throw Error(
+        Fault::kData,
+        "the setup's conductivity or contact impedance leaves {:.0f}% of the reference frame "
+        "unexplained; check the units and the protocol's current, or leave them out to have "
+        "them fitted",
+        100 * background.misfit);
+  }
 }
 
 }  // namespace
 
-ComplexVector with_signs_of(const ComplexVector& model, const ComplexVector& magnitudes) {
-  return model.cwiseSign().cwiseProduct(magnitudes.cwiseAbs());
+Phasors Background::readings() const {
+  return {measured.modelled(solution->transfer()) / conductivity,
+          measured.protocol.read_errors(solution->transfer_errors()) / std::abs(conductivity)};
 }
 
-Background fit_background(const BackgroundTask& task) {
-  if (task.impedances) return fit_with_impedances(task, *task.impedances);
-  Background ideal = fit_at(task, ComplexVector::Zero(task.electrodes));
-  if (task.widest == 0) return ideal;
-  // Where no driven electrode is measured, ζ hardly shows, and noise alone would set it.
-  Background fitted = fit_contact(task);
-  return fitted.misfit < 0.98 * ideal.misfit ? fitted : ideal;
+double Background::conductivity_error() const {
+  const double unexplained = misfit + readings().errors.norm() / measured.values.norm();
+  return std::abs(conductivity) * unexplained / sensitivity;
+}
+
+void Background::require_same_order(const Protocol& grounded, std::span<const Footprint> electrodes,
+                                    const ComplexVector& frame, std::string_view name) const {
+  ComplexVector kept = ComplexVector::Constant(frame.size(), kNaN);
+  kept(measured.kept) = frame(measured.kept);
+  OrderCheck{grounded, electrodes, solution->transfer(), ComplexVector::Ones(zeta.size()),
+             measured.magnitudes}
+      .require(kept, name);
+}
+
+Background fit_background(ForwardModel& model, const BackgroundTask& task) {
+  const Measurements measured(task.grounded, task.frame, task.magnitudes);
+  if (measured.kept.size() < 2) {
+    throw Error(Fault::kData,
+                "only {} of the reference frame's values are neither missing nor dropped",
+                measured.kept.size());
+  }
+  const Fitter fitter(model, task, measured);
+  const ComplexVector impedances =
+      task.impedances.value_or(ComplexVector::Ones(std::ssize(model.electrodes())));
+  const Complex known = task.impedances ? task.conductivity.value_or(0) : 0;
+  Trial fit = fitter.at(known * impedances, task.conductivity);
+  OrderCheck{task.grounded, model.electrodes(), fit.solution->transfer(), impedances,
+             task.magnitudes}
+      .require(task.frame, "the reference frame");
+
+  double sensitivity = 1;
+  if (task.impedances && !task.conductivity) {
+    fit = fitter.with_known_impedances(fit);
+    sensitivity = fit.slope;
+  } else if (!task.impedances && task.medium.model == ElectrodeModel::kComplete) {
+    fit = fitter.with_fitted_contact(fit);
+    const ComplexVector unit = measured.modelled(fit.solution->transfer());
+    const ComplexVector drops = measured.contact_drops(model.electrodes(), impedances);
+    if (!task.conductivity) sensitivity = rejected(unit, drops).norm() / unit.norm();
+  }
+  Background background{.measured = measured,
+                        .conductivity = fit.conductivity,
+                        .zeta = fit.zeta,
+                        .solution = fit.solution,
+                        .misfit = fit.misfit(),
+                        .sensitivity = sensitivity};
+  require_explained(background, task);
+  return background;
 }
 
 }  // namespace dtn

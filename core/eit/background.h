@@ -1,40 +1,48 @@
-// Fits the background's conductivity, and a contact impedance, to one measured frame.
+// Fits the background's conductivity, and a contact impedance, to one measured frame by least
+// squares. Inclusions keep their contrasts.
 #pragma once
 
-#include <functional>
 #include <optional>
 
-#include "core/eit/protocol.h"
+#include "core/eit/forward_model.h"
+#include "core/eit/measurements.h"
 
 namespace dtn {
 
-// The readings at unit conductivity, given each electrode's ζ.
-using UnitReadings = std::function<ComplexVector(const ComplexVector& zeta)>;
-
 struct BackgroundTask {
-  UnitReadings readings;
-  ComplexVector measured;  // All finite.
-  // Only the magnitudes were measured, so their signs come from the model.
+  const Protocol& grounded;
+  ComplexVector frame;
   bool magnitudes = false;
-  // If these are known; each times the conductivity is an electrode's ζ.
+  Medium medium;  // Its ζ is ignored.
+  double tolerance = 0;
+  // If these are known; each times the conductivity is an electrode's ζ. Otherwise ζ is real, and
+  // the same for all.
   std::optional<Complex> conductivity;
   std::optional<ComplexVector> impedances;
-  // Otherwise ζ is the same for all, and at most a few of these.
-  Index electrodes = 0;
-  double widest = 0;
 };
 
 struct Background {
+  Measurements measured;
   Complex conductivity;
   ComplexVector zeta;
-  ComplexVector readings;  // The model's, at that conductivity.
-  double misfit = 0;       // The norm of what is left, relative to the frame's.
+  std::shared_ptr<const ForwardSolution> solution;
+  double misfit = 0;  // The norm of what the model leaves, relative to the frame's.
+  // How far the readings move with ln σ, relative to the frame's norm, in ways that a fitted
+  // contact impedance cannot undo.
+  double sensitivity = 1;
+
+  // The model's, at that conductivity.
+  Phasors readings() const;
+  // As if all the misfit, and all the solution's error, came from the conductivity.
+  double conductivity_error() const;
+  // Throws unless another frame, of all the protocol's readings, is in the order of this one.
+  void require_same_order(const Protocol& grounded, std::span<const Footprint> electrodes,
+                          const ComplexVector& frame, std::string_view name) const;
+  std::size_t bytes() const { return measured.bytes() + solution->bytes(); }
 };
 
-// Throws if no positive conductivity fits.
-Background fit_background(const BackgroundTask& task);
-
-// The magnitudes, with the phases of the model.
-ComplexVector with_signs_of(const ComplexVector& model, const ComplexVector& magnitudes);
+// Throws if the frame is in another order than the protocol's, if the model does not explain it, or
+// if it does not determine the conductivity.
+Background fit_background(ForwardModel& model, const BackgroundTask& task);
 
 }  // namespace dtn

@@ -2,18 +2,10 @@
 // current densities under the electrodes and their voltages.
 #pragma once
 
-#include <cstdint>
-
 #include "core/eit/body.h"
 #include "core/linalg/complex.h"
 
 namespace dtn {
-
-enum class ElectrodeModel : std::uint8_t {
-  kComplete,  // u + ζ ∂u/∂ν = U under each electrode, where ζ is contact impedance times
-              // conductivity.
-  kGap,       // Each current is spread evenly, and U is the mean potential.
-};
 
 // Both matrices have a row for each coefficient of the body's layer, and then one for each voltage.
 struct Contacts {

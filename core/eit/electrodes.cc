@@ -15,10 +15,14 @@ void require_count(std::int64_t count) {
   }
 }
 
+Box box_of(std::span<const Electrode> electrodes) {
+  Box box;
+  for (const Electrode& electrode : electrodes) box.include(electrode.center);
+  return box;
+}
+
 std::string likely_cause(const Domain& domain, std::span<const Electrode> electrodes) {
-  Box spread;
-  for (const Electrode& electrode : electrodes) spread.include(electrode.center);
-  const double ratio = spread.diagonal() / domain.bounds().diagonal();
+  const double ratio = box_of(electrodes).diagonal() / domain.bounds().diagonal();
   if (ratio > 0.2 && ratio < 1.5) return "move it onto the boundary";
   return fmt::format(
       "the electrodes are on {:.3g} times the scale of the outline, so check their units", ratio);
@@ -120,6 +124,31 @@ std::vector<Footprint> place_electrodes(const Domain& domain,
   }
   require_apart(domain, all);
   return all;
+}
+
+void require_on_wall(const Domain& domain, std::span<const Electrode> electrodes) {
+  const double extent = box_of(electrodes).diagonal();
+  std::vector<Foot> feet;
+  for (const Electrode& one : electrodes)
+    feet.push_back(domain.nearest(domain.to_local(one.center)));
+  for (std::size_t l = 0; l < feet.size(); ++l) {
+    const Place& place = feet[l].place;
+    const double offset = std::abs(feet[l].height);
+    if (offset <= 1e-7 * domain.diameter() + domain.resolution()) continue;
+    const auto refuse = [&](std::string_view measure) {
+      throw Error(Fault::kGeometry,
+                  "electrode {} at {} is {:.3g} from the boundary, which is {}; electrodes lie on "
+                  "the boundary, so move it there",
+                  l + 1, to_string(electrodes[l].center), offset, measure);
+    };
+    for (std::size_t other = 0; other < feet.size(); ++other) {
+      if (other != l && offset >= 0.99 * length(feet[other].place.point - place.point))
+        refuse("as far as the next electrode");
+    }
+    if (offset > 0.1 * extent) refuse("more than 10% of the electrodes' spread");
+    if (feet[l].height < 0 && !inside(domain, place.point - 4 * offset * place.normal))
+      refuse("more than a quarter of the way across the body");
+  }
 }
 
 }  // namespace dtn

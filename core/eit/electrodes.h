@@ -1,6 +1,7 @@
 // Where the electrodes are. Messages number them from 1.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <vector>
@@ -10,6 +11,13 @@
 namespace dtn {
 
 inline constexpr int kMaxElectrodes = 256;
+
+enum class ElectrodeModel : std::uint8_t {
+  // u + ζ ∂u/∂ν = U under each electrode, where ζ is contact impedance times conductivity.
+  kComplete,
+  // Each current is spread evenly, and U is the mean potential.
+  kGap,
+};
 
 // As users give it.
 struct Electrode {
@@ -37,5 +45,8 @@ std::vector<Electrode> even_electrodes(const Domain& domain, int count, double w
 // Moves each centre to the nearest boundary. Throws if one is far from it, or two overlap or touch.
 std::vector<Footprint> place_electrodes(const Domain& domain,
                                         std::span<const Electrode> electrodes);
+
+// Throws for a centre that is near the boundary for a body of this size, but plainly not on it.
+void require_on_wall(const Domain& domain, std::span<const Electrode> electrodes);
 
 }  // namespace dtn

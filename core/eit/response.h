@@ -7,24 +7,11 @@
 #include <memory>
 
 #include "core/eit/contacts.h"
+#include "core/eit/forward_model.h"
 #include "core/eit/interfaces.h"
 #include "core/memo.h"
 
 namespace dtn {
-
-// All that may change without retraining.
-struct Medium {
-  ElectrodeModel model = ElectrodeModel::kComplete;
-  ComplexVector zeta;  // For each electrode, contact impedance times conductivity: a length.
-  std::shared_ptr<const Inclusions> inclusions;  // May be null.
-  ComplexVector contrasts;
-};
-
-// Values for each unit pattern in a row for each target, and a bound on any one's error.
-struct PatternField {
-  ComplexMatrix values;
-  Vector errors;
-};
 
 class Response {
  public:

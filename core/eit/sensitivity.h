@@ -25,13 +25,6 @@ struct CellEnergies {
   std::size_t bytes() const { return bytes_of(forms) + bytes_of(forms_imag); }
 };
 
-// It is large and mostly real, so its imaginary part is apart, and then empty.
-struct CellJacobian {
-  Matrix values;
-  Matrix values_imag;
-  Matrix errors;
-};
-
 // -factor ∫ ∇u·∇v, with a row for each cell.
 CellJacobian sensitivity_on(const CellEnergies& energies, const Protocol& protocol,
                             Complex factor = 1);

@@ -7,7 +7,30 @@
 namespace dtn {
 namespace {
 
+// In diameters. Coordinates that are coarser than this do not say where a point is.
+constexpr double kMostRounding = 5e-3;
+
 double rounding(const Domain& domain) { return 1e-12 * domain.diameter() + domain.resolution(); }
+
+// How far a file may have moved a coordinate: by half its last digit, of at least six significant
+// ones or six decimals, and by the rounding of single precision if it has been through that.
+double file_rounding(double x) {
+  const double size = std::abs(x);
+  double digit = std::max(1e-6, std::pow(10, std::floor(std::log10(size)) - 5));
+  while (std::abs(std::remainder(x, digit)) > 16 * kEpsilon * size) digit /= 10;
+  const bool single = std::abs(x - static_cast<float>(x)) <= digit / 2;
+  return digit / 2 + (single ? std::numeric_limits<float>::epsilon() * size : 0);
+}
+
+// Whether a point of the user's is meant to be on the boundary, at its foot.
+bool misses_by_rounding(const Domain& domain, Point user, const Foot& foot) {
+  const double miss =
+      std::abs(foot.height) - kSnapDistance * domain.diameter() - domain.resolution();
+  if (miss <= 0 || miss > kMostRounding * domain.diameter()) return miss <= 0;
+  const Point way = unit(domain.to_local(user) - foot.place.point);
+  return miss <= std::abs(way.real()) * file_rounding(user.real()) +
+                     std::abs(way.imag()) * file_rounding(user.imag());
+}
 
 Point checked_local(const Domain& domain, Point user, std::string_view noun, std::size_t number) {
   if (!std::isfinite(std::norm(user))) {
@@ -33,7 +56,7 @@ std::vector<Place> locate_on_boundary(const Domain& domain, std::span<const Poin
   for (const Point point : points) {
     const std::size_t number = places.size() + 1;
     const Foot foot = domain.nearest(checked_local(domain, point, noun, number));
-    if (std::abs(foot.height) > kSnapDistance * domain.diameter() + domain.resolution()) {
+    if (!misses_by_rounding(domain, point, foot)) {
       throw Error(Fault::kPoint,
                   "{} {} at {} is off the boundary by {:.3g}; the nearest boundary point is {}",
                   noun, number, to_string(point), std::abs(foot.height),
@@ -64,16 +87,15 @@ std::vector<Point> locate_inside(const Domain& domain, std::span<const Point> po
   located.reserve(points.size());
   for (const Point point : points) {
     const Point local = checked_local(domain, point, "point", located.size() + 1);
-    const std::optional<Point> accepted = inside(domain, local);
-    if (!accepted) {
-      const Foot foot = domain.nearest(local);
+    const Foot foot = domain.nearest(local);
+    if (foot.height > 0 && !misses_by_rounding(domain, point, foot)) {
       throw Error(Fault::kPoint,
                   "point {} at {} is outside the domain{}, by {:.3g}; the nearest boundary point "
                   "is {}",
                   located.size() + 1, to_string(point), foot.place.loop > 0 ? ", in a hole" : "",
                   foot.height, domain.describe(foot.place.point));
     }
-    located.push_back(*accepted);
+    located.push_back(foot.height < 0 ? local : foot.place.point);
   }
   return located;
 }

@@ -11,7 +11,8 @@
 namespace dtn {
 
 // Points within this share of the diameter are moved onto the boundary, since coordinates that
-// were written with six digits miss it by about that much.
+// were written with six digits miss it by about that much. So are those that miss it by no more
+// than the rounding of their own coordinates, which is larger far from the origin.
 inline constexpr double kSnapDistance = 1e-5;
 
 // Throws for a point that is off the boundary; `noun` is what the message calls it.
@@ -34,7 +35,7 @@ class Sieve {
   double height_ = 0;
 };
 
-// Throws for a point that is outside the domain.
+// Moves a point that rounding has put outside onto the boundary, and throws for one further out.
 std::vector<Point> locate_inside(const Domain& domain, std::span<const Point> points);
 
 // The corner that the place is on, to within rounding.

@@ -25,6 +25,9 @@ struct Blob {
   double level(Point point) const {
     return point == center ? 0 : length(point - center) / radius(unit(point - center));
   }
+  Complex conductivity(Complex background) const {
+    return background * (1 - contrast) / (1 + contrast);
+  }
   std::vector<Point> outline(int count) const;
   // In the user's coordinates.
   Fourier curve(const Domain& domain) const;

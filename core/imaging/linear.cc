@@ -52,17 +52,20 @@ Matrix Canvas::gather(const MatrixView& images) const {
   return weights;
 }
 
-LinearImager::LinearImager(const Response& reference, const CellEnergies& energies,
-                           const Protocol& protocol, const Vector& measured)
-    : whitening_(protocol, protocol.without_grounds(protocol.read(reference.transfer())).real(),
-                 measured) {
-  const Canvas cells(reference.body().domain(), Canvas::kCells);
-  const Matrix by_cells = sensitivity_on(energies, protocol).values;
-  Matrix jacobian(protocol.size(), kBumps * kBumps + 1);
-  jacobian << cells.gather(by_cells).transpose(),
+BumpJacobian::BumpJacobian(const Domain& domain, const ForwardSolution& reference,
+                           const Protocol& protocol, const Checkpoint& checkpoint)
+    : values(protocol.size(), kBumps * kBumps + 1) {
+  const Matrix by_cells =
+      reference.jacobian(protocol, Cells::pixels(domain, Canvas::kCells), checkpoint).values;
+  values << Canvas(domain, Canvas::kCells).gather(by_cells).transpose(),
       kUniformDeviation * by_cells.colwise().sum().transpose();
+}
+
+LinearImager::LinearImager(const Domain& domain, const Protocol& protocol, const Matrix& jacobian,
+                           const Vector& modelled, const Vector& measured)
+    : whitening_(protocol, modelled, measured) {
+  const Canvas cells(domain, Canvas::kCells);
   const Singular singular = decompose(whitening_(jacobian));
-  const Vector modelled = protocol.read(reference.transfer()).real();
   reference_size_ = whitening_(modelled).norm();
   reference_misfit_ =
       whitening_(modelled - whitening_.calibrated(measured)).norm() / reference_size_;

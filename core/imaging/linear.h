@@ -5,7 +5,7 @@
 
 #include <optional>
 
-#include "core/eit/sensitivity.h"
+#include "core/eit/forward_model.h"
 #include "core/imaging/noise.h"
 
 namespace dtn {
@@ -34,6 +34,16 @@ class Canvas {
   Vector mask_;
 };
 
+// The Jacobian by the bumps' weights and then by a uniform change, with a row for each reading.
+struct BumpJacobian {
+  BumpJacobian(const Domain& domain, const ForwardSolution& reference, const Protocol& protocol,
+               const Checkpoint& checkpoint = {});
+
+  Matrix values;
+
+  std::size_t bytes() const { return bytes_of(values); }
+};
+
 class LinearImager {
  public:
   struct Estimate {
@@ -44,10 +54,9 @@ class LinearImager {
     double misfit = 0;
   };
 
-  // `energies` are those of the reference state, on Canvas::kCells pixels to a side, and `measured`
-  // is its frame.
-  LinearImager(const Response& reference, const CellEnergies& energies, const Protocol& protocol,
-               const Vector& measured);
+  // `jacobian` has the protocol's rows of a BumpJacobian. The vectors are the reference frame.
+  LinearImager(const Domain& domain, const Protocol& protocol, const Matrix& jacobian,
+               const Vector& modelled, const Vector& measured);
 
   const Whitening& whitening() const { return whitening_; }
   // Takes whitened differences. Unless given, the regularisation is the one under which they are

@@ -68,12 +68,10 @@ struct State {
 
 class Search {
  public:
-  Search(BlobModel& model, const LinearImager& imager, const Vector& data,
-         const Checkpoint& checkpoint)
+  Search(BlobModel& model, const LinearImager& imager, const Vector& data)
       : model_(model),
         imager_(imager),
         data_(data),
-        checkpoint_(checkpoint),
         canvas_(model.domain(), kSearchPixels),
         evidence_(std::min(kEvidence, static_cast<double>(imager.whitening().freedom()))) {}
 
@@ -99,7 +97,6 @@ class Search {
 
   // -2 ln of the posterior, with the noise's size unknown.
   State state_of(Blobs blobs) {
-    if (checkpoint_) checkpoint_();
     State state{.blobs = std::move(blobs)};
     try {
       state.residual = data_ - model_.change(state.blobs);
@@ -198,7 +195,6 @@ class Search {
   BlobModel& model_;
   const LinearImager& imager_;
   const Vector& data_;
-  const Checkpoint& checkpoint_;
   Canvas canvas_;
   double evidence_;
 };
@@ -217,14 +213,14 @@ Vector Segmentation::classes(const Domain& domain, int pixels) const {
   return result;
 }
 
-Segmentation segment(const Response& reference, const Protocol& protocol,
-                     const LinearImager& imager, const Vector& change, const Vector& frame,
-                     const Checkpoint& checkpoint) {
+Segmentation segment(ForwardModel& model, const ForwardSolution& reference,
+                     const Protocol& protocol, const LinearImager& imager, const Vector& change,
+                     const Vector& frame) {
   const Whitening whitening = imager.whitening().discounting(frame);
   const Vector data = whitening(change);
   if (data.norm() <= 1e-7 * imager.whitening()(frame).norm()) return {};
-  BlobModel model(reference, protocol, whitening);
-  const State found = Search(model, imager, data, checkpoint).run();
+  BlobModel blob_model(model, reference, protocol, whitening);
+  const State found = Search(blob_model, imager, data).run();
   return {.blobs = found.blobs, .misfit = found.residual.norm() / data.norm()};
 }
 

@@ -16,8 +16,8 @@ struct Segmentation {
 
 // `change` is from the reference state, which has no inclusions, to `frame`. Both are calibrated.
 // The whole frame may have drifted by a factor.
-Segmentation segment(const Response& reference, const Protocol& protocol,
-                     const LinearImager& imager, const Vector& change, const Vector& frame,
-                     const Checkpoint& checkpoint = {});
+Segmentation segment(ForwardModel& model, const ForwardSolution& reference,
+                     const Protocol& protocol, const LinearImager& imager, const Vector& change,
+                     const Vector& frame);
 
 }  // namespace dtn

@@ -7,6 +7,7 @@
 #include <span>
 #include <vector>
 
+#include "core/checkpoint.h"
 #include "core/data/interpolation.h"
 #include "core/geometry/domain.h"
 #include "core/laplace/collocation.h"
@@ -24,9 +25,6 @@ inline constexpr double kFluxAllowance = 100;
 // A batch of boundary data that can be evaluated anywhere: a row for each place, and a column for
 // each case.
 using BoundaryFunction = std::function<Matrix(std::span<const Place>)>;
-
-// Called between blocks of long work. It may throw to stop the work.
-using Checkpoint = std::function<void()>;
 
 // How well a batch of data was fitted. Each case has a column or an entry.
 struct Quality {

@@ -98,10 +98,9 @@ Medium Experiment::medium(const ComplexVector& zeta) const {
               inclusions_->contrasts(materials_.conductivity.value_or(1), materials_.inclusions)};
 }
 
-std::shared_ptr<Response> Experiment::solve(const Medium& medium, double tolerance, bool remember) {
-  const auto loaded = selection_.body();
-  const Memo memo = remember ? Memo(call_.cache, fmt::format("body {}", loaded->serial)) : Memo();
-  return std::make_shared<Response>(loaded->body, medium, tolerance, memo, call_.checkpoint);
+double Experiment::aim() const {
+  return (message_.has_tolerance() ? message_.tolerance() : kDefaultVoltageTolerance) /
+         kEntriesPerReading;
 }
 
 // More sources help only while the leak keeps falling.
@@ -128,15 +127,22 @@ std::string Experiment::advice(const Response& response) const {
 }
 
 std::shared_ptr<const Response> Experiment::solve() {
-  const double aim = (message_.has_tolerance() ? message_.tolerance() : kDefaultVoltageTolerance) /
-                     kEntriesPerReading;
   const ComplexVector impedances =
       materials_.impedances.value_or(ComplexVector::Zero(setup_->message.electrodes_size()));
-  const Medium given = medium(materials_.conductivity.value_or(1) * impedances);
+  return solve(materials_.conductivity.value_or(1) * impedances);
+}
+
+std::shared_ptr<const Response> Experiment::solve(const ComplexVector& zeta) {
   for (double leak_before = kInfinity;;) {
-    auto response = call_.cache.get("response " + key(), [&] { return solve(given, aim); });
+    auto response = call_.cache.get("response " + key() + key_of_numbers(zeta), [&] {
+      const auto loaded = selection_.body();
+      return std::make_shared<Response>(loaded->body, medium(zeta), aim(),
+                                        Memo(call_.cache, fmt::format("body {}", loaded->serial)),
+                                        call_.checkpoint);
+    });
     const double accuracy = response->causes().total();
-    const auto finer = accuracy <= aim ? std::nullopt : finer_options(*response, aim, leak_before);
+    const auto finer =
+        accuracy <= aim() ? std::nullopt : finer_options(*response, aim(), leak_before);
     if (!finer) {
       if (!message_.has_tolerance())
         require_acceptable(recipe(), accuracy, [&] { return advice(*response); });

@@ -47,8 +47,10 @@ class Experiment {
   // The solution for the medium as given, by a finer operator if need be. Throws if it is not
   // accurate enough.
   std::shared_ptr<const Response> solve();
-  // Another solution by the operator that is selected now.
-  std::shared_ptr<Response> solve(const Medium& medium, double tolerance, bool remember = true);
+  // The same with these in place of the contact impedances times the conductivity.
+  std::shared_ptr<const Response> solve(const ComplexVector& zeta);
+  // The error that a solution aims at, relative to its largest voltage.
+  double aim() const;
   std::shared_ptr<const Body> body() const { return selection_.body()->body; }
   // With an explicit tolerance, throws unless these readings meet it.
   void require_accuracy(const Response& response, const Phasors& readings) const;

@@ -1,7 +1,7 @@
 #include "server/query/imager.h"
 
+#include "core/eit/boundary_model.h"
 #include "core/error.h"
-#include "core/imaging/segment.h"
 #include "server/api_error.h"
 #include "server/limits.h"
 #include "server/wire/matrix.h"
@@ -21,14 +21,12 @@ constexpr Index kMostSegmentedFrames = 64;
 Imager::Imager(const Call& call, const v1::ReconstructRequest& request)
     : call_(call),
       request_(request),
-      experiment_(call, request.experiment(), request.start_training()),
-      reference_(experiment_, request.reference(), first_number(request.experiment().protocol())) {
+      experiment_(call, request.experiment(), request.start_training()) {
   const int pixels = request.pixels() == 0 ? kDefaultPixels : request.pixels();
   require_range("the count of pixels", pixels, 1, kMaxPixels);
   if (request.has_regularisation())
     require_range("the regularisation", request.regularisation(), 1e-6, 1);
-  require_within(reference_.protocol.size(), kMostReadings, "measurements to image");
-  require_within(reference_.protocol.drives.rows(), kMostElectrodes, "electrodes to image with");
+  require_within(experiment_.protocol().drives.rows(), kMostElectrodes, "electrodes to image with");
   if (request.segment() && !experiment_.materials().inclusions.empty()) {
     throw ApiError(v1::REASON_BAD_OPTIONS,
                    "segmenting needs a homogeneous reference, and this setup has inclusions");
@@ -38,108 +36,82 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request)
   const std::string content = content_hash(request.experiment().protocol().SerializeAsString()) +
                               content_hash(request.reference().SerializeAsString());
   key_ = fmt::format("reference {} {}", experiment_.key(), content);
-  state_ = call.cache.get(key_, [&] {
-    const Background background = reference_.fit(experiment_, true);
-    return std::make_shared<State>(background,
-                                   experiment_.solve(experiment_.medium(background.zeta), 1e-4));
+  reference_ = call.cache.get(key_, [&] {
+    BackgroundTask task = read_reference(experiment_, request.reference(),
+                                         first_number(request.experiment().protocol()));
+    require_within(task.frame.real().array().isFinite().count(), kMostReadings,
+                   "measurements to image");
+    task.conductivity = experiment_.materials().conductivity;
+    const Background background = fit_reference(call, experiment_, task);
+    return std::make_shared<Reference>(background, write_background(experiment_, background),
+                                       experiment_.body());
   });
 }
 
 v1::ReconstructResponse Imager::heading() const {
   v1::ReconstructResponse response;
-  response.set_operator_name(experiment_.operator_name());
-  *response.mutable_background() = reference_.write(experiment_, state_->background);
+  response.set_operator_name(reference_->message.operator_name());
+  *response.mutable_background() = reference_->message;
   return response;
 }
 
-ComplexVector Imager::normalised(const ComplexVector& kept) const {
-  const Background& background = state_->background;
-  return (reference_.magnitudes ? with_signs_of(background.readings, kept) : kept) *
-         (background.conductivity / experiment_.volts());
-}
-
-std::shared_ptr<const Imager::Reconstruction> Imager::reconstruction_for(
-    const std::vector<Index>& present) {
-  if (last_ && present == present_) return last_;
-  present_ = present;
-  return last_ = call_.cache.get(key_ + content_hash(key_of_numbers(present)), [&] {
-    const Response& response = *state_->response;
-    const auto energies = call_.cache.get(
-        fmt::format("imaging cells {} {}", experiment_.key(),
-                    key_of_numbers(state_->background.zeta)),
-        [&] {
-          return std::make_shared<CellEnergies>(
-              response, Cells::pixels(experiment_.domain(), Canvas::kCells), call_.checkpoint);
+const DifferenceImager& Imager::imager_for(const ComplexVector& frame, int number) {
+  const std::shared_ptr<const Background> background(reference_, &reference_->background);
+  const std::vector<Index> shared = shared_readings(*background, frame);
+  if (last_ && shared == last_->shared()) return *last_;
+  if (shared.size() < 2) {
+    throw ApiError(v1::REASON_BAD_DATA, "frame {} shares only {} values with the reference",
+                   number + 1, shared.size());
+  }
+  last_ = call_.cache.get(key_ + content_hash(key_of_numbers(shared)), [&] {
+    const std::string state = key_of_numbers(background->zeta) +
+                              key_of_numbers(background->measured.kept) +
+                              request_.experiment().protocol().SerializeAsString();
+    const auto jacobian =
+        call_.cache.get(fmt::format("bumps {} {}", experiment_.key(), content_hash(state)), [&] {
+          return std::make_shared<BumpJacobian>(experiment_.domain(), *background->solution,
+                                                background->measured.protocol, call_.checkpoint);
         });
-    const Protocol protocol = reference_.protocol.subset(present);
-    const ComplexVector reference =
-        protocol.without_grounds(normalised(reference_.values)(present));
-    return std::make_shared<Reconstruction>(
-        protocol, reference, LinearImager(response, *energies, protocol, reference.real()));
+    return std::make_shared<DifferenceImager>(experiment_.domain(), background, *jacobian, shared);
   });
+  return *last_;
 }
 
-Vector Imager::add_objects(const Reconstruction& with, const Vector& change, const Vector& frame,
-                           int number, v1::ReconstructResponse& response) const {
-  const Segmentation found =
-      segment(*state_->response, with.protocol, with.imager, change, frame, call_.checkpoint);
+Vector Imager::add_objects(const Segmentation& found, int number,
+                           v1::ReconstructResponse& response) const {
   for (const Blob& blob : found.blobs) {
     auto& object = *response.add_objects();
     object.set_frame(number);
     *object.mutable_inclusion()->mutable_curve() = write_curve(blob.curve(experiment_.domain()));
     *object.mutable_inclusion()->mutable_conductivity() =
-        write_complex(state_->background.conductivity * (1 - blob.contrast) / (1 + blob.contrast));
+        write_complex(blob.conductivity(reference_->background.conductivity));
   }
-  response.add_misfits(found.misfit);
   return found.classes(experiment_.domain(), canvas_->pixels());
 }
 
-Imager::Picture Imager::image(const ComplexVector& frame, int number,
-                              v1::ReconstructResponse& response) {
-  const Background& background = state_->background;
-  std::vector<Index> present;
-  present.reserve(reference_.kept.size());
-  for (Index i = 0; i < std::ssize(reference_.kept); ++i) {
-    if (!std::isnan(frame[reference_.kept[i]].real())) present.push_back(i);
+Image Imager::add_image(const ComplexVector& frame, int number, v1::ReconstructResponse& response) {
+  const DifferenceImager& imager = imager_for(frame, number);
+  const ComplexVector values = imager.normalised(frame);
+  if (imager.is_implausible(values)) {
+    reference_->background.require_same_order(experiment_.grounded(),
+                                              reference_->body->electrodes(), frame,
+                                              fmt::format("frame {}", number + 1));
   }
-  if (present.size() < 2)
-    throw ApiError(v1::REASON_BAD_DATA, "frame {} shares only {} values with the reference",
-                   number + 1, present.size());
-  const auto with = reconstruction_for(present);
-  const Whitening& whitening = with->imager.whitening();
-  const ComplexVector values = with->protocol.without_grounds(
-      normalised(frame(std::span(reference_.kept)))(std::span(present)));
-  const ComplexVector change = values - with->reference;
   if (request_.segment()) {
-    return {.values = add_objects(*with, whitening.calibrated(change.real()),
-                                  whitening.calibrated(values.real()), number, response)};
+    const Segmentation found =
+        imager.segment(values, *boundary_model(reference_->body, call_.checkpoint));
+    return {.values = add_objects(found, number, response), .misfit = found.misfit};
   }
-
-  const auto estimate_for = [&](const Vector& part, std::optional<double> regularisation) {
-    return with->imager.estimate(whitening(whitening.calibrated(part)), regularisation);
-  };
-  const auto painted = [&](const LinearImager::Estimate& one) -> Vector {
-    return (canvas_->paint(one.weights).array() + one.uniform) * canvas_->mask().array();
-  };
-  const auto estimate = estimate_for(change.real(), request_.has_regularisation()
-                                                        ? std::optional(request_.regularisation())
-                                                        : std::nullopt);
-  response.add_regularisations(estimate.regularisation);
-  response.add_misfits(estimate.misfit);
-  const Complex conductivity = background.conductivity;
-  const Vector relative = painted(estimate);
-  Picture picture{.values = conductivity.real() * relative,
-                  .deviations = with->imager.deviations(estimate, canvas_->pixels())};
-  picture.deviations.array() *= std::abs(conductivity) * canvas_->mask().array();
-  if (is_real(change) && conductivity.imag() == 0) return picture;
-  const Vector relative_imag = painted(estimate_for(change.imag(), estimate.regularisation));
-  picture.values -= conductivity.imag() * relative_imag;
-  picture.values_imag = conductivity.imag() * relative + conductivity.real() * relative_imag;
-  return picture;
+  Image image = imager.image(
+      values, *canvas_,
+      request_.has_regularisation() ? std::optional(request_.regularisation()) : std::nullopt);
+  response.add_regularisations(image.regularisation);
+  return image;
 }
 
 void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& response) {
-  const ComplexMatrix frames = read_frames(message, experiment_.protocol(), "a frame");
+  const ComplexMatrix frames =
+      read_frames(message, experiment_.protocol(), "a frame") / experiment_.volts();
   const Index size = canvas_->mask().size();
   require_within(frames.cols() * size, kMaxAnswerValues, "values to return");
   if (request_.segment()) require_within(frames.cols(), kMostSegmentedFrames, "frames to segment");
@@ -148,12 +120,13 @@ void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& resp
   Matrix values_imag;
   for (int j = 0; j < frames.cols(); ++j) {
     call_.checkpoint();
-    const Picture picture = image(frames.col(j), j, response);
-    values.col(j) = picture.values;
-    deviations.col(j) = picture.deviations;
-    if (picture.values_imag.size() == 0) continue;
+    const Image image = add_image(frames.col(j), j, response);
+    response.add_misfits(image.misfit);
+    values.col(j) = image.values;
+    deviations.col(j) = image.deviations;
+    if (image.values_imag.size() == 0) continue;
     if (values_imag.size() == 0) values_imag = (0 * canvas_->mask()).replicate(1, frames.cols());
-    values_imag.col(j) = picture.values_imag;
+    values_imag.col(j) = image.values_imag;
   }
   v1::Field& images = *response.mutable_images();
   *images.mutable_values() = write_columns(values);

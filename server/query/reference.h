@@ -1,26 +1,20 @@
-// A reference frame, and the background that is fitted to it.
+// A request's reference frame, and the background that is fitted to it.
 #pragma once
-
-#include <vector>
 
 #include "core/eit/background.h"
 #include "server/query/experiment.h"
 
 namespace dtn::server {
 
-struct Reference {
-  // Throws if it does not suit the protocol, or nothing of it can be used.
-  Reference(const Experiment& experiment, const v1::Reference& message, int first_number);
+// The task of fitting the conductivity, and the contact impedance unless the experiment has any.
+// Refers to the experiment. Throws if the frame does not suit the protocol.
+BackgroundTask read_reference(const Experiment& experiment, const v1::Reference& message,
+                              int first_number);
 
-  // The readings that are neither missing nor dropped, and their values.
-  std::vector<Index> kept;
-  Protocol protocol;
-  ComplexVector values;
-  bool magnitudes;
+// By a finer operator if need be. Throws if the solution for it is not accurate enough.
+Background fit_reference(const Call& call, Experiment& experiment, const BackgroundTask& task);
 
-  // Fits the conductivity unless `keep_conductivity` and the experiment has one.
-  Background fit(Experiment& experiment, bool keep_conductivity) const;
-  v1::FitBackgroundResponse write(const Experiment& experiment, const Background& background) const;
-};
+v1::FitBackgroundResponse write_background(const Experiment& experiment,
+                                           const Background& background);
 
 }  // namespace dtn::server

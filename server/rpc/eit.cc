@@ -160,9 +160,9 @@ v1::SensitivityResponse handle(const Call& call, const v1::SensitivityRequest& r
 
 v1::FitBackgroundResponse handle(const Call& call, const v1::FitBackgroundRequest& request) {
   Experiment experiment(call, request.experiment(), request.start_training());
-  const Reference reference(experiment, request.reference(),
-                            first_number(request.experiment().protocol()));
-  return reference.write(experiment, reference.fit(experiment, false));
+  const BackgroundTask task = read_reference(experiment, request.reference(),
+                                             first_number(request.experiment().protocol()));
+  return write_background(experiment, fit_reference(call, experiment, task));
 }
 
 }  // namespace dtn::server

@@ -1,5 +1,6 @@
 #include "server/rpc/service.h"
 
+#include <grpc/grpc.h>
 #include <grpcpp/ext/proto_server_reflection_plugin.h>
 #include <grpcpp/grpcpp.h>
 #include <grpcpp/health_check_service_interface.h>
@@ -114,6 +115,9 @@ struct Service::Listener {
 Service::Service(const std::string& address, const Access& access, Metrics& metrics,
                  const Call& parts)
     : listener_(std::make_unique<Listener>(parts, metrics)), address_(address) {
+  // Never undone. Once a write has blocked, gRPC's own shutdown waits up to 10 s for an idle
+  // poller.
+  grpc_init();
   grpc::EnableDefaultHealthCheckService(true);
   grpc::reflection::InitProtoReflectionServerBuilderPlugin();
   grpc::ServerBuilder builder;

@@ -136,6 +136,7 @@ v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& dom
   setup.set_domain(domain_name);
   const std::vector<Electrode> electrodes = electrodes_of(request, domain);
   const std::vector<Footprint> footprints = place_electrodes(domain, electrodes);
+  require_on_wall(domain, electrodes);
   for (std::size_t l = 0; const auto& [loop, begin, end] : footprints) {
     v1::Electrode& added = *setup.add_electrodes();
     *added.mutable_center() =

@@ -117,6 +117,14 @@ def test_sigterm_finishes_calls_and_requeues_jobs(dtn):
         wait_for_state(Client(idle.address), job, "QUEUED")
 
 
+def test_a_large_reply_does_not_hold_up_a_stop(tmp_path):
+    """A write that has blocked leaves gRPC with a poller that sleeps for 10 s."""
+    with Service(tmp_path, address=f"unix:{tmp_path}/socket") as dtn, Client(dtn.address) as client:
+        client.operator(DISK).interior("x", grid=500)
+        client.close()
+        assert dtn.stop(patience=8) == 0
+
+
 def test_a_quiet_stream_does_not_hold_up_a_stop(dtn, client):
     tank = client.setup({**DISK, "electrodes": {"count": 8}})
     frame = tank.forward(Protocol.scan()).values

@@ -54,10 +54,27 @@ std::string background_json(const v1::FitBackgroundResponse& fit) {
       fit.misfit(), fit.measurements());
 }
 
-Figure conductivity_figure(const v1::Sketch& sketch, const Matrix& image, bool segmented) {
+std::string image_remarks(const v1::ReconstructResponse& response, bool segmented) {
+  const auto [least, most] = std::ranges::minmax(response.misfits());
+  std::string remarks = fmt::format(
+      "The misfit is {:.1f}% of the reference frame, and {}{:.1f}% of the change from it.\n",
+      100 * response.background().misfit(),
+      response.misfits_size() > 1 ? fmt::format("{:.1f}% to ", 100 * least) : "", 100 * most);
+  for (int frame = 0; segmented && frame < response.misfits_size(); ++frame) {
+    if (std::ranges::count(response.objects(), frame, &v1::ReconstructResponse::Object::frame) == 0)
+      remarks += fmt::format("No objects were found in frame {}.\n", frame + 1);
+  }
+  return remarks;
+}
+
+Figure conductivity_figure(const v1::Sketch& sketch, const Matrix& image, bool segmented,
+                           double misfit) {
   const Matrix signs = (image.array() == 1).select(-1, image / 2);
-  Figure figure = image_figure(sketch, segmented ? signs : image,
-                               segmented ? "Objects" : "Change in conductivity, S/m");
+  const char* objects = image.isZero(0) ? "No objects" : "Objects";
+  Figure figure =
+      image_figure(sketch, segmented ? signs : image,
+                   fmt::format("{} (misfit {:.1f}%)",
+                               segmented ? objects : "Change in conductivity, S/m", 100 * misfit));
   figure.map = Figure::Map::kDiverging;
   if (segmented) figure.classes = {"resistive", "background", "conductive"};
   return figure;
@@ -162,7 +179,8 @@ Output eit_image(Session& session, const Arguments& arguments) {
           R"({{"background": {}, "regularisation": [{}], "misfit": [{}], "objects": [{}]}})",
           background_json(response.background()), fmt::join(response.regularisations(), ", "),
           fmt::join(response.misfits(), ", "), fmt::join(objects, ", ")),
-      .arrays = {whole("values", images.values(), images.values_imag())}};
+      .arrays = {whole("values", images.values(), images.values_imag())},
+      .remarks = image_remarks(response, arguments.segment)};
   if (images.has_error_estimate())
     output.arrays.push_back(whole("error_estimate", images.error_estimate()));
   for (Output::Array& array : output.arrays) {
@@ -175,8 +193,9 @@ Output eit_image(Session& session, const Arguments& arguments) {
     std::ranges::move(bare_columns(Matrix::Map(part->data(), part->size() / pixels, pixels)),
                       std::back_inserter(output.columns));
   }
-  output.draw = [&session, first = Matrix(values.row(0)), segmented = arguments.segment] {
-    return conductivity_figure(sketch_of_setup(session), first, segmented);
+  output.draw = [&session, first = Matrix(values.row(0)), segmented = arguments.segment,
+                 misfit = response.misfits(0)] {
+    return conductivity_figure(sketch_of_setup(session), first, segmented, misfit);
   };
   return output;
 }

@@ -33,6 +33,8 @@ struct Output {
   std::vector<Column> columns;
   // For a picture; it may ask the server for more. Not every command has one.
   std::function<Figure()> draw;
+  // Lines for standard error, with what only JSON would otherwise tell.
+  std::string remarks;
 };
 
 enum class Format : std::uint8_t { kTable, kCsv, kJson, kNpy, kMat, kPng };

@@ -106,6 +106,7 @@ class Images:
     regularisations: list[float]
     misfits: list[float]
     objects: list[Message]
+    background: Background
 
 
 def _complex(message: Message) -> complex:
@@ -135,7 +136,16 @@ def _frames(array: Array) -> Fields:
     }
 
 
-def _images(reply: Message, shape: tuple[int, ...]) -> Images:
+def _background(fit: Message) -> Background:
+    return Background(
+        _complex(fit.conductivity),
+        fit.conductivity_error_estimate,
+        _complex(fit.contact_impedance),
+        fit.misfit,
+    )
+
+
+def _images(reply: Message, shape: tuple[int, ...], fit: Message) -> Images:
     errors = (
         array_of(reply.images.error_estimate).reshape(shape)
         if reply.images.HasField("error_estimate")
@@ -147,6 +157,7 @@ def _images(reply: Message, shape: tuple[int, ...]) -> Images:
         [*reply.regularisations],
         [*reply.misfits],
         [*reply.objects],
+        _background(fit),
     )
 
 
@@ -239,12 +250,7 @@ class Setup:
             medium,
             reference={"frames": self._frames(protocol, reference), **reading},
         )
-        return Background(
-            _complex(reply.conductivity),
-            reply.conductivity_error_estimate,
-            _complex(reply.contact_impedance),
-            reply.misfit,
-        )
+        return _background(reply)
 
     def image(
         self,
@@ -269,7 +275,7 @@ class Setup:
             **settings,
         )
         frames = _flat(protocol, data, len(self.description.electrodes)).shape[:-1]
-        return _images(reply, (*frames, pixels, pixels))
+        return _images(reply, (*frames, pixels, pixels), reply.background)
 
     def stream(
         self,
@@ -288,7 +294,7 @@ class Setup:
             "pixels": pixels,
             "regularisation": regularisation,
         }
-        self._ask("Reconstruct", protocol, medium, **first)
+        fit = self._ask("Reconstruct", protocol, medium, **first).background
         first["experiment"] = self._experiment(protocol, medium, None)
         request = METHODS["ReconstructStream"].request
         requests = (
@@ -296,7 +302,7 @@ class Setup:
             for i, frame in enumerate(frames)
         )
         for reply in self._connection._stream("ReconstructStream", requests):
-            yield _images(reply, (pixels, pixels))
+            yield _images(reply, (pixels, pixels), fit)
 
     def _frames(self, protocol: Protocol, values: ArrayLike) -> Fields:
         return _frames(_flat(protocol, values, len(self.description.electrodes)))

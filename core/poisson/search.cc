@@ -54,9 +54,12 @@ class Search {
 
   // Depth first, and the roughest quarter first.
   void descend(const Frame& frame) {
+    if (width_of(frame) < finest_ || height(frame.center) > width_of(frame) / std::numbers::sqrt2)
+      return;
     --splits_left_;
+    sight_new_corners(frame);
     std::array<std::pair<double, int>, 4> quarters;
-    for (int k = 0; k < 4; ++k) quarters[k] = {inspect(frame.quarter(k)), k};
+    for (int k = 0; k < 4; ++k) quarters[k] = {suspicion(frame.quarter(k)), k};
     std::ranges::sort(quarters, std::greater());
     for (const auto& [rough, k] : quarters) {
       if (rough > 0 && splits_left_ > 0) descend(frame.quarter(k));
@@ -64,15 +67,19 @@ class Search {
     if (width_of(frame) < kDeepEnough * limits_.spacing) splits_left_ = 0;
   }
 
-  // Takes a sighting, and returns how suspect the frame is.
-  double inspect(const Frame& frame) {
-    const double height = clear_of_boundary_ ? -kInfinity : domain_.nearest(frame.center).height;
-    const double width = width_of(frame);
-    const double value =
-        height < -domain_.resolution() ? source_(domain_.to_user(frame.center)) : kNaN;
-    if (std::abs(value) <= kLargestValue)
-      sightings_.push_back({.point = frame.center, .width = width, .value = value});
-    return width > finest_ && height < width / std::numbers::sqrt2 ? suspicion(frame) : 0;
+  // Corners, unlike centres, cannot all lie on one side of a line that crosses their box.
+  void sight_new_corners(const Frame& frame) {
+    for (const Point own : {Point(0, 0), Point(1, 0), Point(0, 1), Point(-1, 0), Point(0, -1)}) {
+      const Point point = frame.place(own);
+      if (height(point) >= -domain_.resolution()) continue;
+      const double value = source_(domain_.to_user(point));
+      if (std::abs(value) <= kLargestValue)
+        sightings_.push_back({.point = point, .width = width_of(frame) / 2, .value = value});
+    }
+  }
+
+  double height(Point point) const {
+    return clear_of_boundary_ ? -kInfinity : domain_.nearest(point).height;
   }
 
   const Domain& domain_;

@@ -9,7 +9,7 @@
 
 namespace dtn {
 
-// The source at the centre of a box in which it may not be smooth.
+// The source at a corner of a box in which it may not be smooth.
 struct Sighting {
   Point point;
   double width = 0;  // Of the box.

@@ -158,18 +158,22 @@ v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& r
 
   Selection selection(call, request);
   require_adaptive(selection, "a spectrum");
-  Answer answer = spectrum(selection.loaded().op, count, call.checkpoint);
-  while (!meets_aim(selection, spectrum_accuracy(answer, count))) {
-    const auto finer = finer_for_spectrum(selection, count);
+  v1::GetSpectrumResponse response;
+  double best = kInfinity;  // Rounding can leave a finer operator's estimates the larger.
+  while (true) {
+    const Answer answer = spectrum(selection.loaded().op, count, call.checkpoint);
+    if (const double accuracy = spectrum_accuracy(answer, count); accuracy < best) {
+      best = accuracy;
+      response.set_operator_name(selection.operator_name());
+      *response.mutable_eigenvalues() = write_field(answer);
+    }
+    const auto finer =
+        meets_aim(selection, best) ? std::nullopt : finer_for_spectrum(selection, count);
     if (!finer) break;
     selection.refine(*finer, fmt::format("{} eigenvalues need a finer operator", count));
-    answer = spectrum(selection.loaded().op, count, call.checkpoint);
   }
-  require_acceptable(selection.asked(), spectrum_accuracy(answer, count),
+  require_acceptable(selection.asked(), best,
                      [] { return "Ask for fewer eigenvalues, or for a looser tolerance"; });
-  v1::GetSpectrumResponse response;
-  response.set_operator_name(selection.operator_name());
-  *response.mutable_eigenvalues() = write_field(answer);
   return response;
 }
 

@@ -1,4 +1,7 @@
+#include <random>
+
 #include "core/poisson/formula_source.h"
+#include "core/poisson/search.h"
 #include "core/poisson/solve.h"
 #include "core/rbf/neurons.h"
 #include "core/rbf/trust_region.h"
@@ -6,6 +9,31 @@
 
 namespace dtn {
 namespace {
+
+TEST(Search, SightsEverySmallSourceNearItsOwnScale) {
+  const Domain disk({.outer = unit_circle()});
+  std::mt19937 random(3);
+  std::uniform_real_distribution share(0.0, 1.0);
+  for (int trial = 0; trial < 300; ++trial) {
+    for (const char* form : {"hypot({0}, {1}) < 1", "0 < {0} < 1 && 0 < {1} < 1",
+                             "exp(-{0}^2 - {1}^2)", "abs(hypot({0}, {1}) - 5) < 0.5"}) {
+      const double radius = 1 - std::pow(10, -2 * share(random));
+      const Point center = std::polar(radius, 2 * kPi * share(random));
+      const double width = std::pow(10, -3 - 6 * share(random));
+      const auto scaled = [&](char name, double from) {
+        return fmt::format("(({} - {}) / {})", name, from, width);
+      };
+      const Expression source(
+          fmt::format(fmt::runtime(form), scaled('x', center.real()), scaled('y', center.imag())));
+      double seen = 0;
+      for (const Sighting& one :
+           search_source(disk, source, {}, {.spacing = 0.01, .height = 1e-14, .reach = 0.1})) {
+        seen = std::max(seen, one.value * one.width / width);
+      }
+      EXPECT_GT(seen, 0.01) << source.text();
+    }
+  }
+}
 
 TEST(Published, UnitSquareUnderUniformLoad) {
   const auto domain = std::make_shared<const Domain>(Shape{.outer = box({0, 0}, {1, 1})});

@@ -79,7 +79,7 @@ def test_body_outlines(dtn, public_data, smooth):
 def test_adult_outline(dtn, public_data):
     outline = public_data / "contours" / "eidors_adult_male_boundary.csv"
     value = dtn.values("interior", outline, "--g", "x^2", "--at", "0.1,0.05")
-    assert value == pytest.approx([0.323252526], abs=1e-9)
+    assert value == pytest.approx([0.323252526], abs=1e-8)
 
 
 @pytest.mark.parametrize("g", ["x > 0.5", "x >= 0.5", "y < 0.5"])

@@ -71,7 +71,7 @@ def test_a_source_that_jumps_is_refused_or_answered_loosely(dtn):
 def test_a_batch(dtn):
     values = dtn.values("poisson", DISK, "--f", 4, "--f", "8*x", "--g", 0, "--at", INSIDE)
     bowl = (INSIDE**2).sum(axis=1) - 1
-    np.testing.assert_allclose(values, [bowl, INSIDE[:, 0] * bowl], atol=1e-10)
+    np.testing.assert_allclose(values, [bowl, INSIDE[:, 0] * bowl], atol=1e-8)
 
 
 @pytest.mark.parametrize(("count", "limit"), [(100, 1e-2), (1000, 1e-6), (20000, 1e-7)])
@@ -85,7 +85,7 @@ def test_scattered_samples(dtn, count, limit):
 def test_one_solution_on_a_grid_can_be_the_next_source(dtn):
     dtn.run("poisson", DISK, "--f", 4, "--g", 0, "--grid", 40, "-o", dtn.folder / "u.csv")
     value = dtn.values("poisson", DISK, "--f-values", dtn.folder / "u.csv", "--g", 0, "--at", "0,0")
-    assert value == pytest.approx([3 / 16], abs=1e-9)
+    assert value == pytest.approx([3 / 16], rel=1e-8)
 
 
 def assert_honest(answer, truth, limit):

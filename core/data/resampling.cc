@@ -37,6 +37,22 @@ class Cells {
         values_(values),
         allowed_(tolerance * column_sizes(values)) {}
 
+  // Those that the nodes stand for. Both arguments list indices along each loop.
+  std::vector<Cell> first(std::span<const std::vector<int>> samples,
+                          std::span<const std::vector<int>> nodes) const {
+    std::vector<Cell> cells;
+    for (int index = 0; const Loop& loop : domain_.loops()) {
+      const double width = kNodesPerCell * loop.length() / static_cast<double>(nodes[index].size());
+      for (const Side& side : sides_of(loop)) {
+        const int count = 1 + static_cast<int>((side.end - side.begin) / width);
+        for (int k = 0; k < count; ++k)
+          cells.push_back(part({index, side.begin, side.end, samples[index]}, k, count));
+      }
+      ++index;
+    }
+    return cells;
+  }
+
   Cell part(const Cell& cell, int index, int count) const {
     Cell result{.loop = cell.loop,
                 .begin = std::lerp(cell.begin, cell.end, 1.0 * index / count),
@@ -91,19 +107,11 @@ std::vector<Place> nodes_to_carry(const Domain& domain, const Interpolation& sam
   const auto node_orders = order_along_loops(domain, nodes);
   std::vector<Place> result;
   std::vector<Cell> lively;
-  for (int loop = 0; loop < std::ssize(domain.loops()); ++loop) {
-    const double density =
-        static_cast<double>(node_orders[loop].size()) / domain.loops()[loop].length();
-    for (const Side& side : sides_of(domain.loops()[loop])) {
-      const int count = 1 + static_cast<int>((side.end - side.begin) * density / kNodesPerCell);
-      for (int k = 0; k < count; ++k) {
-        const Cell cell = cells.part({loop, side.begin, side.end, sample_orders[loop]}, k, count);
-        if (cells.lively(cell)) {
-          lively.push_back(cell);
-        } else {
-          for (const int node : on(cell, node_orders[loop], nodes)) result.push_back(nodes[node]);
-        }
-      }
+  for (const Cell& cell : cells.first(sample_orders, node_orders)) {
+    if (cells.lively(cell)) {
+      lively.push_back(cell);
+    } else {
+      for (const int node : on(cell, node_orders[cell.loop], nodes)) result.push_back(nodes[node]);
     }
   }
   const auto can_split = [&] { return result.size() + lively.size() * 2 * kNodesPerCell <= most; };

@@ -76,6 +76,7 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
   Fit result{.strengths = std::move(strengths), .quality = std::move(quality)};
   const std::vector<Index> unchecked = crowded(samples.nodes());
   std::vector<Place> places;
+  places.reserve(unchecked.size());
   for (const Index i : unchecked) places.push_back(samples.nodes()[i]);
   recheck(result, 0, places, values(unchecked, Eigen::all));
   return result;

@@ -61,6 +61,7 @@ Effect interior_effect(const RbfNetwork& network, const MixedProblem& problem,
   }
 
   std::vector<double> depths;
+  depths.reserve(points.size());
   for (const Point point : points) depths.push_back(-region.domain().nearest(point).height);
   Effect effect{.total = charges.sum()};
   for (std::size_t i = 0; i < count; i += 3) {

@@ -16,6 +16,7 @@ dtn_add_tests(core_tests SOURCES
   core/data_test.cc
   core/expression_test.cc
   core/geometry_test.cc
+  core/imaging_test.cc
   core/laplace_test.cc
   core/network_test.cc
   core/poisson_test.cc)

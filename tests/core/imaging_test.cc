@@ -1,0 +1,185 @@
+#include <random>
+
+#include "core/eit/boundary_model.h"
+#include "core/eit/training.h"
+#include "core/imaging/blob_model.h"
+#include "core/imaging/difference.h"
+#include "tests/core/support.h"
+
+namespace dtn {
+namespace {
+
+constexpr int kElectrodes = 16;
+constexpr double kTolerance = 1e-6;
+
+std::shared_ptr<const Body> tank() {
+  static const auto body = [] {
+    const auto domain = std::make_shared<const Domain>(Shape{unit_circle()});
+    const auto electrodes =
+        place_electrodes(*domain, even_electrodes(*domain, kElectrodes, 0.1, {}, false));
+    return std::make_shared<const Body>(
+        domain, electrodes, 1,
+        train_body(domain, electrodes, 1, even_nodes(*domain, 256), kTolerance).model);
+  }();
+  return body;
+}
+
+Blob disk(Point center, double radius, double contrast) {
+  Blob blob{.center = center, .contrast = contrast};
+  blob.terms[0] = std::log(radius);
+  return blob;
+}
+
+class Tank : public testing::Test {
+ protected:
+  Protocol scan(const PairScan& settings) const {
+    Protocol protocol = Protocol::of_pairs(settings, kElectrodes);
+    protocol.ground(model->electrodes());
+    return protocol;
+  }
+
+  ComplexVector frame(const Protocol& protocol, Complex conductivity, Complex impedance,
+                      const std::optional<Blob>& object = {}) const {
+    Medium medium{.zeta = ComplexVector::Constant(kElectrodes, conductivity * impedance)};
+    if (object) {
+      const Curve outline = object->curve(model->domain());
+      medium.inclusions = std::make_shared<Inclusions>(model->domain(), std::span(&outline, 1),
+                                                       model->electrodes());
+      medium.contrasts = ComplexVector::Constant(1, object->contrast);
+    }
+    return protocol.read(model->solve(medium, kTolerance)->transfer()) / conductivity;
+  }
+
+  Background fit(const Protocol& protocol, const ComplexVector& values,
+                 std::optional<Complex> impedance = {}) const {
+    BackgroundTask task{.grounded = protocol, .frame = values, .tolerance = kTolerance};
+    if (impedance) task.impedances = ComplexVector::Constant(kElectrodes, *impedance);
+    return fit_background(*model, task);
+  }
+
+  // For frames of the adjacent protocol, against water of 2 S/m.
+  DifferenceImager imager() const {
+    const ComplexVector water = frame(adjacent, 2, 0);
+    const auto background = std::make_shared<Background>(fit(adjacent, water));
+    return {model->domain(), background,
+            BumpJacobian(model->domain(), *background->solution, adjacent),
+            shared_readings(*background, water)};
+  }
+
+  std::unique_ptr<ForwardModel> model = boundary_model(tank());
+  Protocol adjacent = scan({});
+  Protocol driven = scan({.keep_driven = true});
+};
+
+TEST_F(Tank, AFitConvergesWhereTheContactsDominate) {
+  for (const Complex impedance : {Complex(1e-3), Complex(50), Complex(20, -10)}) {
+    const Complex conductivity(0.4, 0.1);
+    const Background found = fit(driven, frame(driven, conductivity, impedance), impedance);
+    EXPECT_LT(std::abs(found.conductivity - conductivity), 1e-6);
+    EXPECT_LT(std::abs(found.conductivity - conductivity), found.conductivity_error());
+  }
+}
+
+TEST_F(Tank, AFitFindsTheContactImpedance) {
+  for (const double impedance : {1e-3, 0.1, 100.0}) {
+    const Background found = fit(driven, frame(driven, 0.4, impedance));
+    EXPECT_NEAR(found.conductivity.real(), 0.4, 1e-6);
+    EXPECT_NEAR(found.zeta[0].real() / (0.4 * impedance), 1, 1e-4);
+  }
+}
+
+// The worst case: an error of the frame that looks like one of the conductivity.
+TEST_F(Tank, TheEstimateGrowsAsTheContactsHideTheBulk) {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  const ComplexVector exact = frame(driven, 0.4, 10);
+  const ComplexVector noise = Vector::NullaryExpr(exact.size(), [&] { return normal(random); });
+  const ComplexVector bias = frame(driven, 0.4, 0).normalized();
+  const Background found =
+      fit(driven, exact + 1e-4 * exact.norm() * (noise.normalized() + bias / 2), 10);
+  const double error = std::abs(found.conductivity - 0.4);
+  EXPECT_LT(error, found.conductivity_error());
+  EXPECT_GT(error, found.conductivity_error() / 5);
+}
+
+TEST_F(Tank, AFitNamesTheOrderOfItsFrame) {
+  const ComplexVector rotated =
+      frame(scan({.drive_step = 3, .measure_step = 3, .rotate = true}), 1, 0);
+  EXPECT_THAT([&] { fit(adjacent, rotated); }, fails_with("--protocol skip-2 --rotate"));
+  EXPECT_THAT([&] { fit(adjacent, 0 * rotated); }, fails_with("all zero"));
+}
+
+TEST_F(Tank, WhiteningIsBlindToContactDrifts) {
+  const Vector before = frame(driven, 1, 0.01).real();
+  const Whitening whitening(driven, before, before);
+  const ComplexVector drift = Vector::LinSpaced(kElectrodes, -1, 2);
+  const Vector drops = driven.read(ComplexMatrix(drift.asDiagonal())).real();
+  EXPECT_LT(whitening(drops).norm(), 1e-12 * whitening(before).norm());
+  EXPECT_EQ(whitening.freedom(), driven.size() - kElectrodes);
+}
+
+TEST_F(Tank, GatheringIsTheTransposeOfPainting) {
+  const Canvas canvas(model->domain(), 20);
+  const Vector image = Eigen::ArrayXd::LinSpaced(400, 0, 300).sin();
+  const Vector gathered = canvas.gather(image);
+  const Vector weights = Eigen::ArrayXd::LinSpaced(gathered.size(), 0, 500).cos();
+  EXPECT_NEAR(canvas.paint(weights).dot(image), weights.dot(gathered), 1e-10);
+}
+
+TEST_F(Tank, TheShapeJacobianAgreesWithDifferences) {
+  const auto water = model->solve({.zeta = ComplexVector::Zero(kElectrodes)}, kTolerance);
+  const Vector readings = adjacent.read(water->transfer()).real();
+  const Whitening whitening(adjacent, readings, readings);
+  BlobModel blob_model(*model, *water, adjacent, whitening);
+  std::vector blobs{disk({0.4, 0.2}, 0.25, 0.8), disk({-0.4, -0.3}, 0.2, -0.6)};
+  blobs[0].terms.segment<4>(3) << 0.15, -0.1, 0.05, 0.03;
+  const Matrix jacobian = blob_model.jacobian(blobs);
+
+  const auto change_at = [&](Index column, double step) {
+    std::vector moved = blobs;
+    Blob& blob = moved[column / BlobModel::kParameters];
+    const Index parameter = column % BlobModel::kParameters;
+    if (parameter == Blob::kTerms) {
+      blob.contrast += step;
+    } else if (parameter == 1 || parameter == 2) {
+      blob.center += step * std::exp(blob.terms[0]) * (parameter == 1 ? Point(1, 0) : Point(0, 1));
+    } else {
+      blob.terms[parameter] += step;
+    }
+    return blob_model.change(moved);
+  };
+  // The model solves to 1e-2.
+  for (Index column = 0; column < jacobian.cols(); ++column) {
+    const Vector difference = (change_at(column, 0.01) - change_at(column, -0.01)) / 0.02;
+    const double growth = jacobian.col(column - column % BlobModel::kParameters).norm();
+    EXPECT_LT((jacobian.col(column) - difference).norm(), 0.02 * difference.norm() + 2e-3 * growth)
+        << "column " << column;
+  }
+}
+
+// A small disk acts as a dipole: in a linear image, as a change of -2 β σ over its area.
+TEST_F(Tank, ALinearImageHasAWeakObjectsPlaceAndStrength) {
+  const Blob object = disk({0.3, -0.4}, 0.2, 0.05);
+  const DifferenceImager water = imager();
+  const Image image =
+      water.image(water.normalised(frame(adjacent, 2, 0, object)), Canvas(model->domain(), 50));
+  const Vector values = image.values.array().isNaN().select(0, image.values);
+  Index lowest = 0;
+  values.minCoeff(&lowest);
+  EXPECT_LT(length(pixel_centers(model->domain(), 50)[lowest] - object.center), 0.06);
+  EXPECT_NEAR(values.sum() * 0.04 * 0.04 / (-2 * 0.05 * 2 * kPi * 0.2 * 0.2), 1, 0.1);
+  EXPECT_LT(image.misfit, 0.02);
+}
+
+TEST_F(Tank, SegmentationRecoversAnObjectAndInventsNone) {
+  const Blob object = disk({-0.35, 0.25}, 0.25, 0.95);
+  const DifferenceImager water = imager();
+  const Segmentation found = water.segment(water.normalised(frame(adjacent, 2, 0, object)), *model);
+  ASSERT_EQ(found.blobs.size(), 1);
+  EXPECT_LT(length(found.blobs[0].center - object.center), 0.01);
+  EXPECT_NEAR(std::exp(found.blobs[0].terms[0]), 0.25, 0.01);
+  EXPECT_TRUE(water.segment(water.normalised(frame(adjacent, 2.1, 0)), *model).blobs.empty());
+}
+
+}  // namespace
+}  // namespace dtn

@@ -13,12 +13,19 @@ constexpr double kNudge = 1e-3;
 constexpr double kSettled = 1e-9;
 constexpr double kSettledShare = 1e-4;
 
+// Over the frame's norm. `unit` has the model's readings at unit conductivity.
+ComplexVector residual_of(const Measurements& measured, const ComplexVector& unit,
+                          Complex conductivity) {
+  return (unit / conductivity - measured.with_signs(measured.values, unit)) /
+         measured.values.norm();
+}
+
 struct Trial {
   Complex conductivity;
   ComplexVector zeta;
   std::shared_ptr<const ForwardSolution> solution;
-  ComplexVector residual;  // Over the frame's norm.
-  double slope = 0;        // The norm of its derivative by the logarithm of what was varied.
+  ComplexVector residual;
+  double slope = 0;  // The norm of its derivative by the logarithm of what was varied.
 
   double misfit() const { return residual.norm(); }
 };
@@ -59,12 +66,12 @@ class Fitter {
     medium.zeta = zeta;
     auto solution = model_.solve(medium, task_.tolerance);
     const ComplexVector unit = measured_.modelled(solution->transfer());
-    const ComplexVector values = measured_.with_signs(measured_.values, unit);
-    if (!conductivity) conductivity = unit.squaredNorm() / unit.dot(values);
+    if (!conductivity)
+      conductivity = unit.squaredNorm() / unit.dot(measured_.with_signs(measured_.values, unit));
     return {.conductivity = *conductivity,
             .zeta = zeta,
             .solution = std::move(solution),
-            .residual = (unit / *conductivity - values) / values.norm()};
+            .residual = residual_of(measured_, unit, *conductivity)};
   }
 
   Trial with_known_impedances(const Trial& ideal) const {
@@ -93,20 +100,20 @@ class Fitter {
 
 void require_explained(const Background& background, const BackgroundTask& task) {
   const bool determined = background.conductivity.real() > 0 &&
-                          background.misfit + kSettled < 10 * background.sensitivity;
+                          background.misfit() + kSettled < 10 * background.sensitivity;
   if (!task.conductivity && !determined) {
     throw Error(Fault::kData,
                 "the reference frame does not determine a positive conductivity, since the contact "
                 "impedances account for all of it; {}",
                 task.impedances ? "check them and their units" : "give those in the setup");
   }
-  if (!(background.misfit <= kWorstMisfit)) {
+  if (!(background.misfit() <= kWorstMisfit)) {
     throw Error(
         Fault::kData,
         "the setup's conductivity or contact impedance leaves {:.0f}% of the reference frame "
         "unexplained; check the units and the protocol's current, or leave them out to have "
         "them fitted",
-        100 * background.misfit);
+        100 * background.misfit());
   }
 }
 
@@ -117,8 +124,13 @@ Phasors Background::readings() const {
           measured.protocol.read_errors(solution->transfer_errors()) / std::abs(conductivity)};
 }
 
+double Background::misfit() const {
+  const ComplexVector unit = measured.modelled(solution->transfer());
+  return residual_of(measured, unit, conductivity).norm();
+}
+
 double Background::conductivity_error() const {
-  const double unexplained = misfit + readings().errors.norm() / measured.values.norm();
+  const double unexplained = misfit() + readings().errors.norm() / measured.values.norm();
   return std::abs(conductivity) * unexplained / sensitivity;
 }
 
@@ -161,7 +173,6 @@ Background fit_background(ForwardModel& model, const BackgroundTask& task) {
                         .conductivity = fit.conductivity,
                         .zeta = fit.zeta,
                         .solution = fit.solution,
-                        .misfit = fit.misfit(),
                         .sensitivity = sensitivity};
   require_explained(background, task);
   return background;

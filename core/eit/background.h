@@ -13,8 +13,8 @@ struct BackgroundTask {
   const Protocol& grounded;
   ComplexVector frame;
   bool magnitudes = false;
-  Medium medium;  // Its ζ is ignored.
-  double tolerance = 0;
+  Medium medium;         // Its ζ is ignored.
+  double tolerance = 0;  // Of each trial's solution.
   // If these are known; each times the conductivity is an electrode's ζ. Otherwise ζ is real, and
   // the same for all.
   std::optional<Complex> conductivity;
@@ -26,13 +26,14 @@ struct Background {
   Complex conductivity;
   ComplexVector zeta;
   std::shared_ptr<const ForwardSolution> solution;
-  double misfit = 0;  // The norm of what the model leaves, relative to the frame's.
   // How far the readings move with ln σ, relative to the frame's norm, in ways that a fitted
   // contact impedance cannot undo.
   double sensitivity = 1;
 
   // The model's, at that conductivity.
   Phasors readings() const;
+  // The norm of what those leave, relative to the frame's.
+  double misfit() const;
   // As if all the misfit, and all the solution's error, came from the conductivity.
   double conductivity_error() const;
   // Throws unless another frame, of all the protocol's readings, is in the order of this one.

@@ -227,7 +227,8 @@ ComplexMatrix Protocol::without_padding(ComplexMatrix frames) const {
     throw Error(
         Fault::kData,
         "in a frame of {} values this protocol has value {} on a driven electrode, but it is "
-        "neither zero nor NaN; check the protocol and whether to rotate it, or keep the driven "
+        "neither zero nor NaN; check the protocol's order, with and without --rotate, or keep the "
+        "driven "
         "measurements",
         frames.rows(), i + 1);
   }

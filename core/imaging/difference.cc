@@ -49,8 +49,9 @@ LinearImager::Estimate DifferenceImager::estimate(const Vector& change,
 }
 
 bool DifferenceImager::is_implausible(const ComplexVector& values) const {
-  if (reference_.dot(values).real() <= 0) return true;
-  return rejected(values, reference_).norm() > kLargeChange * values.norm() &&
+  const Complex cosine = reference_.dot(values) / (reference_.norm() * values.norm());
+  if (!(cosine.real() > 0)) return true;
+  return 1 - std::norm(cosine) > kLargeChange * kLargeChange &&
          estimate((values - reference_).real(), {}).misfit > kLargeMisfit;
 }
 

@@ -31,7 +31,8 @@ BackgroundTask read_reference(const Experiment& experiment, const v1::Reference&
           .frame = mean_frame(given, frames, dropped) / experiment.volts(),
           .magnitudes = message.magnitudes(),
           .medium = experiment.medium({}),
-          .tolerance = experiment.aim(),
+          .tolerance =
+              experiment.recipe().options.has_tolerance() ? experiment.aim() : kWorstAcceptable,
           .impedances = experiment.materials().impedances};
 }
 
@@ -57,7 +58,7 @@ v1::FitBackgroundResponse write_background(const Experiment& experiment,
   response.set_conductivity_error_estimate(background.conductivity_error());
   *response.mutable_contact_impedance() =
       write_complex(background.zeta.mean() * experiment.units().length / background.conductivity);
-  response.set_misfit(background.misfit);
+  response.set_misfit(background.misfit());
   response.set_measurements(static_cast<int>(background.measured.kept.size()));
   return response;
 }

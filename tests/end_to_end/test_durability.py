@@ -117,6 +117,17 @@ def test_sigterm_finishes_calls_and_requeues_jobs(dtn):
         wait_for_state(Client(idle.address), job, "QUEUED")
 
 
+def test_a_backup_is_whole_while_a_job_runs(dtn, client, tmp_path_factory):
+    client.register_domain(L_SHAPE, "kept")
+    wait_for_state(client, client.train(DISK, **ENDLESS).name, "RUNNING")
+    copy = tmp_path_factory.mktemp("backup")
+    (copy / "data").mkdir()
+    with contextlib.closing(sqlite3.connect(dtn.folder / "data" / "dtn.sqlite3")) as store:
+        store.execute("VACUUM INTO ?", [str(copy / "data" / "dtn.sqlite3")])
+    with Service(copy, "--workers", 0) as restored, Client(restored.address) as other:
+        assert other.get("domains/kept").name == client.get("domains/kept").name
+
+
 def test_a_large_reply_does_not_hold_up_a_stop(tmp_path):
     """A write that has blocked leaves gRPC with a poller that sleeps for 10 s."""
     with Service(tmp_path, address=f"unix:{tmp_path}/socket") as dtn, Client(dtn.address) as client:

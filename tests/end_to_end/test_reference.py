@@ -1,5 +1,7 @@
 """Frames in the wrong order, fits of the background, and points that files have rounded."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from service import DISK
@@ -122,12 +124,20 @@ def test_contacts_that_exceed_the_frame_fit_no_conductivity(client):
         tank.fit(protocol, measure(tank, protocol), Medium(contact_impedance=10))
 
 
-def test_a_tolerance_binds_fits_and_images(dtn, client):
-    frame = measure(client.setup(TANK), ADJACENT)
-    query = [TANK, "--protocol", "adjacent", "--reference", frame, "--tol"]
-    for command in (["fit"], ["image", "--data", frame]):
-        dtn.run("eit", *command, *query, 1e-4)
-        assert "tolerance" in dtn.error("eit", *command, *query, 1e-11)
+def test_a_tolerance_binds_fits_and_images(client):
+    tank = client.setup(TANK)
+    frame = measure(tank, ADJACENT)
+    for ask in (partial(tank.fit, ADJACENT, frame), partial(tank.image, ADJACENT, frame, frame)):
+        ask(tolerance=1e-4)
+        with pytest.raises(Error, match="tolerance"):
+            ask(tolerance=1e-11)
+
+
+def test_a_fit_around_a_corner_is_within_its_estimate(client):
+    wedge = {"polygon": [[0.1, 0.1], [0.6, 0.2], [0.3, 0.55]], "conductivity": 0}
+    tank = client.setup(TANK)
+    fit = tank.fit(ADJACENT, measure(tank, ADJACENT, wedge, noise=0), Medium(inclusions=[wedge]))
+    assert abs(fit.conductivity - 0.5) <= fit.conductivity_error_estimate < 1e-4
 
 
 @pytest.mark.parametrize(

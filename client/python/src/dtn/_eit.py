@@ -241,13 +241,20 @@ class Setup:
         )
 
     def fit(
-        self, protocol: Protocol, reference: ArrayLike, medium: Medium | None = None, **reading: Any
+        self,
+        protocol: Protocol,
+        reference: ArrayLike,
+        medium: Medium | None = None,
+        *,
+        tolerance: float | None = None,
+        **reading: Any,
     ) -> Background:
         """`reading` may hold dropped_electrodes and magnitudes."""
         reply = self._ask(
             "FitBackground",
             protocol,
             medium,
+            tolerance,
             reference={"frames": self._frames(protocol, reference), **reading},
         )
         return _background(reply)
@@ -262,6 +269,7 @@ class Setup:
         pixels: int = 64,
         segment: bool = False,
         regularisation: float | None = None,
+        tolerance: float | None = None,
         **reading: Any,
     ) -> Images:
         """Images one frame, or a row of frames. `reading` is as for `fit`."""
@@ -270,6 +278,7 @@ class Setup:
             "Reconstruct",
             protocol,
             medium,
+            tolerance,
             frames=self._frames(protocol, data),
             reference={"frames": self._frames(protocol, reference), **reading},
             **settings,
@@ -286,6 +295,7 @@ class Setup:
         *,
         pixels: int = 64,
         regularisation: float | None = None,
+        tolerance: float | None = None,
         **reading: Any,
     ) -> Iterator[Images]:
         """Images single frames as they come."""
@@ -294,8 +304,8 @@ class Setup:
             "pixels": pixels,
             "regularisation": regularisation,
         }
-        fit = self._ask("Reconstruct", protocol, medium, **first).background
-        first["experiment"] = self._experiment(protocol, medium, None)
+        fit = self._ask("Reconstruct", protocol, medium, tolerance, **first).background
+        first["experiment"] = self._experiment(protocol, medium, tolerance)
         request = METHODS["ReconstructStream"].request
         requests = (
             request(frames=self._frames(protocol, frame), **({} if i else first))

@@ -16,12 +16,15 @@ Failure missing(const std::string& path) {
 
 }  // namespace
 
+void Attachments::count(std::size_t size) const {
+  bytes_read_ += size;
+  if (bytes_read_ > kMaxBytes) throw Failure("the files pass the limit of {} MiB", kMaxBytes >> 20);
+}
+
 std::string Attachments::bytes(const std::string& path) const {
   const auto found = document_.files().find(path);
   if (found == document_.files().end()) throw missing(path);
-  bytes_read_ += found->second.size();
-  if (bytes_read_ > kMaxBytes)
-    throw Failure("with {}, the files pass the limit of {} MiB", excerpt(path), kMaxBytes >> 20);
+  count(found->second.size());
   return found->second;
 }
 
@@ -29,6 +32,7 @@ std::vector<std::string> Attachments::mat_variables(const std::string& path) con
   const std::string prefix = path + ':';
   std::vector<std::string> names;
   for (const auto& file : document_.files()) {
+    count(file.first.size());
     if (file.first.starts_with(prefix)) names.push_back(file.first.substr(prefix.size()));
   }
   if (names.empty()) throw missing(path);

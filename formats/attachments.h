@@ -16,8 +16,10 @@ class Attachments : public Folder {
   Table mat_array(const std::string& path, const std::string& name) const override;
 
  private:
-  const v1::Document& document_;
   // A file counts each time that it is read, so that naming one often cannot multiply the work.
+  void count(std::size_t size) const;
+
+  const v1::Document& document_;
   mutable std::size_t bytes_read_ = 0;
 };
 

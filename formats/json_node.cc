@@ -16,6 +16,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr int kMaxDepth = 16;
+constexpr std::size_t kLongestKey = 64;
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -102,10 +103,11 @@ JsonNode JsonNode::read(const Folder& folder, const std::string& path) {
   try {
     Guard guard(path);
     Json::sax_parse(text, &guard);
-    return {std::make_shared<Json>(Json::parse(text)), path, ""};
+    return {std::make_shared<Json>(Json::parse(text)), std::make_shared<std::string>(path), ""};
   } catch (const Json::exception& error) {
-    const std::string_view what = error.what();
-    throw Failure("{} is not valid JSON: {}", path, what.substr(what.find(' ') + 1, 200));
+    // The message quotes the file, which need not be UTF-8.
+    const std::string what = error.what();
+    throw Failure("{} is not valid JSON: {:?}", path, what.substr(what.find(' ') + 1, 200));
   }
 }
 
@@ -145,7 +147,7 @@ void JsonNode::allow_keys(const std::vector<std::string_view>& known) const {
   require(is_object(), "an object");
   for (const auto& item : value_->items()) {
     if (std::ranges::count(known, item.key()) > 0) continue;
-    const std::string typed = absl::AsciiStrToLower(item.key().substr(0, 64));
+    const std::string typed = absl::AsciiStrToLower(item.key().substr(0, kLongestKey));
     const std::string_view nearest = std::ranges::min(
         known, {}, [&](std::string_view key) { return edit_distance(typed, key); });
     throw failure(fmt::format("unknown key {}; did you mean \"{}\"? The keys here are {}",
@@ -157,8 +159,9 @@ std::optional<JsonNode> JsonNode::find(std::string_view key) const {
   require(is_object(), "an object");
   const auto found = value_->find(key);
   if (found == value_->end() || found->is_null()) return std::nullopt;
-  return JsonNode({value_, &*found}, file_,
-                  fmt::format("{}{}{}", place_, place_.empty() ? "" : ".", key));
+  return JsonNode(
+      {value_, &*found}, file_,
+      fmt::format("{}{}{}", place_, place_.empty() ? "" : ".", key.substr(0, kLongestKey)));
 }
 
 JsonNode JsonNode::at(std::string_view key) const {
@@ -175,9 +178,9 @@ std::vector<std::string> JsonNode::keys_of_lists() const {
   return keys;
 }
 
-std::string JsonNode::path() const { return std::filesystem::path(file_).parent_path() / text(); }
+std::string JsonNode::path() const { return std::filesystem::path(*file_).parent_path() / text(); }
 
-std::string JsonNode::place() const { return place_.empty() ? file_ : file_ + ", at " + place_; }
+std::string JsonNode::place() const { return place_.empty() ? *file_ : *file_ + ", at " + place_; }
 
 Failure JsonNode::failure(std::string_view what) const { return Failure("{}: {}", place(), what); }
 

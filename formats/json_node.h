@@ -43,12 +43,13 @@ class JsonNode {
   Failure failure(std::string_view what) const;
 
  private:
-  JsonNode(std::shared_ptr<const nlohmann::json> value, std::string file, std::string place)
+  JsonNode(std::shared_ptr<const nlohmann::json> value, std::shared_ptr<const std::string> file,
+           std::string place)
       : value_(std::move(value)), file_(std::move(file)), place_(std::move(place)) {}
   void require(bool holds, std::string_view kind) const;
 
   std::shared_ptr<const nlohmann::json> value_;
-  std::string file_;
+  std::shared_ptr<const std::string> file_;
   std::string place_;
 };
 

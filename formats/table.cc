@@ -7,7 +7,8 @@
 namespace dtn::formats {
 
 bool is_called(const std::string& title, std::string_view name) {
-  return absl::AsciiStrToLower(title).starts_with(name) && !absl::ascii_isalnum(title[name.size()]);
+  return absl::AsciiStrToLower(title.substr(0, name.size())) == name &&
+         !absl::ascii_isalnum(title[name.size()]);
 }
 
 std::optional<Index> Table::find(std::string_view name) const {

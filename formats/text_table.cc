@@ -18,7 +18,7 @@ namespace {
 
 constexpr double kMissing = std::numeric_limits<double>::quiet_NaN();
 constexpr char kSpaces = ' ';
-constexpr std::ptrdiff_t kMostTitles = 200;
+constexpr std::size_t kLongestName = 200;
 
 using Cells = std::vector<std::string>;
 
@@ -191,7 +191,7 @@ class Parser {
         cells = with_remarks_joined(cells);
       if (!first->comment && numeric > 0 &&
           (cells.size() == width || numeric == std::ssize(cells))) {
-        if (numeric == std::ssize(cells) || !header_follows(first)) break;
+        if (numeric == std::ssize(cells) || !header_follows(first + 1)) break;
       } else if (numeric == 0 && cells.size() == width) {
         take_names(std::move(cells));
         continue;
@@ -212,22 +212,25 @@ class Parser {
     }
     for (std::size_t column = 0; const std::string& unit : cells) {
       std::string& name = table_.names[column++];
-      if (!name.empty() && !words_of(unit).empty())
+      if (!name.empty() && name.size() < kLongestName && !words_of(unit).empty())
         name += is_remark(unit) ? ' ' + unit : " (" + unit + ')';
     }
   }
 
   // Tells a title such as "Scan,2024" from a row of data with a label or a typing mistake.
-  bool header_follows(std::vector<Line>::const_iterator line) const {
-    const auto end = line + std::min(kMostTitles, lines_.end() - line);
-    for (++line; line != end; ++line) {
+  bool header_follows(std::vector<Line>::const_iterator line) {
+    if (!table_.names.empty()) return false;
+    for (; line != lines_.end() && line->number > text_line_; ++line) {
       const Cells cells = cells_of(*line);
       if (line->comment) continue;
-      if (count_numbers(cells) == 0) return table_.names.empty();
+      if (count_numbers(cells) == 0) {
+        text_line_ = line->number;
+        return true;
+      }
       if (std::ranges::all_of(cells, [](auto& cell) { return cell_number(cell).has_value(); }))
-        break;
+        return false;
     }
-    return false;
+    return line != lines_.end();
   }
 
   void add_row(const Line& line, std::size_t width, std::vector<double>& numbers) {
@@ -249,6 +252,7 @@ class Parser {
             column, fmt::format("line {}: {} is not a number", line.number, excerpt(cell)));
       }
       ++column;
+      if (!cell.empty()) filled_width_ = std::max(filled_width_, column);
     }
     table_.commas_may_be_decimal &=
         line.text.find_first_of(". ") == std::string::npos && is_digits(cells.back().substr(0, 1));
@@ -274,26 +278,17 @@ class Parser {
   // A delimiter at the end of each row leaves a column with no name and no numbers.
   void drop_unused_columns() {
     Index width = table_.numbers.cols();
-    while (width > 1 && table_.numbers.col(width - 1).array().isNaN().all() &&
-           !table_.flaws.contains(width - 1) && ends_with_delimiter(width - 1)) {
+    while (width > filled_width_ && (table_.names.empty() || table_.names[width - 1].empty()))
       --width;
-    }
     table_.numbers.conservativeResize(Eigen::NoChange, width);
     if (!table_.names.empty()) table_.names.resize(width);
-  }
-
-  bool ends_with_delimiter(Index column) const {
-    if (!table_.names.empty()) return table_.names[column].empty();
-    return std::ranges::all_of(lines_, [&](const Line& line) {
-      const Cells cells = cells_of(line);
-      return line.number < table_.lines.front() || column >= std::ssize(cells) ||
-             cells[column].empty();
-    });
   }
 
   std::vector<Line> lines_;
   char delimiter_;
   Table table_;
+  int text_line_ = 0;  // The last row of pure text that was found ahead.
+  Index filled_width_ = 1;
   int point_line_ = 0;
   int comma_line_ = 0;
   bool surely_decimal_ = false;

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/geometry/canonical.h"
+#include "formats/units.h"
 #include "server/api_error.h"
 #include "server/wire/names.h"
 #include "server/wire/shape.h"
@@ -9,18 +10,11 @@
 namespace dtn::server {
 namespace {
 
-using UnitTable = std::initializer_list<std::pair<std::string_view, double>>;
-
-double unit_size(const std::string& given, std::string_view quantity, UnitTable table) {
-  if (given.empty()) return 1;
-  std::string known;
-  for (const auto& [name, size] : table) {
-    if (name == given || (name.starts_with('u') && given == fmt::format("µ{}", name.substr(1))))
-      return size;
-    known += fmt::format("{}{}", known.empty() ? "" : ", ", name);
-  }
-  throw ApiError(v1::REASON_BAD_REQUEST, "the unit of {} is {}; use one of {}", quantity,
-                 in_quotes(given), known);
+double unit_size(const std::string& name, formats::Quantity quantity, std::string_view examples) {
+  if (name.empty()) return 1;
+  const std::optional<formats::Unit> unit = formats::unit_called(name);
+  if (unit && unit->quantity == quantity) return unit->size;
+  throw ApiError(v1::REASON_BAD_REQUEST, "{} is no unit of {}", in_quotes(name), examples);
 }
 
 ComplexVector read_impedances(const v1::Medium& medium, int electrodes) {
@@ -71,10 +65,10 @@ v1::Complex write_complex(Complex number) {
 }
 
 UnitSizes read_units(const v1::Units& units) {
-  return {.length = unit_size(units.length(), "length",
-                              {{"m", 1}, {"cm", 1e-2}, {"mm", 1e-3}, {"um", 1e-6}, {"in", 0.0254}}),
-          .current = unit_size(units.current(), "current", {{"A", 1}, {"mA", 1e-3}, {"uA", 1e-6}}),
-          .voltage = unit_size(units.voltage(), "voltage", {{"V", 1}, {"mV", 1e-3}, {"uV", 1e-6}})};
+  using enum formats::Quantity;
+  return {.length = unit_size(units.length(), kLength, "length; use one of m, cm, mm, um, in"),
+          .current = unit_size(units.current(), kCurrent, "current; use one of A, mA, uA"),
+          .voltage = unit_size(units.voltage(), kVoltage, "voltage; use one of V, mV, uV")};
 }
 
 std::vector<Footprint> read_electrodes(const Domain& domain, const ElectrodeList& electrodes) {

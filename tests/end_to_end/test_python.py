@@ -212,3 +212,10 @@ def test_numpys_integers_and_endless_timeouts(dtn):
         frame = tank.forward(scan).values
         image = tank.image(scan, frame, frame, pixels=eight, dropped_electrodes=np.arange(1))
         assert image.values.shape == (8, 8)
+
+
+def test_a_file_in_another_encoding_gets_a_message(dtn, client):
+    path = dtn.folder / "latin.json"
+    path.write_bytes('{"units": {"length": "µm"}}'.encode("latin-1"))
+    with pytest.raises(Error, match="not valid JSON.*UTF-8"):
+        client.setup(path)

@@ -12,6 +12,7 @@ from dtn import Client
 def pytest_addoption(parser):
     parser.addoption("--kills", type=int, default=15)
     parser.addoption("--load-seconds", type=int, default=45)
+    parser.addoption("--trials", type=int, default=12)
     parser.addoption("--save-store", type=Path)
 
 

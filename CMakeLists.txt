@@ -5,6 +5,7 @@ project(dtn VERSION 0.1.0 LANGUAGES C CXX
 option(DTN_BUILD_PROGRAMS "Build dtn and dtn-server, beside the C++ client" ${PROJECT_IS_TOP_LEVEL})
 option(DTN_BUILD_TESTS "Build the tests" ${DTN_BUILD_PROGRAMS})
 option(DTN_WERROR "Treat compiler warnings as errors" OFF)
+option(DTN_UNITY "Compile each folder as one unit" ON)
 set(DTN_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -19,6 +20,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${DTN_WERROR})
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
 include(cmake/sanitize.cmake)
+include(cmake/unity.cmake)
 
 find_program(CCACHE ccache)
 if(CCACHE)

@@ -7,23 +7,29 @@ add_library(dtn_core STATIC
   data/resampling.cc
   data/stencil_curve.cc
   data/survey.cc
+  eit/accuracy.cc
   eit/background.cc
   eit/basis.cc
-  eit/body.cc
+  eit/boundary_field.cc
+  eit/boundary_jacobians.cc
   eit/boundary_model.cc
+  eit/boundary_solution.cc
   eit/cell_energies.cc
   eit/cells.cc
   eit/contacts.cc
   eit/coupling.cc
+  eit/electrode_operator.cc
   eit/electrodes.cc
   eit/inclusions.cc
   eit/interfaces.cc
   eit/layer.cc
   eit/measurements.cc
   eit/order.cc
+  eit/pieces.cc
   eit/protocol.cc
-  eit/response.cc
-  eit/sensitivity.cc
+  eit/readings.cc
+  eit/resolution.cc
+  eit/shape_jacobian.cc
   eit/training.cc
   eit/trig_matrix.cc
   geometry/canonical.cc
@@ -34,7 +40,6 @@ add_library(dtn_core STATIC
   geometry/locate.cc
   geometry/loop.cc
   geometry/nodes.cc
-  geometry/quadrature.cc
   geometry/trace.cc
   imaging/blob.cc
   imaging/blob_model.cc
@@ -42,6 +47,7 @@ add_library(dtn_core STATIC
   imaging/linear.cc
   imaging/noise.cc
   imaging/segment.cc
+  laplace/boundary_fit.cc
   laplace/boundary_rule.cc
   laplace/collocation.cc
   laplace/far_field.cc
@@ -51,26 +57,34 @@ add_library(dtn_core STATIC
   laplace/loop_flux.cc
   laplace/node_map.cc
   laplace/operator.cc
+  laplace/placement.cc
   laplace/probes.cc
   laplace/quick_bound.cc
-  laplace/refinement.cc
   laplace/scan.cc
   laplace/singularity.cc
   laplace/sources.cc
   laplace/spacing.cc
   laplace/spectrum.cc
   laplace/training.cc
-  linalg/complex.cc
-  linalg/decompose.cc
-  linalg/least_squares.cc
-  linalg/matrix.cc
-  network/adam.cc
-  network/direct.cc
-  network/examples.cc
-  network/layers.cc
-  network/smoothing.cc
-  network/task.cc
-  network/training.cc
+  learned/network/adam.cc
+  learned/network/direct.cc
+  learned/network/examples.cc
+  learned/network/layers.cc
+  learned/network/smoothing.cc
+  learned/network/task.cc
+  learned/network/training.cc
+  learned/rbf/audit.cc
+  learned/rbf/network.cc
+  learned/rbf/neurons.cc
+  learned/rbf/problem.cc
+  learned/rbf/training.cc
+  learned/rbf/trust_region.cc
+  numerics/complex.cc
+  numerics/decompose.cc
+  numerics/least_squares.cc
+  numerics/matrix.cc
+  numerics/quadrature.cc
+  numerics/refinement.cc
   poisson/formula_source.cc
   poisson/lifting.cc
   poisson/polynomial.cc
@@ -79,13 +93,7 @@ add_library(dtn_core STATIC
   poisson/sampled_source.cc
   poisson/search.cc
   poisson/solve.cc
-  poisson/stencil.cc
-  rbf/audit.cc
-  rbf/network.cc
-  rbf/neurons.cc
-  rbf/problem.cc
-  rbf/training.cc
-  rbf/trust_region.cc)
+  poisson/stencil.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_core
   PUBLIC Eigen3::Eigen fmt::fmt
@@ -93,3 +101,4 @@ target_link_libraries(dtn_core
 # These let loops vectorise, and drop checks for infinite complex numbers. Unlike -ffast-math,
 # they keep NaN and the order of operations.
 target_compile_options(dtn_core PRIVATE -fno-math-errno -fopenmp-simd -fcx-limited-range)
+dtn_unite(dtn_core)

@@ -14,3 +14,4 @@ target_include_directories(dtn_formats PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_formats
   PUBLIC dtn_proto Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json absl::strings
   PRIVATE ${CSV_LIBRARY})
+dtn_unite(dtn_formats)

@@ -26,11 +26,16 @@ bool is_clockwise(const JsonNode& node) {
   throw node.failure(R"(the direction is "clockwise" or "counterclockwise")");
 }
 
+double width_in(const JsonNode& node) {
+  const std::optional<JsonNode> width = node.find("width");
+  return width ? width->number() : 0;
+}
+
 void read_electrodes(const JsonNode& node, ShapeReader& reader, v1::RegisterSetupRequest& request) {
   const auto add = [&](const v1::Point& center, const JsonNode& owner) {
     v1::Electrode& electrode = *request.add_electrodes();
     *electrode.mutable_center() = center;
-    electrode.set_width(owner.at("width").number());
+    electrode.set_width(width_in(owner));
   };
   if (node.is_list()) {
     for (const JsonNode& item : node.items()) {
@@ -47,7 +52,7 @@ void read_electrodes(const JsonNode& node, ShapeReader& reader, v1::RegisterSetu
       throw node.at("count").failure("expected a whole number");
     auto& even = *request.mutable_even_electrodes();
     even.set_count(static_cast<int>(count));
-    even.set_width(node.at("width").number());
+    even.set_width(width_in(node));
     if (const auto first = node.find("first")) *even.mutable_first() = read_point(*first);
     if (const auto direction = node.find("direction")) even.set_clockwise(is_clockwise(*direction));
   }

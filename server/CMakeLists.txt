@@ -1,14 +1,18 @@
-dtn_add_protos(dtn_stored_proto ${PROJECT_SOURCE_DIR} PROTOS server/store/model.proto)
+dtn_add_protos(dtn_stored_proto ${PROJECT_SOURCE_DIR} PROTOS server/methods/model.proto)
 
 find_path(GRPC_PROTO_DIR grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto REQUIRED)
 dtn_add_protos(dtn_health_proto ${GRPC_PROTO_DIR} PROTOS grpc/health/v1/health.proto)
 
 add_library(dtn_server STATIC
   api_error.cc
+  cache.cc
   jobs/heartbeat.cc
-  jobs/run_training.cc
-  jobs/ticker.cc
   jobs/workers.cc
+  methods/electrodes.cc
+  methods/laplace.cc
+  methods/method.cc
+  methods/rbf.cc
+  methods/stored.cc
   net/access.cc
   net/address.cc
   net/token.cc
@@ -16,7 +20,6 @@ add_library(dtn_server STATIC
   query/batch.cc
   query/experiment.cc
   query/imager.cc
-  query/network.cc
   query/reference.cc
   query/selection.cc
   query/sites.cc
@@ -32,23 +35,23 @@ add_library(dtn_server STATIC
   rpc/operators.cc
   rpc/poisson.cc
   rpc/queries.cc
+  rpc/sensitivity.cc
   rpc/service.cc
   rpc/setups.cc
   rpc/sketch.cc
   server.cc
   store/aliases.cc
-  store/cache.cc
   store/catalog.cc
   store/domain_table.cc
   store/erasures.cc
   store/job_table.cc
-  store/model.cc
   store/operator_table.cc
   store/postgres.cc
   store/rows.cc
   store/schema.cc
   store/setup_table.cc
   store/sqlite.cc
+  ticker.cc
   watch/logging.cc
   watch/metrics.cc
   wire/matrix.cc
@@ -65,6 +68,7 @@ target_link_libraries(dtn_server
   PRIVATE dtn_formats dtn_stored_proto absl::status absl::strings gRPC::grpc++_reflection
     nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::POSTGRES PkgConfig::PROMETHEUS
     SQLite::SQLite3)
+dtn_unite(dtn_server)
 
 add_executable(dtn-server main.cc)
 target_compile_definitions(dtn-server PRIVATE DTN_VERSION="${PROJECT_VERSION}")

@@ -1,11 +1,10 @@
 // What a handler works with during one call.
 #pragma once
 
-#include <functional>
+#include "server/cache.h"
 
 namespace dtn::server {
 
-class Cache;
 class Catalog;
 class Workers;
 struct Store;
@@ -16,7 +15,12 @@ struct Call {
   Catalog& catalog;
   Workers& workers;
   // Throws if the caller has gone.
-  std::function<void()> checkpoint;
+  Checkpoint checkpoint;
+
+  template <typename Value, typename Make>
+  std::shared_ptr<const Value> cached(const Key<Value>& key, const Make& make) const {
+    return cache.get(key, make, checkpoint);
+  }
 };
 
 }  // namespace dtn::server

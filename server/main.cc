@@ -9,7 +9,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 #include "server/server.h"
 #include "server/tuning.h"
 #include "server/watch/logging.h"

@@ -5,10 +5,10 @@
 #include <filesystem>
 #include <string>
 
-#include "server/jobs/ticker.h"
 #include "server/jobs/workers.h"
 #include "server/rpc/service.h"
 #include "server/store/erasures.h"
+#include "server/ticker.h"
 #include "server/watch/metrics.h"
 
 namespace dtn::server {

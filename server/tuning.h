@@ -6,7 +6,7 @@
 
 #include <thread>
 
-#include "server/jobs/ticker.h"
+#include "server/ticker.h"
 
 namespace dtn::server {
 

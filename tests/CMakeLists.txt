@@ -6,6 +6,7 @@ function(dtn_add_tests name)
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE dtn_test_main ${ARG_LIBRARIES})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  dtn_unite(${name})
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 600)
 endfunction()
 
@@ -14,13 +15,16 @@ target_link_libraries(dtn_test_main PUBLIC dtn_core GTest::gmock)
 
 dtn_add_tests(core_tests SOURCES
   core/data_test.cc
+  core/eit_test.cc
   core/expression_test.cc
   core/geometry_test.cc
   core/imaging_test.cc
   core/laplace_test.cc
   core/network_test.cc
-  core/poisson_test.cc)
+  core/poisson_test.cc
+  core/refinement_test.cc)
 dtn_add_tests(server_tests LIBRARIES dtn_server dtn_client SOURCES
+  server/cache_test.cc
   server/service_test.cc
   server/store_test.cc)
 
@@ -41,6 +45,7 @@ dtn_add_fuzzer(fuzz_files dtn_files fuzz/files.cc)
 dtn_add_protos(dtn_echo_proto ${PROJECT_SOURCE_DIR} SERVICES tests/bench/echo.proto)
 add_executable(dtn-bench bench/batches.cc bench/calls.cc bench/echo.cc bench/main.cc)
 target_link_libraries(dtn-bench PRIVATE dtn_server dtn_client dtn_echo_proto)
+dtn_unite(dtn-bench)
 
 add_library(cpp_example OBJECT ../examples/cpp/lshape.cc)
 target_link_libraries(cpp_example PRIVATE dtn::client)

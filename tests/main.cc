@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 
 int main(int argc, char** argv) {
   testing::InitGoogleTest(&argc, argv);

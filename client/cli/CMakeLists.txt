@@ -36,3 +36,5 @@ add_executable(dtn
   session.cc)
 target_compile_definitions(dtn PRIVATE DTN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dtn PRIVATE dtn_files CLI11::CLI11 absl::cleanup)
+dtn_unite(dtn_files)
+dtn_unite(dtn)

@@ -8,3 +8,4 @@ target_link_libraries(dtn_client PUBLIC dtn_proto Eigen3::Eigen PRIVATE absl::st
 set_target_properties(dtn_client PROPERTIES EXPORT_NAME client)
 # So that they can go into a shared library, such as a MEX file.
 set_target_properties(dtn_client dtn_proto PROPERTIES POSITION_INDEPENDENT_CODE ON)
+dtn_unite(dtn_client)

@@ -3,6 +3,8 @@
 
 namespace dtn {
 
+inline constexpr int kMaxDetails = 256;
+
 struct Detail {
   int loop = 0;
   double begin = 0;

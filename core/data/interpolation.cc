@@ -136,7 +136,7 @@ SparseRows Interpolation::weights(std::span<const Place> places) const {
   return assemble(places, false);
 }
 
-SparseRows Interpolation::doubts(std::span<const Place> places) const {
+SparseRows Interpolation::interpolation_errors(std::span<const Place> places) const {
   return assemble(places, true);
 }
 

@@ -26,7 +26,7 @@ class Interpolation {
   SparseRows weights(std::span<const Place> places) const;
   // The same, minus a rival that does without the nearest sample. The size of its product with the
   // values estimates the interpolation error.
-  SparseRows doubts(std::span<const Place> places) const;
+  SparseRows interpolation_errors(std::span<const Place> places) const;
 
  private:
   class LoopCurves;

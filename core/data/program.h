@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/geometry/point.h"
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 
 namespace dtn {
 

@@ -86,7 +86,8 @@ class Cells {
     }
     const Vector misfit = column_sizes(product(barycentric, samples_.weights(places) * values_) -
                                        values_(cell.samples, Eigen::all));
-    const Vector noise = (samples_.doubts(places) * values_).cwiseAbs().colwise().mean();
+    const Vector noise =
+        (samples_.interpolation_errors(places) * values_).cwiseAbs().colwise().mean();
     return (misfit.array() > allowed_.array() + kAboveNoise * noise.array()).any();
   }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "core/data/interpolation.h"
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 
 namespace dtn {
 

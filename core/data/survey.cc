@@ -101,9 +101,9 @@ class Surveyor {
             piece.roughness <= kNegligible * result_.size || piece.length() < shortest;
         if (!settled && spent < kMaxPieces) {
           pieces.insert(pieces.end(), {piece.part(0, 2), piece.part(1, 2)});
-        } else if (!settled && piece.roughness > result_.doubt) {
-          result_.doubt = std::min(piece.roughness, kLargestValue);
-          result_.doubtful = piece.middle.point;
+        } else if (!settled && piece.roughness > result_.unresolved) {
+          result_.unresolved = std::min(piece.roughness, kLargestValue);
+          result_.unresolved_point = piece.middle.point;
         } else if (settled && piece.length() < step && std::abs(piece.value) <= kLargestValue) {
           fine_.push_back(piece);
         }

@@ -28,8 +28,8 @@ struct Survey {
   std::vector<Witness> witnesses;
   std::vector<Detail> details;
   // If there were too many pieces to follow: how far the data may stray unseen, and where.
-  double doubt = 0;
-  Point doubtful;
+  double unresolved = 0;
+  Point unresolved_point;
   double size = 0;  // The largest value seen.
 };
 

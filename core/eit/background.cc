@@ -64,7 +64,7 @@ class Fitter {
   Trial at(const ComplexVector& zeta, std::optional<Complex> conductivity) const {
     Medium medium = task_.medium;
     medium.zeta = zeta;
-    auto solution = model_.solve(medium, task_.tolerance);
+    auto solution = model_.solve(medium, task_.search_tolerance);
     const ComplexVector unit = measured_.modelled(solution->transfer());
     if (!conductivity)
       conductivity = unit.squaredNorm() / unit.dot(measured_.with_signs(measured_.values, unit));
@@ -172,7 +172,7 @@ Background fit_background(ForwardModel& model, const BackgroundTask& task) {
   Background background{.measured = measured,
                         .conductivity = fit.conductivity,
                         .zeta = fit.zeta,
-                        .solution = fit.solution,
+                        .solution = model.solve(Medium(fit.solution->medium()), task.tolerance),
                         .sensitivity = sensitivity};
   require_explained(background, task);
   return background;

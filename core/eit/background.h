@@ -13,8 +13,10 @@ struct BackgroundTask {
   const Protocol& grounded;
   ComplexVector frame;
   bool magnitudes = false;
-  Medium medium;         // Its ζ is ignored.
-  double tolerance = 0;  // Of each trial's solution.
+  Medium medium;  // Its ζ is ignored.
+  // Of the solutions that guide the search, and of the one that it ends on.
+  double search_tolerance = 0;
+  double tolerance = 0;
   // If these are known; each times the conductivity is an electrode's ζ. Otherwise ζ is real, and
   // the same for all.
   std::optional<Complex> conductivity;

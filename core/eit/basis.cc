@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/geometry/point.h"
+#include "core/numerics/decompose.h"
 
 namespace dtn {
 namespace {
@@ -13,6 +14,9 @@ constexpr int kPolynomials = 10;
 // Their distances beyond an end. The nearer ones carry less energy, and so may be further apart.
 constexpr std::array kPoles{2.5e-2, 6e-3, 1.2e-3, 2e-4, 2.5e-5, 2e-6, 6e-8};
 constexpr Index kElectrodeSize = kPolynomials + 2 * kPoles.size();
+constexpr int kTestPolynomials = 4;
+constexpr std::array kTestPoles{2.7e-3, 5e-4, 7e-5, 7e-6, 3.5e-7, 8e-9};
+constexpr Index kEnrichedSize = kElectrodeSize + kTestPolynomials + 2 * kTestPoles.size();
 
 Matrix legendre_values(std::span<const double> t, Index count) {
   const auto x = Vector::Map(t.data(), std::ssize(t));
@@ -26,14 +30,6 @@ Matrix legendre_values(std::span<const double> t, Index count) {
   return table;
 }
 
-// From values at the rule's nodes to the coefficients of Legendre polynomials.
-Matrix legendre_transform(const GaussRule& rule) {
-  const Index count = std::ssize(rule.nodes);
-  return Vector::LinSpaced(count, 0.5, static_cast<double>(count) - 0.5).asDiagonal() *
-         legendre_values(rule.nodes, count).transpose() *
-         Vector::Map(rule.weights.data(), count).asDiagonal();
-}
-
 Matrix weighted_values(const DensityBasis& basis, const GaussRule& rule) {
   return Vector::Map(rule.weights.data(), std::ssize(rule.weights)).asDiagonal() *
          basis.values(rule.nodes);
@@ -43,36 +39,62 @@ class PanelBasis : public DensityBasis {
  public:
   explicit PanelBasis(int order) {
     const GaussRule rule = gauss_legendre(order);
-    to_legendre_ = legendre_transform(rule);
     far_nodes = rule.nodes;
     far_weights = Vector::Map(rule.weights.data(), order).asDiagonal();
     far_axis = std::cosh(std::log(1e10) / (2 * order));
-    tail = to_legendre_.bottomRows(std::min(order, 2)) / order;
+    to_legendre = Vector::LinSpaced(order, 0.5, order - 0.5).asDiagonal() *
+                  legendre_values(rule.nodes, order).transpose() * far_weights;
   }
 
   Matrix values(std::span<const double> t) const override {
-    return product(legendre_values(t, size()), to_legendre_);
+    return product(legendre_values(t, size()), to_legendre);
   }
 
- private:
-  Matrix to_legendre_;
+  Matrix to_legendre;
 };
 
-// -∫ f(t') ln|t - t'| dt' for each function, on panels that shrink towards t from both sides.
-Matrix log_potentials(const DensityBasis& basis, double t) {
+const PanelBasis& panel_basis_of(int order) {
+  static const std::vector<PanelBasis> all = [] {
+    std::vector<PanelBasis> bases;
+    for (int count = 1; count <= kMaxOrder; ++count) bases.emplace_back(count);
+    return bases;
+  }();
+  return all[order - 1];
+}
+
+// The first `count` of an electrode's functions, before they are made orthonormal.
+Matrix polynomials_and_poles(std::span<const double> t, Index count) {
+  const auto x = Vector::Map(t.data(), std::ssize(t)).array();
+  const Matrix polynomials = legendre_values(t, kPolynomials + kTestPolynomials);
+  Matrix raw(x.size(), count);
+  Index column = 0;
+  const auto add = [&](const MatrixView& first, std::span<const double> poles) {
+    raw.middleCols(column, first.cols()) = first;
+    column += first.cols();
+    for (const double distance : poles) {
+      raw.col(column++) = 1 / (1 + x + distance);
+      raw.col(column++) = 1 / (1 - x + distance);
+    }
+  };
+  add(polynomials.leftCols(kPolynomials), kPoles);
+  if (column < count) add(polynomials.rightCols(kTestPolynomials), kTestPoles);
+  return raw;
+}
+
+// -∫ f(t') ln|t - t'| dt' for each of those, on panels that shrink towards t from both sides.
+Matrix log_potentials(double t) {
   static const GaussRule reference = graded_rule();
-  Matrix sum = Matrix::Zero(1, basis.size());
+  GaussRule rule;
   for (const double end : {-1.0, 1.0}) {
-    GaussRule rule;
     for (std::size_t i = 0; i < reference.nodes.size(); ++i) {
       const double offset = (end - t) * (1 + reference.nodes[i]) / 2;
       rule.nodes.push_back(t + offset);
       rule.weights.push_back(-reference.weights[i] * std::abs(end - t) / 2 *
                              std::log(std::abs(offset)));
     }
-    sum += weighted_values(basis, rule).colwise().sum();
   }
-  return sum;
+  return transposed_product(Vector::Map(rule.weights.data(), std::ssize(rule.weights)),
+                            polynomials_and_poles(rule.nodes, kEnrichedSize));
 }
 
 }  // namespace
@@ -105,35 +127,21 @@ Matrix DensityBasis::weights(double from, double to) const {
   return weighted_values(*this, rule);
 }
 
-const DensityBasis& panel_basis(int order) {
-  static const std::vector<PanelBasis> all = [] {
-    std::vector<PanelBasis> bases;
-    for (int count = 1; count <= kMaxOrder; ++count) bases.emplace_back(count);
-    return bases;
-  }();
-  return all[order - 1];
-}
+const Matrix& to_legendre(int order) { return panel_basis_of(order).to_legendre; }
 
-ElectrodeBasis::ElectrodeBasis() : mixing_(Matrix::Identity(kElectrodeSize, kElectrodeSize)) {
+const DensityBasis& panel_basis(int order) { return panel_basis_of(order); }
+
+ElectrodeBasis::ElectrodeBasis() : mixing_(Matrix::Identity(kEnrichedSize, kEnrichedSize)) {
   const GaussRule rule = graded_rule();
-  far_weights.resize(kMaxOrder, kElectrodeSize);
-  // The raw functions are nearly dependent, so the energy is measured afresh after a first pass.
+  Matrix potentials(rule.nodes.size(), kEnrichedSize);
+  for (Index i = 0; i < potentials.rows(); ++i) potentials.row(i) = log_potentials(rule.nodes[i]);
+  // The raw functions are nearly dependent, so the energy is measured afresh after each pass.
   for (int pass = 0; pass < 3; ++pass) {
     const Matrix weighted = weighted_values(*this, rule);
-    Matrix potentials(weighted.rows(), kElectrodeSize);
-    for (Index i = 0; i < potentials.rows(); ++i)
-      potentials.row(i) = log_potentials(*this, rule.nodes[i]);
-    const Matrix energy = transposed_product(weighted, potentials);
+    const Matrix energy = transposed_product(weighted, product(potentials, mixing_));
     log_energy = (energy + energy.transpose()) / 2;
     mass = transposed_product(weighted, ElectrodeBasis::values(rule.nodes));
-    if (pass == 2) break;
-    Matrix steps = Matrix::Identity(kElectrodeSize, kElectrodeSize);
-    for (Index k = 0; k < kElectrodeSize; ++k) {
-      steps.col(k) -=
-          product(steps.leftCols(k), transposed_product(steps.leftCols(k), log_energy.col(k)));
-      steps.col(k) /= std::sqrt(steps.col(k).dot(product(log_energy, steps.col(k)).col(0)));
-    }
-    mixing_ = product(mixing_, steps);
+    if (pass < 2) mixing_ = divided_by_triangle(std::move(mixing_), cholesky(log_energy));
   }
   far_nodes = near_rule().nodes;
   for (int level = 0; level <= kMaxHalvings; ++level) {
@@ -142,21 +150,18 @@ ElectrodeBasis::ElectrodeBasis() : mixing_(Matrix::Identity(kElectrodeSize, kEle
   }
   far_weights = ends_[0][0];
   far_axis = 1.75;
-  tail = Matrix::Identity(kElectrodeSize, kElectrodeSize).bottomRows(2) / 2;
 }
 
-// The two highest polynomials come last.
-Matrix ElectrodeBasis::values(std::span<const double> t) const {
-  const auto x = Vector::Map(t.data(), std::ssize(t)).array();
-  const Matrix polynomials = legendre_values(t, kPolynomials);
-  Matrix raw(x.size(), kElectrodeSize);
-  raw.leftCols(kPolynomials - 2) = polynomials.leftCols(kPolynomials - 2);
-  raw.rightCols(2) = polynomials.rightCols(2);
-  for (Index column = kPolynomials - 2; const double distance : kPoles) {
-    raw.col(column++) = 1 / (1 + x + distance);
-    raw.col(column++) = 1 / (1 - x + distance);
+ElectrodeBasis::ElectrodeBasis(const ElectrodeBasis& all, Index count) : ElectrodeBasis(all) {
+  for (Matrix* square : {&mass, &log_energy, &mixing_}) square->conservativeResize(count, count);
+  far_weights.conservativeResize(Eigen::NoChange, count);
+  for (auto& both : ends_) {
+    for (Matrix& end : both) end.conservativeResize(Eigen::NoChange, count);
   }
-  return product(raw, mixing_);
+}
+
+Matrix ElectrodeBasis::values(std::span<const double> t) const {
+  return product(polynomials_and_poles(t, mixing_.rows()), mixing_);
 }
 
 Matrix ElectrodeBasis::weights(double from, double to) const {
@@ -166,15 +171,18 @@ Matrix ElectrodeBasis::weights(double from, double to) const {
 
 // At an end the functions are not smooth, so the kernel alone is interpolated.
 Matrix ElectrodeBasis::end_weights(double from, double to) const {
-  static const Matrix to_legendre = legendre_transform(near_rule());
   const GaussRule rule = graded_rule(from, to);
   std::vector<double> own = rule.nodes;
   for (double& t : own) t = 2 * (t - from) / (to - from) - 1;
-  return transposed_product(product(legendre_values(own, kMaxOrder), to_legendre),
-                            weighted_values(*this, rule));
+  return transposed_product(panel_basis(kMaxOrder).values(own), weighted_values(*this, rule));
 }
 
 const ElectrodeBasis& electrode_basis() {
+  static const ElectrodeBasis basis(enriched_basis(), kElectrodeSize);
+  return basis;
+}
+
+const ElectrodeBasis& enriched_basis() {
   static const ElectrodeBasis basis;
   return basis;
 }

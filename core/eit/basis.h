@@ -1,13 +1,14 @@
 // The functions on [-1, 1] in which a density on a stretch of curve is expanded. Each basis is made
 // once, and is safe to share between threads.
+// See docs/theory.md#the-boundary-engine.
 #pragma once
 
 #include <array>
 #include <span>
 #include <vector>
 
-#include "core/geometry/quadrature.h"
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
+#include "core/numerics/quadrature.h"
 
 namespace dtn {
 
@@ -34,12 +35,12 @@ class DensityBasis {
   std::vector<double> far_nodes;
   Matrix far_weights;
   double far_axis = 1;
-  // The coefficients' share in the two highest polynomial degrees, which is a measure of what is
-  // missed.
-  Matrix tail;
 
   Index size() const { return far_weights.cols(); }
 };
+
+// From values at `order` Gauss nodes to the coefficients of Legendre polynomials. At most 16.
+const Matrix& to_legendre(int order);
 
 // Polynomials, given by their values at `order` Gauss nodes. At most 16.
 const DensityBasis& panel_basis(int order);
@@ -52,7 +53,9 @@ class ElectrodeBasis : public DensityBasis {
   // Relative to the energy, about what the poles leave unresolved.
   static constexpr double kResolution = 2e-8;
 
+  // With all the functions, or only the first few of them.
   ElectrodeBasis();
+  ElectrodeBasis(const ElectrodeBasis& all, Index count);
   Matrix values(std::span<const double> t) const override;
   Matrix weights(double from, double to) const override;
 
@@ -68,6 +71,8 @@ class ElectrodeBasis : public DensityBasis {
   std::vector<std::array<Matrix, 2>> ends_;
 };
 
+// The functions that a density is made of; and those followed by finer ones, which only test it.
 const ElectrodeBasis& electrode_basis();
+const ElectrodeBasis& enriched_basis();
 
 }  // namespace dtn

@@ -1,11 +1,8 @@
-// By Green's identity, ∫ ∇u·∇v over a cell is ∫ u ∂v/∂n along the parts of its sides that are in
-// the body, plus ∫ u times v's density on the electrodes and inclusions within it. Those are
-// integrals along lines, so cells are clipped exactly, and singularities cost only a few halvings.
+#include "core/eit/cell_energies.h"
 
 #include <algorithm>
 #include <array>
 
-#include "core/eit/sensitivity.h"
 #include "core/geometry/crossings.h"
 #include "core/geometry/locate.h"
 
@@ -22,40 +19,40 @@ struct Feature {
   double radius = 0;
 };
 
-std::vector<Feature> features_of(const Response& response) {
-  const Body& body = response.body();
+std::vector<Feature> features_of(const BoundarySolution& solution) {
+  const ElectrodeOperator& op = solution.op();
   std::vector<Feature> features;
-  for (const auto& [loop, begin, end] : body.electrodes()) {
+  for (const auto& [loop, begin, end] : op.electrodes()) {
     for (const double s : {begin, end})
-      features.push_back({body.domain().loops()[loop].at(s).point, 1e-7 * (end - begin)});
+      features.push_back({op.domain().loops()[loop].at(s).point, 1e-7 * (end - begin)});
   }
-  for (const SharpPoint& sharp : body.model().collocation.sharp_points)
+  for (const SharpPoint& sharp : op.model().collocation.sharp_points)
     features.push_back({sharp.point, sharp.blind_spot});
-  const std::vector<Patch>& patches = body.model().collocation.patches;
+  const std::vector<Patch>& patches = op.model().collocation.patches;
   for (std::size_t i = 0; i < patches.size(); i += 4)
     features.push_back({patches[i].middle.point, 4 * patches[i].length()});
-  if (response.interfaces() == nullptr) return features;
-  for (const Element& panel : response.interfaces()->layer().elements())
+  if (solution.interfaces() == nullptr) return features;
+  for (const Element& panel : solution.interfaces()->layer().elements())
     features.push_back({panel.middle(), panel.length() / 2});
   return features;
 }
 
 class Integrator {
  public:
-  Integrator(const Response& response, const Cells& cells, const Checkpoint& checkpoint,
+  Integrator(const BoundarySolution& solution, const Cells& cells, const Checkpoint& checkpoint,
              CellEnergies& out)
-      : response_(response),
+      : solution_(solution),
         cells_(cells),
         checkpoint_(checkpoint),
         out_(out),
-        count_(response.body().electrode_count()),
-        sieve_(response.body().domain()),
-        features_(features_of(response)),
+        count_(solution.op().electrode_count()),
+        sieve_(solution.op().domain()),
+        features_(features_of(solution)),
         fluxes_(ComplexMatrix::Zero(count_, cells.size())),
         levels_(fluxes_) {
-    for (const Loop& loop : response.body().domain().loops()) loops_.push_back({&loop});
-    if (response.interfaces() != nullptr) {
-      for (const Loop& loop : response.interfaces()->inclusions().loops())
+    for (const Loop& loop : solution.op().domain().loops()) loops_.push_back({&loop});
+    if (solution.interfaces() != nullptr) {
+      for (const Loop& loop : solution.interfaces()->inclusions().loops())
         loops_.push_back({&loop});
     }
     for (int nodes = 1; nodes <= kMostNodes; ++nodes) rules_.push_back(gauss_legendre(nodes));
@@ -64,13 +61,13 @@ class Integrator {
   void run() {
     std::vector borders(cells_.borders().begin(), cells_.borders().end());
     add_borders(borders);
-    const Body& body = response_.body();
-    for (std::size_t e = 0; e < body.layer().elements().size(); ++e)
-      add_element(body.layer(), e, body.owner(e));
+    const ElectrodeOperator& op = solution_.op();
+    for (std::size_t e = 0; e < op.layer().elements().size(); ++e)
+      add_element(op.layer(), e, op.owner(e));
     for (std::size_t e = 0;
-         response_.interfaces() != nullptr && e < response_.interfaces()->layer().elements().size();
+         solution_.interfaces() != nullptr && e < solution_.interfaces()->layer().elements().size();
          ++e) {
-      add_element(response_.interfaces()->layer(), e, -1);
+      add_element(solution_.interfaces()->layer(), e, -1);
     }
     // No net current leaves a cell, so u may be measured from any level. One near its own cancels
     // less.
@@ -176,15 +173,15 @@ class Integrator {
 
   void flush() {
     if (points_.empty()) return;
-    const PatternField u = response_.field({.points = points_}, checkpoint_);
-    PatternField flux = response_.field({points_, normals_}, checkpoint_);
+    const PatternField u = solution_.field(points_, {}, checkpoint_);
+    PatternField flux = solution_.field(points_, normals_, checkpoint_);
     const auto weights = Vector::Map(weights_.data(), std::ssize(weights_));
     flux.values.array().colwise() *= weights.array().cast<Complex>();
     const Vector sizes = flux.values.cwiseAbs2().rowwise().maxCoeff().cwiseSqrt();
     for (const auto& [border, first, count] : runs_) {
       // Errors vary slowly too, so they count through their slopes across the cell.
       const double reach =
-          std::min(length(border->to - border->from), response_.body().domain().diameter());
+          std::min(length(border->to - border->from), solution_.op().domain().diameter());
       const double error = sizes.segment(first, count)
                                .dot((reach * flux.errors.segment(first, count))
                                         .cwiseMin(4 * u.errors.segment(first, count)));
@@ -219,7 +216,7 @@ class Integrator {
   // `owner` is the element's electrode, or -1 for a panel.
   void add_element(const SingleLayer& layer, std::size_t index, int owner) {
     const Element& element = layer.elements()[index];
-    const ComplexMatrix coefficients = (owner < 0 ? response_.charges() : response_.densities())
+    const ComplexMatrix coefficients = (owner < 0 ? solution_.charges() : solution_.densities())
                                            .middleRows(layer.start(index), element.basis().size());
     std::vector<double> cuts{-1, 1};
     for (const double s : std::ranges::find(loops_, &element.loop(), &CutLoop::loop)->cuts) {
@@ -238,25 +235,25 @@ class Integrator {
   void add_part(const Element& element, const ComplexMatrix& coefficients, int owner, double from,
                 double to, const std::vector<Index>& around) {
     const bool complete =
-        owner >= 0 && element.length() > 0 && response_.medium().model == ElectrodeModel::kComplete;
+        owner >= 0 && element.length() > 0 && solution_.medium().model == ElectrodeModel::kComplete;
     GaussRule rule = complete ? graded_rule(from, to) : GaussRule();
     if (!complete) append(owner < 0 ? rules_.back() : near_rule(), from, to, rule);
     const ComplexMatrix density = mixed_product(element.basis().values(rule.nodes), coefficients);
     ComplexMatrix u;
     if (complete || element.length() == 0) {
-      u = response_.transfer().row(owner).replicate(density.rows(), 1);
-      if (complete) u -= response_.medium().zeta[owner] * (2 / element.length()) * density;
+      u = solution_.transfer().row(owner).replicate(density.rows(), 1);
+      if (complete) u -= solution_.medium().zeta[owner] * (2 / element.length()) * density;
     } else {
-      u = response_.field({.points = points_of(element.at(rule.nodes))}, checkpoint_).values;
+      u = solution_.field(points_of(element.at(rule.nodes)), {}, checkpoint_).values;
     }
     const ComplexMatrix weighted =
         Vector::Map(rule.weights.data(), density.rows()).asDiagonal() * density;
     const double error = weighted.cwiseAbs().colwise().sum().maxCoeff() *
-                         (response_.errors().maxCoeff() + (complete ? 0 : 1e-5));
+                         (solution_.transfer_errors().maxCoeff() + (complete ? 0 : 1e-5));
     for (const Index cell : around) accumulate(std::array{Share{cell}}, u, weighted, error);
   }
 
-  const Response& response_;
+  const BoundarySolution& solution_;
   const Cells& cells_;
   const Checkpoint& checkpoint_;
   CellEnergies& out_;
@@ -276,14 +273,14 @@ class Integrator {
 
 }  // namespace
 
-CellEnergies::CellEnergies(const Response& response, const Cells& cells,
+CellEnergies::CellEnergies(const BoundarySolution& solution, const Cells& cells,
                            const Checkpoint& checkpoint)
-    : forms(Matrix::Zero(response.transfer().rows(), response.transfer().rows() * cells.size())),
+    : forms(Matrix::Zero(solution.transfer().rows(), solution.transfer().rows() * cells.size())),
       errors(Vector::Zero(cells.size())) {
-  if (!is_real(response.densities()) || !is_real(response.charges()) ||
-      !is_real(response.transfer()))
+  if (!is_real(solution.densities()) || !is_real(solution.charges()) ||
+      !is_real(solution.transfer()))
     forms_imag = forms;
-  Integrator(response, cells, checkpoint, *this).run();
+  Integrator(solution, cells, checkpoint, *this).run();
 }
 
 }  // namespace dtn

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/geometry/domain.h"
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 
 namespace dtn {
 

@@ -61,9 +61,9 @@ void require_apart(const Domain& domain, std::span<const Footprint> all) {
 Place outline_start(const Domain& domain, std::optional<Point> user_point) {
   const Loop& outline = domain.loops().front();
   if (user_point) {
-    Foot foot;
-    if (is_finite(*user_point)) outline.approach(domain.to_local(*user_point), foot);
-    if (std::abs(foot.height) <= kFurthest * domain.diameter()) return foot.place;
+    Projection projection;
+    if (is_finite(*user_point)) outline.approach(domain.to_local(*user_point), projection);
+    if (std::abs(projection.height) <= kFurthest * domain.diameter()) return projection.place;
     throw Error(Fault::kPoint, "the first point {} is far from the outline; give one on it",
                 to_string(*user_point));
   }
@@ -103,15 +103,15 @@ std::vector<Footprint> place_electrodes(const Domain& domain,
     if (!std::isfinite(std::norm(center)))
       throw Error(Fault::kGeometry, "electrode {} is at {}; coordinates must be finite", number,
                   to_string(center));
-    const Foot foot = domain.nearest(domain.to_local(center));
-    if (std::abs(foot.height) > kFurthest * domain.diameter()) {
+    const Projection projection = domain.nearest(domain.to_local(center));
+    if (std::abs(projection.height) > kFurthest * domain.diameter()) {
       throw Error(Fault::kGeometry,
                   "electrode {} at {} is {:.3g} from the boundary, which is more than {:g}% of the "
                   "body's size; {}",
-                  number, to_string(center), std::abs(foot.height), 100 * kFurthest,
+                  number, to_string(center), std::abs(projection.height), 100 * kFurthest,
                   likely_cause(domain, electrodes));
     }
-    const Loop& loop = domain.loops()[foot.place.loop];
+    const Loop& loop = domain.loops()[projection.place.loop];
     if (!(width == 0 || (width >= 1e-5 * loop.length() && width < loop.length()))) {
       throw Error(Fault::kGeometry,
                   "electrode {} has the width {}; it must be 0 for a point, or else from {:.3g} to "
@@ -119,8 +119,8 @@ std::vector<Footprint> place_electrodes(const Domain& domain,
                   number, width, 1e-5 * loop.length(), loop.length());
     }
     const double rounding = 1e-9 * loop.length() + domain.resolution();
-    all.push_back({foot.place.loop, snapped(loop, foot.place.s - width / 2, rounding),
-                   snapped(loop, foot.place.s + width / 2, rounding)});
+    all.push_back({projection.place.loop, snapped(loop, projection.place.s - width / 2, rounding),
+                   snapped(loop, projection.place.s + width / 2, rounding)});
   }
   require_apart(domain, all);
   return all;
@@ -128,12 +128,12 @@ std::vector<Footprint> place_electrodes(const Domain& domain,
 
 void require_on_wall(const Domain& domain, std::span<const Electrode> electrodes) {
   const double extent = box_of(electrodes).diagonal();
-  std::vector<Foot> feet;
+  std::vector<Projection> projections;
   for (const Electrode& one : electrodes)
-    feet.push_back(domain.nearest(domain.to_local(one.center)));
-  for (std::size_t l = 0; l < feet.size(); ++l) {
-    const Place& place = feet[l].place;
-    const double offset = std::abs(feet[l].height);
+    projections.push_back(domain.nearest(domain.to_local(one.center)));
+  for (std::size_t l = 0; l < projections.size(); ++l) {
+    const Place& place = projections[l].place;
+    const double offset = std::abs(projections[l].height);
     if (offset <= 1e-7 * domain.diameter() + domain.resolution()) continue;
     const auto refuse = [&](std::string_view measure) {
       throw Error(Fault::kGeometry,
@@ -141,14 +141,31 @@ void require_on_wall(const Domain& domain, std::span<const Electrode> electrodes
                   "the boundary, so move it there",
                   l + 1, to_string(electrodes[l].center), offset, measure);
     };
-    for (std::size_t other = 0; other < feet.size(); ++other) {
-      if (other != l && offset >= 0.99 * length(feet[other].place.point - place.point))
+    for (std::size_t other = 0; other < projections.size(); ++other) {
+      if (other != l && offset >= 0.99 * length(projections[other].place.point - place.point))
         refuse("as far as the next electrode");
     }
     if (offset > 0.1 * extent) refuse("more than 10% of the electrodes' spread");
-    if (feet[l].height < 0 && !inside(domain, place.point - 4 * offset * place.normal))
+    if (projections[l].height < 0 && !inside(domain, place.point - 4 * offset * place.normal))
       refuse("more than a quarter of the way across the body");
   }
+}
+
+bool on_an_end(const Domain& domain, std::span<const Footprint> electrodes, Point point) {
+  return std::ranges::any_of(electrodes, [&](const Footprint& electrode) {
+    const Loop& loop = domain.loops()[electrode.loop];
+    return std::min(length(loop.at(electrode.begin).point - point),
+                    length(loop.at(electrode.end).point - point)) <=
+           1e-6 * electrode.width() + domain.resolution();
+  });
+}
+
+std::vector<Point> electrode_ends(const Domain& domain, std::span<const Footprint> electrodes) {
+  std::vector<Point> ends;
+  for (const auto& [loop, begin, end] : electrodes) {
+    for (const double s : {begin, end}) ends.push_back(domain.loops()[loop].at(s).point);
+  }
+  return ends;
 }
 
 }  // namespace dtn

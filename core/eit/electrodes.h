@@ -49,4 +49,10 @@ std::vector<Footprint> place_electrodes(const Domain& domain,
 // Throws for a centre that is near the boundary for a body of this size, but plainly not on it.
 void require_on_wall(const Domain& domain, std::span<const Electrode> electrodes);
 
+// Whether the point is on an electrode's end, as far as rounding can tell.
+bool on_an_end(const Domain& domain, std::span<const Footprint> electrodes, Point point);
+
+// Two for each electrode. The field is singular there.
+std::vector<Point> electrode_ends(const Domain& domain, std::span<const Footprint> electrodes);
+
 }  // namespace dtn

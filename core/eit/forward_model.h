@@ -1,5 +1,5 @@
-// The EIT forward problem, as fitting, imaging and segmentation see it. Each engine implements
-// these two interfaces.
+// The EIT forward problem (docs/theory.md#the-complete-electrode-model), as queries, fitting and
+// imaging see it. Each engine implements these two interfaces.
 //
 // The background's conductivity and the body's thickness are 1. A medium is solved for every unit
 // pattern: current 1 into one electrode, and an equal share out of each. Any pattern whose currents
@@ -54,15 +54,23 @@ class ForwardSolution {
   // own current it holds only a finite part, which means nothing.
   virtual const ComplexMatrix& transfer() const = 0;
   virtual const Matrix& transfer_errors() const = 0;
+  // The largest of those, relative to the largest voltage, and where most of it arises.
+  virtual double error() const = 0;
+  virtual Point worst_point() const = 0;
+
   // The potential, from the same ground as the voltages. With a direction for each point, its
   // derivative along that.
   virtual PatternField field(std::span<const Point> points, std::span<const Point> directions,
                              const Checkpoint& checkpoint) const = 0;
-  virtual CellJacobian jacobian(const Protocol& protocol, const Cells& cells,
+  // -factor ∫ ∇u·∇v over the part of each cell that is in the body.
+  virtual CellJacobian jacobian(const Protocol& protocol, const Cells& cells, Complex factor,
                                 const Checkpoint& checkpoint) const = 0;
+  // By each electrode's ζ, with a column for each reading. Throws where that is infinite.
+  virtual Phasors contact_jacobian(const Protocol& protocol) const = 0;
   // The medium must have inclusions.
   virtual ShapeJacobian shape_jacobian(const Protocol& protocol) const = 0;
 
+  // Without the trained operators, which solutions share.
   virtual std::size_t bytes() const = 0;
 };
 
@@ -76,6 +84,9 @@ class ForwardModel {
   virtual std::span<const Footprint> electrodes() const = 0;
   // Aims at the tolerance, relative to the largest voltage. The solution says what it reached.
   virtual std::shared_ptr<const ForwardSolution> solve(const Medium& medium, double tolerance) = 0;
+  // Moves on to a finer operator, if that would bring this solution of its own nearer to the
+  // tolerance. Throws if that operator has yet to be trained.
+  virtual bool refine(const ForwardSolution& solution, double tolerance) = 0;
 };
 
 }  // namespace dtn

@@ -3,7 +3,6 @@
 #include "core/error.h"
 #include "core/geometry/canonical.h"
 #include "core/geometry/contact.h"
-#include "core/memo.h"
 
 namespace dtn {
 namespace {
@@ -40,7 +39,7 @@ Inclusions::Inclusions(const Domain& domain, std::span<const Curve> curves,
                 kMaxInclusions);
   for (const Curve& given : curves) {
     const Curve curve = canonical(given, fmt::format("inclusion {}", loops_.size() + 1));
-    key_ += key_of_numbers(signature(curve));
+    signatures_.push_back(signature(curve));
     loops_.emplace_back(edges_of(curve, domain.to_user(0)),
                         kFirstLoop + static_cast<int>(loops_.size()));
     require_apart(domain, loops_.size() - 1);
@@ -95,7 +94,7 @@ ComplexVector Inclusions::contrasts(Complex background,
 }
 
 std::size_t Inclusions::bytes() const {
-  std::size_t total = key_.size();
+  std::size_t total = 0;
   for (const Loop& loop : loops_)
     total += 3 * loop.chords().size_bytes() + loop.joints().size() * sizeof(Edge);
   return total;

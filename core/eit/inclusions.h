@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/eit/electrodes.h"
-#include "core/linalg/complex.h"
+#include "core/numerics/complex.h"
 
 namespace dtn {
 
@@ -22,8 +22,7 @@ class Inclusions {
   // Counter-clockwise, in the user's order. Their places are numbered from kFirstLoop.
   static constexpr int kFirstLoop = kMaxHoles + 1;
   std::span<const Loop> loops() const { return loops_; }
-  // The same for equal curves.
-  const std::string& key() const { return key_; }
+  bool operator==(const Inclusions& other) const { return signatures_ == other.signatures_; }
 
   // (outside - inside) / (outside + inside) at each outline. Conductivities may be 0 or infinite.
   ComplexVector contrasts(Complex background, std::span<const Complex> conductivities) const;
@@ -35,7 +34,7 @@ class Inclusions {
 
   std::vector<Loop> loops_;
   std::vector<int> parents_;  // The innermost inclusion around each, or -1.
-  std::string key_;
+  std::vector<std::vector<double>> signatures_;
 };
 
 // Throws unless it is that of a passive material. Only an inclusion may be 0 or infinite.

@@ -11,6 +11,7 @@ constexpr Index kMaxNodes = 4000;
 constexpr int kSmoothOrder = 12;
 constexpr int kEdgeOrder = 8;
 constexpr int kCornerOrder = 5;
+constexpr double kShortest = 1e-8;  // Relative to the outline's length.
 constexpr std::size_t kMostKnotsToFollow = 150;
 // Coefficients of a power law fall slowly, so its last two understate what is missed.
 constexpr double kCornerAllowance = 3;
@@ -36,10 +37,10 @@ void add_resolved(const Loop& loop, const Panel& panel, std::span<const Point> h
   for (Index i = 0; const Place& node : element.nodes())
     normals.row(i++) << node.normal.real(), node.normal.imag();
   const bool resolved =
-      product(element.basis().tail, normals).norm() < 3e-5 &&
+      product(to_legendre(panel.order).bottomRows(2), normals).norm() < 3e-5 * panel.order &&
       length(loop.at(panel.end).point - loop.at(panel.begin).point) > 0.85 * element.length() &&
       std::ranges::all_of(hot_spots, [&](Point spot) { return element.axis_through(spot) > 1.15; });
-  if (resolved || element.length() < 1e-4 * loop.length()) {
+  if (resolved || element.length() < kShortest * loop.length()) {
     panels.push_back(panel);
     return;
   }
@@ -116,58 +117,124 @@ Interfaces::Interfaces(std::shared_ptr<const Inclusions> inclusions, std::vector
     : inclusions_(std::move(inclusions)),
       panels_(std::move(panels)),
       layer_(elements_of(*inclusions_, panels_), scale) {
-  for (const Element& element : layer_.elements())
-    nodes_.insert(nodes_.end(), element.nodes().begin(), element.nodes().end());
+  for (const Element& element : layer_.elements()) {
+    std::ranges::copy(element.nodes(), std::back_inserter(nodes_));
+    std::ranges::copy(
+        element.at(panel_basis(static_cast<int>(element.nodes().size()) + 1).far_nodes),
+        std::back_inserter(checks_));
+  }
 }
 
-// The charge on each outline sums to zero. Saying so keeps the system regular for a perfect
-// conductor.
-ComplexMatrix Interfaces::solve(const ComplexVector& contrasts, ComplexMatrix feedback,
-                                ComplexMatrix incident) const {
-  const Vector charges = layer_.charges();
+double Interfaces::corner_allowance(const Panel& panel) const {
+  const Loop& loop = inclusions_->loops()[panel.inclusion];
+  return is_corner(loop, panel.begin) || is_corner(loop, panel.end) ? kCornerAllowance : 1;
+}
+
+// The charge on each outline sums to zero. Adding that sum to its equations keeps them regular for
+// a perfect conductor.
+double Interfaces::deflation(const Panel& panel) const {
+  return (panel.end - panel.begin) / 2 / inclusions_->loops()[panel.inclusion].length();
+}
+
+Interfaces::Solution Interfaces::solve(const ComplexVector& contrasts, ComplexMatrix feedback,
+                                       ComplexMatrix incident, const ComplexView& outputs) const {
+  const Vector weights = layer_.charges();
   ComplexVector gains(layer_.size());
-  Matrix shares = Matrix::Zero(layer_.size(), contrasts.size());
+  Matrix deflations = Matrix::Zero(layer_.size(), contrasts.size());
   for (std::size_t e = 0; const Panel& panel : panels_) {
     const auto own = Eigen::seqN(layer_.start(e++), panel.order);
     gains(own).setConstant(contrasts[panel.inclusion] * (panel.end - panel.begin));
-    shares(own, panel.inclusion)
-        .setConstant((panel.end - panel.begin) / 2 /
-                     inclusions_->loops()[panel.inclusion].length());
+    deflations(own, panel.inclusion).setConstant(deflation(panel));
   }
   feedback.array().colwise() *= -gains.array();
   feedback.diagonal().array() += 1;
   for (Index j = 0; j < feedback.cols(); ++j)
-    feedback.col(j).real() += charges[j] * shares.col(nodes_[j].loop - Inclusions::kFirstLoop);
+    feedback.col(j).real() += weights[j] * deflations.col(nodes_[j].loop - Inclusions::kFirstLoop);
   incident.array().colwise() *= gains.array();
-  return solve_square(std::move(feedback), std::move(incident));
+  auto [charges, adjoint] =
+      solve_with_adjoint(std::move(feedback), std::move(incident), outputs.transpose());
+  return {.charges = std::move(charges), .adjoint = std::move(adjoint)};
 }
 
-Matrix Interfaces::tails(const ComplexMatrix& coefficients) const {
-  Matrix result = layer_.tails(coefficients.real());
-  if (!is_real(coefficients)) result += layer_.tails(coefficients.imag());
+// A dual-weighted residual (Becker and Rannacher, 2001). An output is wrong by ∫ ρ w, where ρ is
+// the residual and w the adjoint density. On each panel that is Σ ρₙ wₙ 2 / (2n + 1) in Legendre
+// coefficients, summed here without signs. The first wₙ that is not known is taken from the last
+// two.
+Interfaces::Residual Interfaces::residual(const ComplexVector& contrasts, const Solution& solution,
+                                          const ComplexMatrix& flux) const {
+  const Vector weights = layer_.charges();
+  ComplexMatrix totals = ComplexMatrix::Zero(contrasts.size(), flux.cols());
+  for (Index j = 0; j < weights.size(); ++j)
+    totals.row(nodes_[j].loop - Inclusions::kFirstLoop) += weights[j] * solution.charges.row(j);
+  const ComplexMatrix densities = weights.cwiseInverse().asDiagonal() * solution.adjoint;
+
+  Matrix moments(flux.rows(), flux.cols());
+  Matrix duals(flux.rows(), densities.cols());
+  Residual result{.shares = Matrix(panels_.size(), flux.cols()), .sizes = result.shares};
   for (Index e = 0; const Panel& panel : panels_) {
-    const Loop& loop = inclusions_->loops()[panel.inclusion];
-    result.row(e++) *=
-        is_corner(loop, panel.begin) || is_corner(loop, panel.end) ? kCornerAllowance : 1;
+    const int n = panel.order;
+    const Index first = layer_.start(e);
+    const auto rows = Eigen::seqN(first + e, n + 1);
+    ComplexMatrix rho =
+        mixed_product(to_legendre(n + 1), -contrasts[panel.inclusion] * (panel.end - panel.begin) *
+                                              flux(rows, Eigen::all));
+    rho.topRows(n) += mixed_product(to_legendre(n), solution.charges.middleRows(first, n));
+    rho.row(0) += deflation(panel) * totals.row(panel.inclusion);
+    auto moment = moments(rows, Eigen::all);
+    auto dual = duals(rows, Eigen::all);
+    moment = Vector::LinSpaced(n + 1, 0.5, n + 0.5).cwiseInverse().asDiagonal() *
+             rho.cwiseAbs2().cwiseSqrt() * corner_allowance(panel);
+    dual.topRows(n) =
+        mixed_product(to_legendre(n), densities.middleRows(first, n)).cwiseAbs2().cwiseSqrt();
+    dual.row(n) = dual.row(n - 1) + dual.row(n - 2);
+    result.shares.row(e) = transposed_product(dual.rowwise().maxCoeff(), moment);
+    result.sizes.row(e++) = moment.colwise().sum();
+  }
+  // Each entry could as well have been found from its transpose, whose quadrature errs differently.
+  const Matrix errors = transposed_product(duals, moments);
+  result.errors = errors.cwiseMax(errors.transpose());
+  result.shares *= column_sizes(errors)
+                       .cwiseQuotient(result.shares.colwise().sum().transpose().cwiseMax(1e-300))
+                       .asDiagonal();
+  return result;
+}
+
+Matrix Interfaces::tails(const ComplexMatrix& charges) const {
+  Matrix result(panels_.size(), charges.cols());
+  for (Index e = 0; const Panel& panel : panels_) {
+    const ComplexMatrix highest = mixed_product(to_legendre(panel.order).bottomRows(2),
+                                                charges.middleRows(layer_.start(e), panel.order));
+    result.row(e++) = 2 * corner_allowance(panel) / panel.order * highest.colwise().norm();
   }
   return result;
 }
 
-std::vector<Panel> Interfaces::refined(const Matrix& tails, double allowed) const {
-  const Matrix energies = tails.cwiseAbs2();
-  const Vector totals = energies.colwise().sum();
+Eigen::RowVectorXd Interfaces::charge_on(Index panel, const ComplexMatrix& charges) const {
+  const Matrix& weights = layer_.elements()[panel].basis().far_weights;
+  return product(weights, charges.middleRows(layer_.start(panel), weights.cols()).cwiseAbs())
+      .colwise()
+      .sum();
+}
+
+std::size_t Interfaces::bytes() const {
+  return inclusions_->bytes() + panels_.size() * (sizeof(Panel) + sizeof(Element)) +
+         3 * checks_.size() * sizeof(Place);
+}
+
+std::vector<Panel> Interfaces::refined(const Matrix& shares, double allowed) const {
+  const Vector totals = shares.colwise().sum();
   if (totals.maxCoeff() <= allowed) return {};
   // Each case has its own few panels that matter most.
-  const Vector worst = energies.rowwise().maxCoeff();
+  const Vector worst = shares.rowwise().maxCoeff();
   const double sharing =
-      totals.cwiseQuotient(column_sizes(energies).cwiseMax(allowed / 100)).maxCoeff();
+      totals.cwiseQuotient(column_sizes(shares).cwiseMax(allowed / 100)).maxCoeff();
   const double least = std::min(allowed / (4 * sharing), worst.maxCoeff() / 2);
   for (double bar = least; bar == least || bar < worst.maxCoeff() / 4; bar *= 2) {
     std::vector<Panel> finer;
     for (Index e = 0; const Panel& panel : panels_) {
       const Loop& loop = inclusions_->loops()[panel.inclusion];
       const double excess = worst[e++] / bar;
-      if (excess > 1 && panel.end - panel.begin > 1e-8 * loop.length()) {
+      if (excess > 1 && panel.end - panel.begin > kShortest * loop.length()) {
         add_split(loop, panel, excess, finer);
       } else {
         finer.push_back(panel);

@@ -11,6 +11,8 @@ namespace {
 
 constexpr double kNearAxis = 1.75;
 constexpr double kBeside = 2e-4;  // Relative to the stretch that a rule spans.
+// Where a chord is shorter than this share of its arc, the curve may double back past a target.
+constexpr double kStraightness = 0.8;
 // A logarithm on the element itself needs fewer halvings, since what is left shrinks with them.
 constexpr int kMaxValueDepth = 20;
 
@@ -31,12 +33,24 @@ bool has_joint_between(const Loop& loop, double begin, double end) {
   return (next == joints.end() ? loop.length() : next->place.s) - from < end - begin - 2 * margin;
 }
 
+// A stretch of an element: the values of t at its ends, and the points there.
+struct Part {
+  double from = -1;
+  double to = 1;
+  Point first;
+  Point last;
+};
+
 // One element's potential at some targets. Those that are too near for a rule go on to its halves.
 class Integration {
  public:
   Integration(const Element& element, double scale, const Targets& targets,
               std::span<const Place> places)
-      : element_(element), scale_(scale), targets_(targets), places_(places) {}
+      : element_(element),
+        whole_{.first = element.ends()[0], .last = element.ends()[1]},
+        scale_(scale),
+        targets_(targets),
+        places_(places) {}
 
   // The kernel at the far nodes. Returns the targets that are too near for those, whose rows are 0.
   std::vector<Index> fill_kernel(Eigen::Ref<Matrix> kernel) const {
@@ -49,7 +63,7 @@ class Integration {
       if (std::norm(targets_.points[i] - element_.middle()) >= reach * reach ||
           element_.axis_through(targets_.points[i]) >= element_.basis().far_axis)
         continue;
-      if (smooth(i, -1, 1)) {
+      if (smooth(i, whole_)) {
         mend(i, element_.nodes(), element_.length(), kernel.row(i));
       } else {
         kernel.row(i).setZero();
@@ -62,7 +76,7 @@ class Integration {
   // A row for each of those targets, and a column for each coefficient.
   Matrix near_rows(const std::vector<Index>& near) const {
     Matrix rows = Matrix::Zero(targets_.size(), element_.basis().size());
-    add_near(-1, 1, 0, near, rows);
+    add_near(whole_, 0, near, rows);
     return rows(near, Eigen::all);
   }
 
@@ -103,15 +117,17 @@ class Integration {
                : span;
   }
 
-  // Along an analytic curve the normal derivative's kernel has no singularity.
-  bool smooth(Index i, double from, double to) const {
+  // Along an analytic curve that bends little, the normal derivative's kernel has no singularity.
+  bool smooth(Index i, const Part& part) const {
     if (places_.empty() || places_[i].loop != element_.nodes().front().loop) return false;
-    const double begin = std::lerp(element_.begin(), element_.end(), (1 + from) / 2);
-    const double end = std::lerp(element_.begin(), element_.end(), (1 + to) / 2);
+    const double begin = std::lerp(element_.begin(), element_.end(), (1 + part.from) / 2);
+    const double end = std::lerp(element_.begin(), element_.end(), (1 + part.to) / 2);
     const double offset =
         std::remainder(places_[i].s - (begin + end) / 2, element_.loop().length());
     const double s = (begin + end) / 2 + offset;
-    return std::abs(offset) <= 4 * (end - begin) &&
+    const double slack = 1e-6 * (end - begin);
+    return length(places_[i].point - part.first) + slack >= kStraightness * std::abs(s - begin) &&
+           length(places_[i].point - part.last) + slack >= kStraightness * std::abs(s - end) &&
            !has_joint_between(element_.loop(), std::min(s, begin), std::max(s, end));
   }
 
@@ -127,25 +143,26 @@ class Integration {
     }
   }
 
-  void add_near(double from, double to, int depth, const std::vector<Index>& chosen,
-                Matrix& rows) const {
-    const Point first = element_.at(from).point;
-    const Point last = element_.at(to).point;
+  void add_near(const Part& part, int depth, const std::vector<Index>& chosen, Matrix& rows) const {
+    const auto& [from, to, first, last] = part;
     const double span = element_.length() * (to - from) / 2;
     const bool deepest = depth == (targets_.derivative() ? kMaxHalvings : kMaxValueDepth);
     std::vector<Index> near;
     std::vector<Index> served;
     for (const Index i : chosen) {
       const bool far = axis_of(first, last, span, targets_.points[i]) >= kNearAxis;
-      (far || deepest || smooth(i, from, to) ? served : near).push_back(i);
+      (far || deepest || smooth(i, part) ? served : near).push_back(i);
     }
-    if (!served.empty()) add_part(from, to, served, rows);
+    if (!served.empty()) add_part(part, served, rows);
     if (near.empty()) return;
-    add_near(from, (from + to) / 2, depth + 1, near, rows);
-    add_near((from + to) / 2, to, depth + 1, near, rows);
+    const double half = (from + to) / 2;
+    const Point middle = element_.at(half).point;
+    add_near({from, half, first, middle}, depth + 1, near, rows);
+    add_near({half, to, middle, last}, depth + 1, near, rows);
   }
 
-  void add_part(double from, double to, const std::vector<Index>& chosen, Matrix& rows) const {
+  void add_part(const Part& part, const std::vector<Index>& chosen, Matrix& rows) const {
+    const auto& [from, to, first, last] = part;
     std::vector<double> t = near_rule().nodes;
     for (double& node : t) node = std::lerp(from, to, (1 + node) / 2);
     const std::vector<Place> nodes = element_.at(t);
@@ -158,13 +175,14 @@ class Integration {
     Matrix kernel(points.size(), nodes.size());
     fill_kernel({.points = points, .directions = directions}, nodes, kernel);
     for (Index k = 0; !places_.empty() && k < kernel.rows(); ++k) {
-      if (smooth(chosen[k], from, to))
+      if (smooth(chosen[k], part))
         mend(chosen[k], nodes, element_.length() * (to - from) / 2, kernel.row(k));
     }
     rows(chosen, Eigen::all) += product(kernel, element_.basis().weights(from, to)) / (2 * kPi);
   }
 
   const Element& element_;
+  Part whole_;
   double scale_;
   const Targets& targets_;
   std::span<const Place> places_;
@@ -247,17 +265,6 @@ Matrix SingleLayer::flux_rows(std::span<const Place> places) const {
 Matrix SingleLayer::rows_of(std::size_t element, const Targets& targets) const {
   Matrix result(targets.size(), elements_[element].basis().size());
   Integration(elements_[element], scale_, targets, {}).fill(result);
-  return result;
-}
-
-Matrix SingleLayer::tails(const MatrixView& coefficients) const {
-  Matrix result = Matrix::Zero(std::ssize(elements_), coefficients.cols());
-  for (Index e = 0; e < result.rows(); ++e) {
-    const DensityBasis& basis = elements_[e].basis();
-    if (elements_[e].length() == 0) continue;
-    result.row(e) =
-        2 * product(basis.tail, coefficients.middleRows(starts_[e], basis.size())).colwise().norm();
-  }
   return result;
 }
 

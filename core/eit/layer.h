@@ -1,5 +1,6 @@
 // The single-layer potential -(1/2π) ∫ density ln|x - y| ds on stretches of curves, at any
 // distance. Immutable, and so safe to share between threads. The loops must outlive it.
+// See docs/theory.md#the-boundary-engine.
 #pragma once
 
 #include <span>
@@ -22,6 +23,7 @@ class Element {
   double begin() const { return begin_; }
   double end() const { return end_; }
   double length() const { return end_ - begin_; }
+  const std::array<Point, 2>& ends() const { return ends_; }
   Point middle() const { return (ends_[0] + ends_[1]) / 2.0; }
   // The places of the basis's far nodes.
   std::span<const Place> nodes() const { return nodes_; }
@@ -61,9 +63,6 @@ class SingleLayer {
   Matrix field(const Targets& targets, const MatrixView& coefficients) const;
   // One element's columns of `rows`.
   Matrix rows_of(std::size_t element, const Targets& targets) const;
-
-  // A row for each element: the size of its tail in each column of coefficients.
-  Matrix tails(const MatrixView& coefficients) const;
 
  private:
   Matrix all_rows(const Targets& targets, std::span<const Place> places) const;

@@ -228,8 +228,7 @@ ComplexMatrix Protocol::without_padding(ComplexMatrix frames) const {
         Fault::kData,
         "in a frame of {} values this protocol has value {} on a driven electrode, but it is "
         "neither zero nor NaN; check the protocol's order, with and without --rotate, or keep the "
-        "driven "
-        "measurements",
+        "driven measurements",
         frames.rows(), i + 1);
   }
   return frames(padded_places, Eigen::all);

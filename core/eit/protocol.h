@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/eit/electrodes.h"
-#include "core/linalg/complex.h"
+#include "core/numerics/complex.h"
 
 namespace dtn {
 
@@ -16,6 +16,12 @@ inline constexpr Index kMaxMeasurements = 1 << 18;
 struct Phasors {
   ComplexMatrix values;
   Matrix errors;
+
+  Phasors times(Complex factor) && {
+    values *= factor;
+    errors *= std::abs(factor);
+    return std::move(*this);
+  }
 };
 
 // Drive k goes from electrode k to electrode k + `drive_step`, and for each, measurement j is the

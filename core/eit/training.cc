@@ -1,6 +1,8 @@
 #include "core/eit/training.h"
 
+#include "core/eit/accuracy.h"
 #include "core/eit/contacts.h"
+#include "core/error.h"
 #include "core/geometry/locate.h"
 #include "core/stopwatch.h"
 
@@ -8,92 +10,115 @@ namespace dtn {
 namespace {
 
 // The rest of the tolerance is left for the electrodes' own functions and for inclusions.
-constexpr double kLeakShare = 0.2;
+constexpr double kResidualShare = 0.2;
 // Each round costs a whole body, and the late ones gain little.
-constexpr int kMaxRounds = 5;
+constexpr int kTrainingRounds = 5;
+// Single functions of an electrode can be too fine for the sources. Their strengths must still be
+// small enough to cancel each other in a smooth density without losing its digits.
+constexpr double kRidge = 1e-9;
+// Relative to a piece's length: well inside its finest pole.
+constexpr double kInnermost = 1.5e-9;
+// Under an electrode, a corner that turns by less needs no cluster.
+constexpr double kSharpTurn = 0.6;
 
 // At a vertex under an electrode, the rest has to cancel the logarithm's own terms rⁿ ln r. Where
-// an electrode ends on a corner, the mixed conditions halve the exponents.
-std::vector<Singularity> singularities_of(const Domain& domain,
-                                          std::span<const Footprint> electrodes) {
-  std::vector<Singularity> all = find_singularities(domain, {});
-  for (Singularity& one : all) {
-    one.may_jump = false;
-    const double length = domain.loops()[one.place.loop].length();
-    for (const auto& [loop, begin, end] : electrodes) {
-      const double beyond =
-          std::abs(std::remainder(one.place.s - (begin + end) / 2, length)) - (end - begin) / 2;
-      if (!one.sharp || loop != one.place.loop || begin == end || beyond > 1e-11 * length) continue;
-      one.extra_exponents = {1};
-      if (beyond > -1e-11 * length) one.extra_exponents = {1, one.alpha() / 2, 3 * one.alpha() / 2};
+// an electrode ends on a corner, the mixed conditions halve the exponents. Where it ends nearby,
+// the rest is singular at that end's mirror image.
+void adapt_to_electrodes(const Domain& domain, std::span<const Footprint> electrodes,
+                         std::span<const ElectrodePiece> pieces, Singularity& corner,
+                         std::vector<Detail>& details) {
+  const auto& [loop, s, point, normal] = corner.place;
+  const double lap = domain.loops()[loop].length();
+  const auto offset = [&](double other) { return std::remainder(other - corner.place.s, lap); };
+  const auto is_here = [&](double other) { return std::abs(offset(other)) <= 1e-11 * lap; };
+  double innermost = kInfinity;
+  for (const auto& [number, begin, end] : pieces) {
+    const Footprint& electrode = electrodes[number];
+    if (electrode.loop != loop || begin == end || !(is_here(begin) || is_here(end))) continue;
+    const bool ends_here = is_here(electrode.begin) || is_here(electrode.end);
+    corner.extra_exponents = {1};
+    if (ends_here) corner.extra_exponents = {1, corner.alpha() / 2, 3 * corner.alpha() / 2};
+    if (ends_here || std::abs(corner.turn) > kSharpTurn)
+      innermost = std::min(innermost, kInnermost * (end - begin));
+  }
+  const double opening = kPi - corner.turn;
+  for (const Footprint& electrode : electrodes) {
+    for (const double end : {electrode.begin, electrode.end}) {
+      const double distance = std::abs(offset(end));
+      if (electrode.loop != loop || is_here(end) || distance > corner.scale) continue;
+      if (distance < corner.scale / 20) innermost = std::min(innermost, distance / 10);
+      if (opening > 2 * kPi / 3) continue;
+      const double projection = s - offset(end) * std::max(0.0, std::cos(opening));
+      details.push_back(
+          {loop, projection, projection, distance * std::sin(opening) / kSpacingsPerDepth});
     }
   }
-  return all;
-}
-
-// Each row is weighted by the length that it stands for, which makes it a current.
-Operator::Model factorise(Refinement& refinement, const Plan& plan, const Domain& domain) {
-  Operator::Model model{.sources = plan.sources, .collocation = plan.collocation};
-  const std::vector<Place>& points = model.collocation.points;
-  const std::vector<Point> where = points_of(points);
-  for (std::size_t i = 0; i < points.size(); ++i) {
-    const double before = length(where[i] - where[(i + points.size() - 1) % points.size()]);
-    const double after = length(where[(i + 1) % points.size()] - where[i]);
-    model.collocation.weights[static_cast<Index>(i)] = std::min({before, after, domain.diameter()});
-  }
-  Matrix system = model.collocation.weights.asDiagonal() *
-                  plan.sources.rows({.points = where, .directions = normals_of(points)});
-  Vector sizes = system.colwise().norm();
-  sizes[0] = 1;  // The constant has no flux.
-  model.factors = refinement.factorise(std::move(system), sizes);
-  return model;
+  if (std::isfinite(innermost)) corner.innermost = std::max(innermost, 1e-13 * lap);
 }
 
 // The densities range from that of an ideal contact to an even one.
-Grade grade_of(const Body& body) {
-  const Collocation& collocation = body.model().collocation;
-  Grade grade{.blame = Vector::Zero(std::ssize(collocation.patches))};
-  ComplexVector widths(body.electrode_count());
-  for (Index l = 0; const Footprint& electrode : body.electrodes()) widths[l++] = electrode.width();
+FitEstimate estimate_of(const ElectrodeOperator& op) {
+  const Collocation& collocation = op.model().collocation;
+  FitEstimate estimate{.indicators = Vector::Zero(std::ssize(collocation.patches))};
+  ComplexVector widths(op.electrode_count());
+  for (Index l = 0; const Footprint& electrode : op.electrodes()) widths[l++] = electrode.width();
   for (const auto& [model, share] : {std::pair(ElectrodeModel::kComplete, 0.0),
                                      {ElectrodeModel::kComplete, 0.1},
                                      {ElectrodeModel::kGap, 0.0}}) {
-    const Matrix densities = Contacts(body, model, share * widths, false)
-                                 .from_patterns.topRows(body.layer().size())
-                                 .real();
-    const Matrix leaks = product(body.leaks(), densities).cwiseAbs();
-    grade.accuracy = std::max(grade.accuracy, leaks.colwise().sum().maxCoeff());
-    // Some dozens of points share each leak, so each takes more than its own part of the blame.
-    grade.blame = grade.blame.cwiseMax(50 * collocation.patch_maxima(leaks).rowwise().maxCoeff());
+    const Matrix densities =
+        Contacts(op, model, share * widths, false).from_patterns.topRows(op.layer().size()).real();
+    const Matrix flux_residuals = product(op.flux_residuals(), densities).cwiseAbs();
+    estimate.accuracy = std::max(estimate.accuracy, flux_residuals.colwise().sum().maxCoeff());
+    // Some dozens of points share each residual, so each takes more than its own part as its
+    // indicator.
+    estimate.indicators = estimate.indicators.cwiseMax(
+        50 * collocation.patch_maxima(flux_residuals).rowwise().maxCoeff());
   }
-  grade.blame *= std::max(1.0, grade.accuracy / grade.blame.maxCoeff());
-  return grade;
+  estimate.indicators *= std::max(1.0, estimate.accuracy / estimate.indicators.maxCoeff());
+  return estimate;
 }
 
 }  // namespace
 
-TrainedBody train_body(const std::shared_ptr<const Domain>& domain,
-                       const std::vector<Footprint>& electrodes, int parts,
-                       std::span<const Place> nodes, double tolerance,
-                       const ProgressCallback& progress) {
+TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
+                                   const std::vector<Footprint>& electrodes, int parts,
+                                   std::span<const Place> nodes, std::vector<Detail> details,
+                                   std::optional<double> tolerance,
+                                   const ProgressCallback& progress) {
   const Stopwatch stopwatch;
-  Refinement refinement(*domain, kLeakShare * tolerance, kMaxSources, kMaxRounds, progress);
-  TrainedBody best;
-  best.report.stop =
-      refinement.run(singularities_of(*domain, electrodes), nodes, [&](const Plan& plan) {
-        const Body body(domain, electrodes, parts, factorise(refinement, plan, *domain));
-        Grade grade = grade_of(body);
-
-        if (refinement.improves(grade.accuracy)) {
-          Index worst = 0;
-          grade.blame.maxCoeff(&worst);
-          best.model = body.model();
-          best.report.value_error = best.report.flux_error = grade.accuracy;
-          best.report.worst_point = domain->to_user(plan.collocation.patches[worst].middle.point);
-        }
-        return grade;
-      });
-  best.report.rounds = refinement.rounds();
+  const std::vector<ElectrodePiece> pieces = cut_electrodes(*domain, electrodes, parts, details);
+  PlacementTask task{.domain = *domain,
+                     .condition = {.kind = BoundaryCondition::Kind::kNeumann, .ridge = kRidge},
+                     .singularities = find_singularities(*domain, {}),
+                     .nodes = nodes,
+                     .details = std::move(details),
+                     .tolerance = kResidualShare * tolerance.value_or(kDefaultVoltageTolerance),
+                     .max_rounds = kTrainingRounds};
+  for (Singularity& one : task.singularities) {
+    one.may_jump = false;
+    if (one.sharp) adapt_to_electrodes(*domain, electrodes, pieces, one, task.details);
+  }
+  TrainedElectrodes best;
+  const auto judge = [&](BoundaryFit fit) {
+    const ElectrodeOperator op(domain, electrodes, pieces, std::move(fit));
+    FitEstimate estimate = estimate_of(op);
+    if (best.report.rounds++ == 0 || estimate.accuracy < best.report.value_error) {
+      Index worst = 0;
+      estimate.indicators.maxCoeff(&worst);
+      best.model = op.model();
+      best.report.value_error = best.report.flux_error = estimate.accuracy;
+      best.report.worst_point = domain->to_user(best.model.collocation.patches[worst].middle.point);
+    }
+    return estimate;
+  };
+  best.report.stop = place_sources(task, judge, progress);
+  if (best.report.value_error > tolerance.value_or(kInfinity)) {
+    throw Error(Fault::kAccuracy,
+                "training reached {:.1e} for voltages, short of the tolerance {:g}. The fit is "
+                "worst near {}; ask for a looser tolerance, or {}",
+                best.report.value_error, *tolerance, to_string(best.report.worst_point),
+                kShapeAdvice);
+  }
   best.report.seconds = stopwatch.seconds();
   return best;
 }

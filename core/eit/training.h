@@ -2,22 +2,21 @@
 // much of the electrodes' current leaks through the rest of the boundary.
 #pragma once
 
-#include "core/eit/body.h"
+#include "core/eit/electrode_operator.h"
 #include "core/laplace/training.h"
 
 namespace dtn {
 
-// For voltages, relative to the largest.
-inline constexpr double kDefaultVoltageTolerance = 1e-6;
-
-struct TrainedBody {
-  Operator::Model model;
-  TrainingReport report;  // Both of its errors are the leak for a unit current.
+struct TrainedElectrodes {
+  BoundaryFit model;
+  TrainingReport report;  // Both of its errors are the flux residual for a unit current.
 };
 
-TrainedBody train_body(const std::shared_ptr<const Domain>& domain,
-                       const std::vector<Footprint>& electrodes, int parts,
-                       std::span<const Place> nodes, double tolerance,
-                       const ProgressCallback& progress = {});
+// A tolerance that is given is met, or this throws. Without one, each query judges for itself.
+TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
+                                   const std::vector<Footprint>& electrodes, int parts,
+                                   std::span<const Place> nodes, std::vector<Detail> details,
+                                   std::optional<double> tolerance,
+                                   const ProgressCallback& progress = {});
 
 }  // namespace dtn

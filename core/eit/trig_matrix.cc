@@ -1,6 +1,5 @@
 #include "core/eit/trig_matrix.h"
 
-#include "core/eit/interfaces.h"
 #include "core/geometry/locate.h"
 #include "core/laplace/boundary_rule.h"
 #include "core/laplace/influence.h"
@@ -8,7 +7,7 @@
 namespace dtn {
 namespace {
 
-constexpr int kMaxRounds = 10;
+constexpr int kTrigRounds = 14;
 
 Matrix modes_at(const TrigTask& task, double perimeter, std::span<const Place> places) {
   Matrix values(places.size(), 2 * task.modes);
@@ -26,9 +25,9 @@ Matrix modes_at(const TrigTask& task, double perimeter, std::span<const Place> p
 // The inclusions add a potential that is zero on the boundary. By Green's identity its flux against
 // a mode is minus their charge against that mode's own potential.
 void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit,
-                    const Checkpoint& checkpoint, Phasors& matrix, Vector& misfits) {
+                    const Checkpoint& checkpoint, TrigMatrix& matrix, Matrix& misfits) {
   const Collocation& collocation = op.model().collocation;
-  const double allowed = task.tolerance * matrix.values.cwiseAbs().maxCoeff() / 4;
+  const double allowed = task.tolerance * matrix.entries.values.cwiseAbs().maxCoeff() / 4;
   std::vector<Panel> panels = first_panels(*task.inclusions, {});
   for (int round = 1;; ++round) {
     if (checkpoint) checkpoint();
@@ -37,22 +36,33 @@ void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit,
     const Matrix at_checks = layer.rows({.points = points_of(collocation.checks)});
     const Matrix images =
         op.fit_values(-layer.rows({.points = points_of(collocation.points)}), -at_checks).strengths;
-    const std::vector<Point> points = points_of(interfaces.nodes());
-    const Matrix source_flux = op.rows({points, normals_of(interfaces.nodes())});
-    const ComplexMatrix charges = interfaces.solve(
-        task.contrasts, layer.flux_rows(interfaces.nodes()) + product(source_flux, images),
-        product(source_flux, fit.strengths));
-    const Matrix tails = interfaces.tails(charges);
-    panels = interfaces.refined(tails, allowed);
-    if (!panels.empty() && round < kMaxRounds) continue;
+    const auto source_flux = [&](std::span<const Place> places) {
+      return op.rows({points_of(places), normals_of(places)});
+    };
+    const Matrix at_nodes = source_flux(interfaces.nodes());
+    const Matrix outputs =
+        -product(op.rows({.points = points_of(interfaces.nodes())}), fit.strengths).transpose() *
+        layer.charges().asDiagonal();
+    const Interfaces::Solution solution = interfaces.solve(
+        task.contrasts, layer.flux_rows(interfaces.nodes()) + product(at_nodes, images),
+        product(at_nodes, fit.strengths), outputs.cast<Complex>());
+    const ComplexMatrix& charges = solution.charges;
+    const ComplexMatrix strengths = mixed_product(images, charges);
+    const Interfaces::Residual residual = interfaces.residual(
+        task.contrasts, solution,
+        mixed_product(layer.flux_rows(interfaces.checks()), charges) +
+            mixed_product(source_flux(interfaces.checks()), strengths + fit.strengths));
+    panels = interfaces.refined(residual.shares, allowed);
+    if (!panels.empty() && round < kTrigRounds) continue;
 
-    const Matrix potentials =
-        layer.charges().asDiagonal() * product(op.rows({.points = points}), fit.strengths);
-    matrix.values -= mixed_product(potentials.transpose(), charges);
-    matrix.errors += transposed_product(tails, tails);
-    misfits += column_sizes((mixed_product(op.check_rows(), mixed_product(images, charges)) +
-                             mixed_product(at_checks, charges))
-                                .cwiseAbs());
+    matrix.entries.values += mixed_product(outputs, charges);
+    matrix.entries.errors += residual.errors;
+    misfits += collocation.patch_maxima(
+        (mixed_product(op.check_rows(), strengths) + mixed_product(at_checks, charges)).cwiseAbs());
+    matrix.close = close_panels(interfaces, op.domain(), collocation);
+    for (const ClosePanel& close : matrix.close) {
+      if (close.unseen) misfits.row(close.patch) += interfaces.charge_on(close.panel, charges);
+    }
     return;
   }
 }
@@ -61,7 +71,7 @@ void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit,
 
 // The map is symmetric, so a mode's misfit changes an entry by at most itself times the other
 // mode's flux.
-Phasors trig_matrix(const Operator& op, const TrigTask& task, const Checkpoint& checkpoint) {
+TrigMatrix trig_matrix(const Operator& op, const TrigTask& task, const Checkpoint& checkpoint) {
   const double perimeter = op.domain().perimeter();
   const Fit fit =
       op.fit([&](std::span<const Place> places) { return modes_at(task, perimeter, places); });
@@ -75,12 +85,16 @@ Phasors trig_matrix(const Operator& op, const TrigTask& task, const Checkpoint& 
       flux.array().isNaN().select(0, flux);  // Nodes that rounding puts on a corner weigh nothing.
   const Matrix entries = transposed_product(modes_at(task, perimeter, rule.places), flux);
 
-  Phasors matrix{(entries + entries.transpose()) / 2, (entries - entries.transpose()).cwiseAbs()};
-  Vector misfits = column_sizes(fit.quality.misfit);
+  TrigMatrix matrix{
+      .entries = {(entries + entries.transpose()) / 2, (entries - entries.transpose()).cwiseAbs()}};
+  matrix.fit_error = matrix.entries.errors.maxCoeff();
+  Matrix misfits = fit.quality.misfit;
   if (task.contrasts.size() > 0) add_inclusions(op, task, fit, checkpoint, matrix, misfits);
-  const Matrix effects =
-      kPeakAllowance * flux.cwiseAbs().colwise().sum().transpose() * misfits.transpose();
-  matrix.errors += (effects + effects.transpose()) / 2;
+  const Matrix effects = kPeakAllowance * flux.cwiseAbs().colwise().sum().transpose() *
+                         column_sizes(misfits).transpose();
+  matrix.entries.errors += (effects + effects.transpose()) / 2;
+  matrix.fit_error += effects.maxCoeff();
+  misfits.rowwise().maxCoeff().maxCoeff(&matrix.worst_patch);
   return matrix;
 }
 

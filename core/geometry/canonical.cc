@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "core/geometry/edge.h"
-#include "core/geometry/quadrature.h"
+#include "core/numerics/quadrature.h"
 
 namespace dtn {
 namespace {

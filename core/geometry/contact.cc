@@ -27,9 +27,9 @@ Approach between_segments(const Chord& a, const Chord& b) {
       {}, &Approach::distance);
 }
 
-class Search {
+class ContactSearch {
  public:
-  Search(const Loop& first, const Loop& second, double gap)
+  ContactSearch(const Loop& first, const Loop& second, double gap)
       : first_(first), second_(second), gap_(gap) {}
 
   std::optional<Point> branches(int i, int j) const {
@@ -55,9 +55,9 @@ class Search {
  private:
   std::optional<Point> apart(const Chord& a, const Chord& b) const {
     const Approach approach = between_segments(a, b);
-    const double doubt = a.sag() + b.sag();
-    if (approach.distance - doubt > gap_) return std::nullopt;
-    if (doubt <= gap_) return approach.point;
+    const double slack = a.sag() + b.sag();
+    if (approach.distance - slack > gap_) return std::nullopt;
+    if (slack <= gap_) return approach.point;
     const auto& [finer, coarser] = a.sag() < b.sag() ? std::pair(a, b) : std::pair(b, a);
     if (auto point = apart(coarser.first_half(), finer)) return point;
     return apart(coarser.second_half(), finer);
@@ -87,7 +87,7 @@ class Search {
 }  // namespace
 
 std::optional<Point> find_contact(const Loop& first, const Loop& second, double gap) {
-  return Search(first, second, gap).branches(0, 0);
+  return ContactSearch(first, second, gap).branches(0, 0);
 }
 
 }  // namespace dtn

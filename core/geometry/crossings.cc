@@ -10,9 +10,10 @@ double bisect(double low, double high, const auto& holds) {
   return low;
 }
 
-class Search {
+class CrossingSearch {
  public:
-  Search(const Loop& loop, Point from, Point to) : loop_(loop), from_(from), direction_(to - from) {
+  CrossingSearch(const Loop& loop, Point from, Point to)
+      : loop_(loop), from_(from), direction_(to - from) {
     box_.include(from, 1e-6 * length(direction_));
     box_.include(to, 1e-6 * length(direction_));
   }
@@ -55,7 +56,7 @@ class Search {
 
 std::vector<Crossing> find_crossings(const Loop& loop, Point from, Point to) {
   std::vector<Crossing> found;
-  Search(loop, from, to).visit(loop.tree().front(), found);
+  CrossingSearch(loop, from, to).visit(loop.tree().front(), found);
   return found;
 }
 

@@ -119,8 +119,8 @@ double Domain::perimeter() const {
   return sum;
 }
 
-Foot Domain::nearest(Point point) const {
-  Foot best;
+Projection Domain::nearest(Point point) const {
+  Projection best;
   for (const Loop& loop : loops_) loop.approach(point, best);
   return best;
 }

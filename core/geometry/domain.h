@@ -31,7 +31,7 @@ class Domain {
   // How far rounding may have moved a point that was given in the user's coordinates.
   double resolution() const { return 4 * kEpsilon * (length(origin_) + 3 * diameter_); }
 
-  Foot nearest(Point point) const;
+  Projection nearest(Point point) const;
   // Roughly how much memory it holds.
   std::size_t bytes() const;
 

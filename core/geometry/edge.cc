@@ -2,7 +2,7 @@
 
 #include <Eigen/SparseCholesky>
 
-#include "core/geometry/quadrature.h"
+#include "core/numerics/quadrature.h"
 
 namespace dtn {
 namespace {

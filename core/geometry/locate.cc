@@ -23,11 +23,11 @@ double file_rounding(double x) {
 }
 
 // Whether a point of the user's is meant to be on the boundary, at its foot.
-bool misses_by_rounding(const Domain& domain, Point user, const Foot& foot) {
+bool misses_by_rounding(const Domain& domain, Point user, const Projection& projection) {
   const double miss =
-      std::abs(foot.height) - kSnapDistance * domain.diameter() - domain.resolution();
+      std::abs(projection.height) - kSnapDistance * domain.diameter() - domain.resolution();
   if (miss <= 0 || miss > kMostRounding * domain.diameter()) return miss <= 0;
-  const Point way = unit(domain.to_local(user) - foot.place.point);
+  const Point way = unit(domain.to_local(user) - projection.place.point);
   return miss <= std::abs(way.real()) * file_rounding(user.real()) +
                      std::abs(way.imag()) * file_rounding(user.imag());
 }
@@ -55,15 +55,15 @@ std::vector<Place> locate_on_boundary(const Domain& domain, std::span<const Poin
   places.reserve(points.size());
   for (const Point point : points) {
     const std::size_t number = places.size() + 1;
-    const Foot foot = domain.nearest(checked_local(domain, point, noun, number));
-    if (!misses_by_rounding(domain, point, foot)) {
+    const Projection projection = domain.nearest(checked_local(domain, point, noun, number));
+    if (!misses_by_rounding(domain, point, projection)) {
       throw Error(Fault::kPoint,
                   "{} {} at {} is off the boundary by {:.3g}; the nearest boundary point is {}",
-                  noun, number, to_string(point), std::abs(foot.height),
-                  domain.describe(foot.place.point));
+                  noun, number, to_string(point), std::abs(projection.height),
+                  domain.describe(projection.place.point));
     }
-    const Joint* corner = corner_at(domain, foot.place);
-    places.push_back(corner != nullptr ? corner->place : foot.place);
+    const Joint* corner = corner_at(domain, projection.place);
+    places.push_back(corner != nullptr ? corner->place : projection.place);
   }
   return places;
 }
@@ -73,11 +73,11 @@ std::optional<Point> Sieve::operator()(Point local) {
   if (room > 0 && std::norm(local - center_) < room * room) {
     return height_ < 0 ? std::optional(local) : std::nullopt;
   }
-  const Foot foot = domain_.nearest(local);
+  const Projection projection = domain_.nearest(local);
   center_ = local;
-  height_ = foot.height;
-  if (foot.height > rounding(domain_)) return std::nullopt;
-  return foot.height < 0 ? local : foot.place.point;
+  height_ = projection.height;
+  if (projection.height > rounding(domain_)) return std::nullopt;
+  return projection.height < 0 ? local : projection.place.point;
 }
 
 std::optional<Point> inside(const Domain& domain, Point local) { return Sieve(domain)(local); }
@@ -87,15 +87,16 @@ std::vector<Point> locate_inside(const Domain& domain, std::span<const Point> po
   located.reserve(points.size());
   for (const Point point : points) {
     const Point local = checked_local(domain, point, "point", located.size() + 1);
-    const Foot foot = domain.nearest(local);
-    if (foot.height > 0 && !misses_by_rounding(domain, point, foot)) {
+    const Projection projection = domain.nearest(local);
+    if (projection.height > 0 && !misses_by_rounding(domain, point, projection)) {
       throw Error(Fault::kPoint,
                   "point {} at {} is outside the domain{}, by {:.3g}; the nearest boundary point "
                   "is {}",
-                  located.size() + 1, to_string(point), foot.place.loop > 0 ? ", in a hole" : "",
-                  foot.height, domain.describe(foot.place.point));
+                  located.size() + 1, to_string(point),
+                  projection.place.loop > 0 ? ", in a hole" : "", projection.height,
+                  domain.describe(projection.place.point));
     }
-    located.push_back(foot.height < 0 ? local : foot.place.point);
+    located.push_back(projection.height < 0 ? local : projection.place.point);
   }
   return located;
 }

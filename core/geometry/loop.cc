@@ -164,9 +164,11 @@ Place Loop::at(double s) const {
   return place(s, chord.edge->at(t));
 }
 
-void Loop::approach(Point point, Foot& best) const { approach_branch(tree_.front(), point, best); }
+void Loop::approach(Point point, Projection& best) const {
+  approach_branch(tree_.front(), point, best);
+}
 
-void Loop::approach_branch(const Branch& branch, Point point, Foot& best) const {
+void Loop::approach_branch(const Branch& branch, Point point, Projection& best) const {
   if (branch.box.distance(point) >= std::abs(best.height)) return;
   if (branch.leaf()) {
     approach_chord(branch.begin, point, best);
@@ -179,7 +181,7 @@ void Loop::approach_branch(const Branch& branch, Point point, Foot& best) const 
   approach_branch(*far, point, best);
 }
 
-void Loop::approach_chord(int index, Point point, Foot& best) const {
+void Loop::approach_chord(int index, Point point, Projection& best) const {
   const Chord& chord = chords_[index];
   const double bound = std::abs(best.height);
   if (distance_to_segment(point, chord.from, chord.to) - chord.sag() >= bound) return;

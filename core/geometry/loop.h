@@ -19,7 +19,7 @@ struct Place {
 };
 
 // The place nearest to some point.
-struct Foot {
+struct Projection {
   Place place;
   double height = kInfinity;  // The point's distance from it: negative inside the domain.
 };
@@ -78,12 +78,12 @@ class Loop {
   Place at(double s) const;
   double wrapped(double s) const { return s - length() * std::floor(s / length()); }
   // Replaces `best` if this loop passes nearer to `point`.
-  void approach(Point point, Foot& best) const;
+  void approach(Point point, Projection& best) const;
   // The point's distance from this loop: negative on its left.
   double height_above(Point point) const {
-    Foot foot;
-    approach(point, foot);
-    return foot.height;
+    Projection projection;
+    approach(point, projection);
+    return projection.height;
   }
 
   // In the order of travel; the first is at s = 0. Empty for a circle, ellipse or Fourier curve.
@@ -98,8 +98,8 @@ class Loop {
   void add_chords(const Chord& chord, int depth);
   void add_joints(std::span<const int> first_chords);
   int add_branch(int begin, int end);
-  void approach_branch(const Branch& branch, Point point, Foot& best) const;
-  void approach_chord(int index, Point point, Foot& best) const;
+  void approach_branch(const Branch& branch, Point point, Projection& best) const;
+  void approach_chord(int index, Point point, Projection& best) const;
   Place place(double s, const Edge::Jet& jet) const;
 
   int index_;

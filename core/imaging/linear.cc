@@ -1,7 +1,7 @@
 #include "core/imaging/linear.h"
 
 #include "core/geometry/locate.h"
-#include "core/linalg/decompose.h"
+#include "core/numerics/decompose.h"
 
 namespace dtn {
 namespace {
@@ -56,7 +56,7 @@ BumpJacobian::BumpJacobian(const Domain& domain, const ForwardSolution& referenc
                            const Protocol& protocol, const Checkpoint& checkpoint)
     : values(protocol.size(), kBumps * kBumps + 1) {
   const Matrix by_cells =
-      reference.jacobian(protocol, Cells::pixels(domain, Canvas::kCells), checkpoint).values;
+      reference.jacobian(protocol, Cells::pixels(domain, Canvas::kCells), 1, checkpoint).values;
   values << Canvas(domain, Canvas::kCells).gather(by_cells).transpose(),
       kUniformDeviation * by_cells.colwise().sum().transpose();
 }

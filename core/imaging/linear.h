@@ -1,6 +1,7 @@
 // Linear difference imaging: the mean of a Gaussian prior, given one frame. Conductivities are
 // relative to the background's, and readings are those at unit conductivity. Immutable, and so safe
 // to share between threads.
+// This is Tikhonov regularisation (docs/theory.md#imaging).
 #pragma once
 
 #include <optional>

@@ -1,6 +1,6 @@
 #include "core/imaging/noise.h"
 
-#include "core/linalg/decompose.h"
+#include "core/numerics/decompose.h"
 
 namespace dtn {
 namespace {

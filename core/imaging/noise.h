@@ -7,11 +7,9 @@ namespace dtn {
 
 // Turns differences into ones whose errors are about equal and independent:
 // - Each channel's gain is calibrated on the reference frame.
-// - A reading's error has a floor, a part in proportion to the reading, and a part in proportion to
-// how
-//   badly the model fits its channel in the reference frame.
-// - Changes that contact impedances or the ground alone could cause are discounted, since those
-// drift.
+// - A reading's error has a floor, a part in proportion to the reading, and a part in proportion
+//   to how badly the model fits its channel in the reference frame.
+// - Changes that contact impedances or the ground alone could cause are discounted: those drift.
 class Whitening {
  public:
   // The reference frame as the model has it, and as it was measured.

@@ -1,5 +1,6 @@
 // Finds objects in a difference frame: a linear image proposes them, and the nonlinear model
 // refines their shapes and conductivities, and decides which of them the data need.
+// By the Levenberg-Marquardt method (docs/theory.md#imaging).
 #pragma once
 
 #include "core/imaging/blob.h"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/geometry/quadrature.h"
+#include "core/numerics/quadrature.h"
 
 namespace dtn {
 

@@ -28,7 +28,11 @@ class Crowding {
         margin_(at.sharp ? kFluxMargin * at.shorter_edge : kInfinity),
         blind_spot_(
             at.sharp ? std::min({kCornerBlindSpot * at.shorter_edge, at.scale / 1e3, spacing / 20})
-                     : std::min(scale_, spacing) / 20) {}
+                     : std::min(scale_, spacing) / 20) {
+    if (at.innermost == 0) return;
+    blind_spot_ = std::min(blind_spot_, at.innermost / 5);
+    steepest_ = at.cluster_step() / 2;
+  }
 
   double blind_spot() const { return blind_spot_; }
   double margin() const { return margin_; }
@@ -40,7 +44,7 @@ class Crowding {
     distance = std::max(distance, blind_spot_);
     const double depth = std::max(0.0, std::log(scale_ / distance));
     const double ratio = fineness_ * (0.3 + 0.14 * depth) * (sharp_ ? 1 : 1.5);
-    return std::min(ratio * distance, widest_ + 0.1 * distance);
+    return std::min(std::min(ratio, steepest_) * distance, widest_ + 0.1 * distance);
   }
 
   // The longest a patch may be, for its misfit to be about even.
@@ -51,6 +55,7 @@ class Crowding {
   bool sharp_ = false;
   double scale_ = 0;
   double fineness_ = 1;
+  double steepest_ = kInfinity;
   double widest_ = kInfinity;
   double margin_ = kInfinity;
   double blind_spot_ = 0;
@@ -137,9 +142,9 @@ class Builder {
         i += 2;
       } while (++patch.checks < most && fits(cell_end(i)));
       patch.middle = loop.at((patch.begin + patch.end) / 2);
-      patch.thinness = thinness(domain, patch.middle, patch.length());
+      patch.slope_factor = thinness(domain, patch.middle, patch.length());
       if (near_smooth_joint(loop, patch.middle.s, patch.length() / 2 + spacing.at(patch.middle.s)))
-        patch.thinness *= kJointAllowance;
+        patch.slope_factor *= kJointAllowance;
       result_.patches.push_back(patch);
     }
   }

@@ -1,5 +1,6 @@
 // The boundary points at which data are fitted, and those between them at which the fit is checked.
 // They crowd into corners and stay private to the operator.
+// See docs/theory.md#the-method-of-fundamental-solutions.
 #pragma once
 
 #include <span>
@@ -7,7 +8,7 @@
 
 #include "core/geometry/domain.h"
 #include "core/laplace/layout.h"
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 
 namespace dtn {
 
@@ -17,8 +18,9 @@ struct Patch {
   double begin = 0;
   double end = 0;
   int checks = 0;  // It owns this many check points, following those of the patch before.
-  // How many times longer it is than the domain is thick there; at least 1.
-  double thinness = 1;
+  // How much steeper than over its own length a misfit's field can be: its length over the domain's
+  // thickness there, at least 1, and more beside a joint.
+  double slope_factor = 1;
 
   double length() const { return end - begin; }
 };

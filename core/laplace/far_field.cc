@@ -1,7 +1,7 @@
 #include "core/laplace/far_field.h"
 
 #include "core/laplace/kernels.h"
-#include "core/linalg/simd.h"
+#include "core/numerics/simd.h"
 
 namespace dtn {
 namespace {

@@ -59,7 +59,7 @@ Influence::Influence(const Collocation& collocation, double diameter, const Targ
     const auto spread =
         (root / std::sqrt(at.corner_distance)).min(at.concentration).max(1) * length;
     if (derivative_) {
-      kernel_.col(column++) = spread * patch.thinness * unsampled *
+      kernel_.col(column++) = spread * patch.slope_factor * unsampled *
                               (root * closeness).min(concentration).max(1) / squared;
     } else {
       kernel_.col(column++) = (spread / (kPi * root.square())).min(1);

@@ -1,5 +1,6 @@
 // How a misfit on the boundary reaches a target. The error of a fitted solution is the harmonic
 // function whose boundary values are the misfit, so bounds on the Poisson kernel bound the error.
+// See docs/theory.md#the-method-of-fundamental-solutions.
 #pragma once
 
 #include "core/laplace/collocation.h"

@@ -1,6 +1,6 @@
 #include "core/laplace/kernels.h"
 
-#include "core/linalg/simd.h"
+#include "core/numerics/simd.h"
 
 namespace dtn::kernels {
 namespace {

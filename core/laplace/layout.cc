@@ -42,8 +42,9 @@ void Layout::demand_near(const Singularity& singularity) {
   spacings_[place.loop].demand(place.s, place.s, singularity.scale / standoff_);
   if (singularity.reach == 0) return;
   // The line source is singular at its tip too, and the charges must smooth that over.
-  const Foot foot = domain_->nearest(singularity.tip());
-  spacings_[foot.place.loop].demand(foot.place.s, foot.place.s, foot.height / (standoff_ * 1.5));
+  const Projection projection = domain_->nearest(singularity.tip());
+  spacings_[projection.place.loop].demand(projection.place.s, projection.place.s,
+                                          projection.height / (standoff_ * 1.5));
 }
 
 void Layout::add(std::span<const Detail> details) {
@@ -109,6 +110,9 @@ Sources Layout::sources() const {
       site.normal *= std::polar(1.0, singularity.turn * ((k + 0.5) / fan - 0.5));
       add_charge(site, spacings_[site.loop].at(site.s));
     }
+    const Place& root = singularity.place;
+    std::ranges::copy(singularity.cluster(standoff_ * spacings_[root.loop].at(root.s) / 1.5),
+                      std::back_inserter(result.charges));
     if (singularity.active() && singularity.reach > 0) {
       result.lines.push_back(singularity.line_source());
     }
@@ -145,23 +149,23 @@ std::optional<std::size_t> Layout::singularity_behind(const Place& place) const 
   return nearest;
 }
 
-bool Layout::refine(std::span<const Complaint> complaints) {
+bool Layout::refine(std::span<const MarkedPatch> marked) {
   bool changed = false;
-  std::map<std::size_t, double> blamed;
-  for (const Complaint& complaint : complaints) {
-    const double digits = std::log10(std::max(1.0, complaint.excess));
-    if (const auto index = singularity_behind(complaint.middle)) {
-      blamed[*index] = std::max(blamed[*index], digits);
+  std::map<std::size_t, double> digits_missing;
+  for (const MarkedPatch& patch : marked) {
+    const double digits = std::log10(std::max(1.0, patch.excess));
+    if (const auto index = singularity_behind(patch.middle)) {
+      digits_missing[*index] = std::max(digits_missing[*index], digits);
     }
-    Spacing& spacing = spacings_[complaint.middle.loop];
-    const double now = spacing.at(complaint.middle.s);
+    Spacing& spacing = spacings_[patch.middle.loop];
+    const double now = spacing.at(patch.middle.s);
     if (now < kFinestSpacing * domain_->diameter()) continue;
     const double margin = 2 * now;
     const double factor = std::min(2.5, 1.25 + 0.2 * digits);
-    spacing.demand(complaint.begin - margin, complaint.end + margin, now / factor);
+    spacing.demand(patch.begin - margin, patch.end + margin, now / factor);
     changed = true;
   }
-  for (const auto& [index, digits] : blamed) {
+  for (const auto& [index, digits] : digits_missing) {
     Singularity& singularity = singularities_[index];
     const bool was_active = singularity.active();
     changed |= singularity.raise_order(digits > 1.5 ? 2 : 1);

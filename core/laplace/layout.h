@@ -1,5 +1,6 @@
 // Where an operator's sources go: a spacing of charges along each loop, and an order for each
 // singularity. Training starts from a guess and refines it where the fit is poor.
+// See docs/theory.md#placing-the-sources.
 #pragma once
 
 #include <optional>
@@ -15,7 +16,7 @@
 namespace dtn {
 
 // A stretch of boundary on which the error is `excess` times too large.
-struct Complaint {
+struct MarkedPatch {
   Place middle;
   double begin = 0;
   double end = 0;
@@ -32,7 +33,7 @@ class Layout {
 
   void add(std::span<const Detail> details);
   // False if nothing could be refined any further.
-  bool refine(std::span<const Complaint> complaints);
+  bool refine(std::span<const MarkedPatch> marked);
 
   Sources sources() const;
   // About sources().size(), but cheap even when that would be huge.

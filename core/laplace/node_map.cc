@@ -9,7 +9,7 @@ NodeMap::NodeMap(const Operator& op, const Interpolation& nodes) {
   residual_ = product(factors.divided(op.check_rows()), projected_);
   residual_ -= nodes.weights(collocation.checks);
   gauge_ = product(factors.divided(op.gauge_rows()), projected_);
-  doubts_ = nodes.doubts(collocation.checks);
+  interpolation_errors_ = nodes.interpolation_errors(collocation.checks);
 }
 
 Quality NodeMap::assess(const Operator& op, const MatrixView& values) const {
@@ -17,20 +17,21 @@ Quality NodeMap::assess(const Operator& op, const MatrixView& values) const {
     const MatrixView block = values.middleCols(first, count);
     Quality quality =
         op.assess(product(residual_, block), column_sizes(block), product(gauge_, block));
-    quality.misfit += op.model().collocation.patch_maxima(doubts_ * block);
+    quality.misfit += op.model().collocation.patch_maxima(interpolation_errors_ * block);
     return quality;
   });
 }
 
 std::size_t NodeMap::bytes() const {
   return bytes_of(projected_) + bytes_of(residual_) + bytes_of(gauge_) +
-         doubts_.nonZeros() * (sizeof(double) + sizeof(int));
+         interpolation_errors_.nonZeros() * (sizeof(double) + sizeof(int));
 }
 
 TargetMap::TargetMap(const Operator& op, const NodeMap& nodes, const Targets& targets)
     : matrix_(product(op.model().factors.divided(op.rows(targets)), nodes.projected())),
       influence_(op.model().collocation, op.domain().diameter(), targets),
-      bound_(op, nodes.residual(), nodes.doubts(), influence_.kernel(), targets.derivative()) {
+      bound_(op, nodes.residual(), nodes.interpolation_errors(), influence_.kernel(),
+             targets.derivative()) {
   for (Index i = 0; i < matrix_.rows(); ++i) {
     if (std::isnan(matrix_(i, 0))) undefined_.push_back(i);
   }
@@ -58,7 +59,7 @@ Answer TargetMap::apply(const MatrixView& values, const Quality& quality) const 
   return {.values = product(matrix_, values), .errors = errors(quality)};
 }
 
-// The interpolant is the data here, by definition, so its own doubt does not count.
+// The interpolant is the data here, by definition, so its own error does not count.
 Answer TargetMap::entries(const Operator& op, const NodeMap& nodes) const {
   const Matrix misfit = op.model().collocation.patch_maxima(nodes.residual()).array() + kEpsilon;
   return {.values = matrix_, .errors = influence_.errors(misfit)};

@@ -1,5 +1,6 @@
 // The fast path: an operator composed with the interpolation from fixed nodes, so that a query is a
 // few matrix products. Both classes are immutable, and valid only with the operator they came from.
+// See docs/theory.md#the-method-of-fundamental-solutions.
 #pragma once
 
 #include "core/laplace/influence.h"
@@ -20,15 +21,15 @@ class NodeMap {
   const Matrix& projected() const { return projected_; }
   // From values at the nodes to the fit's residual at the check points.
   const Matrix& residual() const { return residual_; }
-  // From values at the nodes to the interpolation's doubt there.
-  const SparseRows& doubts() const { return doubts_; }
+  // From values at the nodes to an estimate of the interpolation's error at the check points.
+  const SparseRows& interpolation_errors() const { return interpolation_errors_; }
   std::size_t bytes() const;
 
  private:
   Matrix projected_;
   Matrix residual_;
   Matrix gauge_;
-  SparseRows doubts_;
+  SparseRows interpolation_errors_;
 };
 
 // The matrix from values at the nodes to values or derivatives at fixed targets.

@@ -11,7 +11,7 @@ namespace {
 constexpr int kGaugePoints = 64;
 constexpr Index kCaseBlock = 256;
 
-Matrix make_gauge(const Domain& domain, const Operator::Model& model) {
+Matrix make_gauge(const Domain& domain, const BoundaryFit& model) {
   std::vector<Place> places =
       even_nodes(domain, kGaugePoints + 4 * static_cast<int>(domain.loops().size()));
   std::erase_if(places, [&](const Place& place) {
@@ -45,7 +45,7 @@ Quality assess_in_blocks(Index cases, const std::function<Quality(Index, Index)>
   return all;
 }
 
-Operator::Operator(std::shared_ptr<const Domain> domain, Model model)
+Operator::Operator(std::shared_ptr<const Domain> domain, BoundaryFit model)
     : domain_(std::move(domain)),
       model_(std::move(model)),
       check_rows_(model_.sources.rows({.points = points_of(model_.collocation.checks)})),
@@ -64,12 +64,12 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
   const Collocation& collocation = model_.collocation;
   const SparseRows to_points = samples.weights(collocation.points);
   const SparseRows to_checks = samples.weights(collocation.checks);
-  const SparseRows doubts = samples.doubts(collocation.checks);
+  const SparseRows interpolation_errors = samples.interpolation_errors(collocation.checks);
   Matrix strengths(model_.sources.size(), values.cols());
   Quality quality = assess_in_blocks(values.cols(), [&](Index first, Index count) {
     const MatrixView block = values.middleCols(first, count);
     Fit part = fit_values(to_points * block, to_checks * block);
-    part.quality.misfit += collocation.patch_maxima(doubts * block);
+    part.quality.misfit += collocation.patch_maxima(interpolation_errors * block);
     strengths.middleCols(first, count) = part.strengths;
     return part.quality;
   });
@@ -125,8 +125,7 @@ void Operator::recheck(Fit& fit, Index first_case, std::span<const Place> places
 }
 
 Fit Operator::fit_values(Matrix at_points, const Matrix& at_checks) const {
-  at_points.array().colwise() *= model_.collocation.weights.array();
-  Matrix strengths = model_.factors.solve(std::move(at_points));
+  Matrix strengths = model_.strengths(std::move(at_points));
   Quality quality = assess(product(check_rows_, strengths) - at_checks, column_sizes(at_checks),
                            product(gauge_rows_, strengths));
   return {.strengths = std::move(strengths), .quality = std::move(quality)};
@@ -187,11 +186,8 @@ Vector Operator::accuracy(const Quality& quality, const Targets& targets,
 }
 
 std::size_t Operator::bytes() const {
-  const Collocation& collocation = model_.collocation;
-  const std::size_t places =
-      collocation.points.size() + collocation.checks.size() + scan_.places().size();
-  return model_.factors.bytes() + bytes_of(check_rows_) + bytes_of(gauge_rows_) +
-         places * sizeof(Place) + collocation.patches.size() * sizeof(Patch);
+  return model_.bytes() + bytes_of(check_rows_) + bytes_of(gauge_rows_) +
+         scan_.places().size() * sizeof(Place);
 }
 
 }  // namespace dtn

@@ -1,5 +1,6 @@
 // What training learns about a domain: a linear map from boundary data to the harmonic function
 // that has them, with an estimate of its error. Immutable, and so safe to share between threads.
+// See docs/theory.md#the-method-of-fundamental-solutions.
 #pragma once
 
 #include <functional>
@@ -10,10 +11,8 @@
 #include "core/checkpoint.h"
 #include "core/data/interpolation.h"
 #include "core/geometry/domain.h"
-#include "core/laplace/collocation.h"
+#include "core/laplace/boundary_fit.h"
 #include "core/laplace/scan.h"
-#include "core/laplace/sources.h"
-#include "core/linalg/least_squares.h"
 
 namespace dtn {
 
@@ -56,14 +55,7 @@ struct Answer {
 
 class Operator {
  public:
-  // All that has to be stored.
-  struct Model {
-    Sources sources;
-    Collocation collocation;
-    LeastSquares factors;
-  };
-
-  Operator(std::shared_ptr<const Domain> domain, Model model);
+  Operator(std::shared_ptr<const Domain> domain, BoundaryFit model);
 
   Fit fit(const BoundaryFunction& data) const;
   // `values` has a row for each node of `samples`. The misfit includes the interpolation's error.
@@ -84,7 +76,7 @@ class Operator {
   Vector accuracy(const Quality& quality, const Targets& targets, const Answer& answer) const;
 
   const Domain& domain() const { return *domain_; }
-  const Model& model() const { return model_; }
+  const BoundaryFit& model() const { return model_; }
   std::size_t bytes() const;
 
   // From the sources' strengths to values at the check points.
@@ -102,7 +94,7 @@ class Operator {
   std::vector<Index> crowded(std::span<const Place> samples) const;
 
   std::shared_ptr<const Domain> domain_;
-  Model model_;
+  BoundaryFit model_;
   Matrix check_rows_;
   Matrix gauge_rows_;
   Scan scan_;

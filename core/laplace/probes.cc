@@ -118,21 +118,21 @@ Verdict probe(const Operator& op, std::span<const Expression> expressions,
   }
 
   // A few neighbouring patches add up to each flux error, so each takes more than its own share.
-  Matrix blame =
+  Matrix indicators =
       (kPeakAllowance * of_data)
           .cwiseMax(flux_gains.cwiseProduct(of_flux) * (2 * kPeakAllowance / kFluxAllowance));
   Index worst = 0;
-  blame.leftCols(kBuiltIn).rowwise().maxCoeff().maxCoeff(&worst);
+  indicators.leftCols(kBuiltIn).rowwise().maxCoeff().maxCoeff(&worst);
   // The user's coordinates are rounded, and no refinement can fit the noise that this leaves.
-  for (Index j = kBuiltIn; j < blame.cols(); ++j) {
-    blame.col(j) = (of_flux.col(j).array() > domain.resolution()).select(blame.col(j), 0);
+  for (Index j = kBuiltIn; j < indicators.cols(); ++j) {
+    indicators.col(j) = (of_flux.col(j).array() > domain.resolution()).select(indicators.col(j), 0);
   }
   return {.value_error = value_errors.head(kBuiltIn).maxCoeff(),
           .flux_error = flux_errors.head(kBuiltIn).maxCoeff(),
           .worst = collocation.patches[worst].middle,
-          .grade = {.accuracy =
-                        std::max(value_errors.maxCoeff(), flux_errors.maxCoeff() / kFluxAllowance),
-                    .blame = blame.rowwise().maxCoeff()}};
+          .estimate = {.accuracy = std::max(value_errors.maxCoeff(),
+                                            flux_errors.maxCoeff() / kFluxAllowance),
+                       .indicators = indicators.rowwise().maxCoeff()}};
 }
 
 }  // namespace dtn

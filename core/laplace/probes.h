@@ -1,4 +1,5 @@
 // The data on which training tests an operator, and the verdict.
+// See docs/theory.md#placing-the-sources.
 #pragma once
 
 #include <span>
@@ -6,7 +7,7 @@
 
 #include "core/data/survey.h"
 #include "core/laplace/operator.h"
-#include "core/laplace/refinement.h"
+#include "core/laplace/placement.h"
 
 namespace dtn {
 
@@ -21,7 +22,7 @@ struct Verdict {
   double value_error = 0;
   double flux_error = 0;
   Place worst;
-  Grade grade;  // On all the data, the user's too.
+  FitEstimate estimate;  // On all the data, the user's too.
 };
 
 // Fits smooth data that are not harmonic, and so excite every corner, as well as the user's. Each

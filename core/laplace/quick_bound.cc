@@ -14,8 +14,9 @@ constexpr double kSafety = 5;
 
 }  // namespace
 
-QuickBound::QuickBound(const Operator& op, const Matrix& residual, const SparseRows& doubts,
-                       const Matrix& kernel, bool derivative)
+QuickBound::QuickBound(const Operator& op, const Matrix& residual,
+                       const SparseRows& interpolation_errors, const Matrix& kernel,
+                       bool derivative)
     : diameter_(op.domain().diameter()), derivative_(derivative) {
   const Vector weights = column_sizes(kernel).cwiseMax(1e-300);
   gains_ = kPeakAllowance * (kernel * weights.cwiseInverse().asDiagonal()).rowwise().norm();
@@ -36,7 +37,7 @@ QuickBound::QuickBound(const Operator& op, const Matrix& residual, const SparseR
                                [&](Index i, Index /*j*/) { return scales[i] * normal(random); });
   };
   projections_ = transposed_product(residual, draw());
-  projections_ += doubts.transpose() * draw();
+  projections_ += interpolation_errors.transpose() * draw();
 }
 
 std::vector<Index> QuickBound::estimate(const MatrixView& data, Answer& answer) const {

@@ -13,7 +13,7 @@ namespace dtn {
 class QuickBound {
  public:
   // The first two matrices have a row for each check point, and `kernel` is K.
-  QuickBound(const Operator& op, const Matrix& residual, const SparseRows& doubts,
+  QuickBound(const Operator& op, const Matrix& residual, const SparseRows& interpolation_errors,
              const Matrix& kernel, bool derivative);
 
   // Gives the answer for these data its errors. Returns the cases that are left without, because

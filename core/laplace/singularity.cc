@@ -91,6 +91,17 @@ LineSource Singularity::line_source() const {
   return line;
 }
 
+std::vector<Point> Singularity::cluster(double outermost) const {
+  const Point aside = std::polar(1.0, std::min((kPi + turn) / 16, 0.4));
+  std::vector<Point> charges;
+  for (double distance = std::min(outermost, reach); innermost > 0 && distance > innermost;
+       distance *= std::exp(-cluster_step())) {
+    for (const Point side : {aside, std::conj(aside)})
+      charges.push_back(place.point + distance * side * place.normal);
+  }
+  return charges;
+}
+
 std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Place> breaks) {
   std::vector<Singularity> all;
   for (int index = 0; const Loop& loop : domain.loops()) {

@@ -1,5 +1,6 @@
 // The points of the boundary at which solutions stop being analytic, and the line source that
 // captures each: corners, tangent joints, spline knots, and breaks in the data.
+// See docs/theory.md#the-method-of-fundamental-solutions.
 #pragma once
 
 #include <span>
@@ -26,6 +27,8 @@ struct Singularity {
   bool may_jump = true;
   // Starts of further families of exponents, for solutions that are not those of Dirichlet data.
   std::vector<double> extra_exponents;
+  // If positive, data have detail at every scale down to this distance, and charges crowd in to it.
+  double innermost = 0;
   int order = 0;  // The highest exponent in use.
 
   // π over the interior angle: solutions behave like r^α here.
@@ -37,6 +40,10 @@ struct Singularity {
   // False if the order is already at its limit.
   bool raise_order(int steps);
   LineSource line_source() const;
+  // Pairs of charges astride the bisector, from `outermost` inwards, and the logarithm of the ratio
+  // of their distances. They converge like the poles of Gopal and Trefethen's lightning solver.
+  std::vector<Point> cluster(double outermost) const;
+  double cluster_step() const { return std::clamp(0.2 * (kPi + turn), 0.12, 0.8); }
 };
 
 // Ordered by loop and then by arc length, and all still inactive.

@@ -1,12 +1,13 @@
 // The harmonic functions from which every solution is built: a constant, point charges outside
 // the domain, and a line source at each point where solutions are singular.
+// See docs/theory.md#the-method-of-fundamental-solutions.
 #pragma once
 
 #include <span>
 #include <vector>
 
 #include "core/geometry/point.h"
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 
 namespace dtn {
 

@@ -42,13 +42,13 @@ void Spacing::settle() {
       if (cuts_[i] < demand.end) plateaus_[i] = std::min(plateaus_[i], demand.spacing);
     }
   }
-  const auto grade = [&](std::size_t from, std::size_t to) {
+  const auto limit_growth = [&](std::size_t from, std::size_t to) {
     at_cuts_[to] =
         std::min(at_cuts_[to], at_cuts_[from] + kGrading * std::abs(cuts_[to] - cuts_[from]));
   };
   for (int lap = 0; lap < 2; ++lap) {  // The second carries demands across the loop's start.
-    for (std::size_t i = 1; i < cuts_.size(); ++i) grade(i - 1, i);
-    for (std::size_t i = cuts_.size() - 1; i > 0; --i) grade(i, i - 1);
+    for (std::size_t i = 1; i < cuts_.size(); ++i) limit_growth(i - 1, i);
+    for (std::size_t i = cuts_.size() - 1; i > 0; --i) limit_growth(i, i - 1);
     at_cuts_.front() = at_cuts_.back() = std::min(at_cuts_.front(), at_cuts_.back());
   }
 }
@@ -70,15 +70,15 @@ std::vector<Spacing::Slot> Spacing::slots() const {
   };
   // Convolves the positions with a Gaussian, and with its derivative for the widths.
   const int radius = static_cast<int>(7 * kSmoothing);
-  std::vector<double> bell;
+  std::vector<double> gaussian;
   for (int k = -radius; k <= radius; ++k)
-    bell.push_back(std::exp(-0.5 * std::pow(k / kSmoothing, 2)));
-  const double total = std::accumulate(bell.begin(), bell.end(), 0.0);
+    gaussian.push_back(std::exp(-0.5 * std::pow(k / kSmoothing, 2)));
+  const double total = std::accumulate(gaussian.begin(), gaussian.end(), 0.0);
   std::vector<Slot> result;
   for (int i = 0; i < count; ++i) {
     Slot slot{.s = middle(i)};
     for (int k = -radius; k <= radius; ++k) {
-      const double pull = (middle(i + k) - middle(i)) * bell[k + radius] / total;
+      const double pull = (middle(i + k) - middle(i)) * gaussian[k + radius] / total;
       slot.s += pull;
       slot.width += pull * k / (kSmoothing * kSmoothing);
     }

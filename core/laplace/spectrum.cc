@@ -5,7 +5,7 @@
 
 #include "core/geometry/locate.h"
 #include "core/laplace/boundary_rule.h"
-#include "core/linalg/decompose.h"
+#include "core/numerics/decompose.h"
 
 namespace dtn {
 namespace {

@@ -1,4 +1,5 @@
 // The eigenvalues of the Dirichlet-to-Neumann map, also called Steklov eigenvalues.
+// By the Rayleigh-Ritz method (docs/theory.md#the-steklov-spectrum).
 #pragma once
 
 #include "core/laplace/operator.h"

@@ -22,11 +22,11 @@ void require_few_breaks(const Domain& domain, const Expression& expression, cons
                 "the expression {} has {} jumps or kinks on the boundary; the limit is {}",
                 expression.quoted(), found.breaks.size(), kMaxBreaks);
   }
-  if (found.doubt > kWorstAcceptable * found.size) {
+  if (found.unresolved > kWorstAcceptable * found.size) {
     throw Error(Fault::kLimit,
                 "the expression {} has too many jumps, kinks or oscillations near {}; the limit is "
                 "{} jumps or kinks. If it compares along an edge, leave a margin, as in y < 1e-9",
-                expression.quoted(), domain.describe(found.doubtful), kMaxBreaks);
+                expression.quoted(), domain.describe(found.unresolved_point), kMaxBreaks);
   }
 }
 
@@ -45,17 +45,6 @@ std::vector<Detail> clusters(const Domain& domain, std::span<const Place> nodes)
     ++index;
   }
   return details;
-}
-
-Operator::Model factorise(Refinement& refinement, const Plan& plan, double heaviest) {
-  Collocation collocation = plan.collocation;
-  collocation.weights = collocation.weights.cwiseMin(heaviest);
-  Matrix system = plan.sources.rows({.points = points_of(collocation.points)});
-  const Vector sizes = system.colwise().norm();
-  system.array().colwise() *= collocation.weights.array();
-  return {.sources = plan.sources,
-          .collocation = std::move(collocation),
-          .factors = refinement.factorise(std::move(system), sizes)};
 }
 
 bool acceptable(const TrainOptions& options, const Verdict& verdict) {
@@ -104,35 +93,40 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
     details.insert(details.end(), found.details.begin(), found.details.end());
   }
 
-  const double heaviest = breaks.empty() && details.empty() ? kInfinity : kHeaviestForFeatures;
+  details.insert(details.end(), options.details.begin(), options.details.end());
+  PlacementTask task{.domain = *domain,
+                     .singularities = find_singularities(*domain, breaks),
+                     .nodes = nodes,
+                     .details = details,
+                     .tolerance = options.tolerance.value_or(kDefaultTolerance),
+                     .max_sources = options.max_sources,
+                     .max_rounds = kMaxRounds};
+  if (!breaks.empty() || !details.empty()) task.condition.heaviest_weight = kHeaviestForFeatures;
+
   std::optional<Operator> best;
   Verdict best_verdict;
   int rounds = 0;
-  const auto aim_at = [&](double tolerance) {
-    Refinement refinement(*domain, tolerance, options.max_sources, kMaxRounds, progress);
-    refinement.start_with(details);
-    return refinement.run(find_singularities(*domain, breaks), nodes, [&](const Plan& plan) {
-      Operator op(domain, factorise(refinement, plan, heaviest));
-      Verdict verdict = probe(op, expressions, surveys, options.demands);
-      // Data such as √x converge so slowly that costly rounds would gain next to nothing.
-      const bool futile = !options.tolerance && !expressions.empty() && best &&
-                          plan.sources.size() > kCostlyRound &&
-                          best_verdict.grade.accuracy <= kWorstAcceptable &&
-                          verdict.grade.accuracy > best_verdict.grade.accuracy / 2;
-      ++rounds;
-      if (refinement.improves(verdict.grade.accuracy)) {
-        best.emplace(std::move(op));
-        best_verdict = verdict;
-      }
-      if (futile) verdict.grade.blame.setZero();
-      return verdict.grade;
-    });
+  const auto judge = [&](BoundaryFit fit) {
+    Operator op(domain, std::move(fit));
+    Verdict verdict = probe(op, expressions, surveys, options.demands);
+    // Data such as √x converge so slowly that costly rounds would gain next to nothing.
+    const bool futile = !options.tolerance && !expressions.empty() && best &&
+                        op.model().sources.size() > kCostlyRound &&
+                        best_verdict.estimate.accuracy <= kWorstAcceptable &&
+                        verdict.estimate.accuracy > best_verdict.estimate.accuracy / 2;
+    if (rounds++ == 0 || verdict.estimate.accuracy < best_verdict.estimate.accuracy) {
+      best.emplace(std::move(op));
+      best_verdict = verdict;
+    }
+    if (futile) verdict.estimate.indicators.setZero();
+    return verdict.estimate;
   };
-  Stop stop = aim_at(options.tolerance.value_or(kDefaultTolerance));
+  Stop stop = place_sources(task, judge, progress);
   // A modest start can stall short of a tolerance that the default one passes on its way.
   if (options.tolerance > kDefaultTolerance && !acceptable(options, best_verdict)) {
-    stop = aim_at(kDefaultTolerance);
-    if (best_verdict.grade.accuracy <= *options.tolerance) stop = Stop::kToleranceMet;
+    task.tolerance = kDefaultTolerance;
+    stop = place_sources(task, judge, progress);
+    if (best_verdict.estimate.accuracy <= *options.tolerance) stop = Stop::kToleranceMet;
   }
   require_accuracy(*domain, options, best_verdict, stop);
   return {.op = std::move(*best),

@@ -1,4 +1,5 @@
 // The adaptive method, for Dirichlet data.
+// See docs/theory.md#placing-the-sources.
 #pragma once
 
 #include <memory>
@@ -8,12 +9,11 @@
 
 #include "core/laplace/operator.h"
 #include "core/laplace/probes.h"
+#include "core/numerics/refinement.h"
 
 namespace dtn {
 
 inline constexpr double kDefaultTolerance = 1e-8;
-// Without an explicit tolerance, anything up to this is an answer, and anything worse an error.
-inline constexpr double kWorstAcceptable = 1e-4;
 
 struct TrainOptions {
   static constexpr int kMaxResolved = 256;
@@ -24,6 +24,7 @@ struct TrainOptions {
   // Expressions that the operator should resolve, beyond the smooth data that it always does.
   std::vector<std::string> resolve;
   std::vector<Demand> demands;
+  std::vector<Detail> details;
   // The size limit, which bounds memory and time.
   Index max_sources = kMaxSources;
 

@@ -12,13 +12,6 @@ constexpr int kWholeDegree = 26;
 constexpr int kTileDegree = 18;
 static_assert(kTileDegree <= Potential::kMaxDegree);
 
-std::shared_ptr<Stencil> make_stencil(const Region& region, const Frame& frame, int degree) {
-  const int count = region.covers(frame) ? degree + 2 : 3 * degree / 2;
-  return std::make_shared<Stencil>(region.points_in(frame, count),
-                                   region.points_in(frame, count - 5), degree,
-                                   frame.half_x / frame.half_y);
-}
-
 // The first and the count of the ascending coordinates that lie within `half` of `center`.
 std::pair<Index, Index> span_of(const Vector& coordinates, double center, double half) {
   const auto begin = std::lower_bound(coordinates.begin(), coordinates.end(), center - half);
@@ -28,10 +21,10 @@ std::pair<Index, Index> span_of(const Vector& coordinates, double center, double
 
 class FormulaSource {
  public:
-  FormulaSource(const Region& region, const Expression& source, Memo memo)
+  FormulaSource(const Region& region, const Expression& source, Stencils stencils)
       : region_(region),
         source_(source),
-        memo_(std::move(memo)),
+        stencils_(std::move(stencils)),
         scanned_(region.lattice().inside) {
     const Vector values = at(region.lattice().points);
     for (Index next = 0; double& entry : scanned_.reshaped())
@@ -40,8 +33,7 @@ class FormulaSource {
 
   Piece whole() const {
     const Frame frame = region_.bounds();
-    const auto stencil =
-        memo_.get("whole", [&] { return make_stencil(region_, frame, kWholeDegree); });
+    const auto stencil = stencils_(frame, Extent::kWhole);
     Piece piece = fit(frame, *stencil, frame);
     const auto count = static_cast<double>(region_.lattice().points.size());
     piece.mass = region_.area() * (count > 0 ? scanned_.lpNorm<1>() / count : piece.largest);
@@ -49,12 +41,10 @@ class FormulaSource {
   }
 
   std::optional<Piece> tile(const Frame& square) const {
-    // Every tile that lies wholly inside has the same stencil.
     const bool covered = region_.covers(square);
     const Frame frame = covered ? square : square.scaled(Lifting::kOverhang);
-    const auto make = [&] { return make_stencil(region_, frame, kTileDegree); };
-    if (covered && !inner_) inner_ = memo_.get("inner", make);
-    const auto stencil = covered ? inner_ : memo_.get(key_of(frame), make);
+    if (covered && !inner_) inner_ = stencils_(frame, Extent::kAnyInnerTile);
+    const auto stencil = covered ? inner_ : stencils_(frame, Extent::kTile);
     if (stencil->fitted.empty()) return std::nullopt;
     Piece piece = fit(frame, *stencil, square);
     piece.on_boundary = !covered;
@@ -128,15 +118,24 @@ class FormulaSource {
 
   const Region& region_;
   const Expression& source_;
-  Memo memo_;
+  Stencils stencils_;
   Matrix scanned_;  // On the lattice, and 0 outside the domain.
   mutable std::shared_ptr<const Stencil> inner_;
 };
 
 }  // namespace
 
-Fitter formula_fitter(const Region& region, const Expression& source, const Memo& memo) {
-  const auto shared = std::make_shared<const FormulaSource>(region, source, memo);
+std::shared_ptr<Stencil> formula_stencil(const Region& region, const Frame& frame, Extent extent) {
+  const int degree = extent == Extent::kWhole ? kWholeDegree : kTileDegree;
+  const int count = region.covers(frame) ? degree + 2 : 3 * degree / 2;
+  return std::make_shared<Stencil>(region.points_in(frame, count),
+                                   region.points_in(frame, count - 5), degree,
+                                   frame.half_x / frame.half_y);
+}
+
+Fitter formula_fitter(const Region& region, const Expression& source, Stencils stencils) {
+  if (!stencils) stencils = std::bind_front(formula_stencil, std::cref(region));
+  const auto shared = std::make_shared<const FormulaSource>(region, source, std::move(stencils));
   return {.whole = std::bind_front(&FormulaSource::whole, shared),
           .tile = std::bind_front(&FormulaSource::tile, shared)};
 }

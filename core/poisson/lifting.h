@@ -3,6 +3,7 @@
 // f is fitted by the Laplacian of one polynomial if that will do, and otherwise of one on each tile
 // of an adaptive quadtree. Tiles reach past the boundary but are fitted to points inside it. That
 // extends f smoothly, so u* is smooth on the boundary, and f need not be defined outside.
+// See docs/theory.md#the-lifting.
 #pragma once
 
 #include <functional>

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <utility>
 
-#include "core/geometry/quadrature.h"
+#include "core/numerics/quadrature.h"
 
 namespace dtn {
 namespace {

@@ -2,6 +2,7 @@
 //
 // Green's formula turns each tile's integral into P itself and a Cauchy integral around its edge,
 // which has a closed form. Groups of tiles that are far away act through their multipole moments.
+// See docs/theory.md#the-lifting.
 #pragma once
 
 #include <vector>

@@ -111,7 +111,9 @@ std::vector<Index> SourceSamples::within(const Frame& frame) const {
 
 // One with too many samples has no fitted points, and must be split. One far from the domain has no
 // samples either.
-std::shared_ptr<Stencil> SourceSamples::make_stencil(const Frame& tile, Frame frame) const {
+std::shared_ptr<Stencil> SourceSamples::stencil(const Frame& tile, Extent extent) const {
+  const double overhang = region_->covers(tile) ? 1.2 : Lifting::kOverhang;
+  Frame frame = tile.scaled(extent == Extent::kWhole ? 1 + 1e-9 : overhang);
   if (region_->points_in(frame, kCheckGrid).empty())
     return std::make_shared<Stencil>(std::vector<Point>(), std::vector<Point>(), 2, 1);
   std::vector<Index> samples = within(frame);
@@ -136,19 +138,14 @@ std::shared_ptr<Stencil> SourceSamples::make_stencil(const Frame& tile, Frame fr
   return stencil;
 }
 
-Fitter SourceSamples::fitter(const Vector& values, const Memo& memo) const {
-  const auto whole = [this, values, memo] {
-    const Frame bounds = region_->bounds();
-    Piece piece = fit(
-        *memo.get("whole", [&] { return make_stencil(bounds, bounds.scaled(1 + 1e-9)); }), values);
+Fitter SourceSamples::fitter(const Vector& values, const Stencils& stencils) const {
+  const auto whole = [this, values, stencils] {
+    Piece piece = fit(*stencils(region_->bounds(), Extent::kWhole), values);
     piece.mass = region_->area() * values(numbers_).cwiseAbs().mean();
     return piece;
   };
-  const auto tile = [this, values, memo](const Frame& square) -> std::optional<Piece> {
-    const auto stencil = memo.get(key_of(square), [&] {
-      return make_stencil(square,
-                          square.scaled(region_->covers(square) ? 1.2 : Lifting::kOverhang));
-    });
+  const auto tile = [values, stencils](const Frame& square) -> std::optional<Piece> {
+    const auto stencil = stencils(square, Extent::kTile);
     if (stencil->samples.empty()) return std::nullopt;
     return fit(*stencil, values);
   };

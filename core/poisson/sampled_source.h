@@ -1,7 +1,6 @@
 // Fits a source that is known only at scattered points.
 #pragma once
 
-#include "core/memo.h"
 #include "core/poisson/lifting.h"
 #include "core/poisson/stencil.h"
 
@@ -16,16 +15,17 @@ class SourceSamples {
   Index count() const { return count_; }
   // Throws if a value inside the domain is not finite.
   void validate(const Vector& values) const;
-  // Takes a value for each of the user's points. The result refers to this object, whose own the
-  // memo must be.
-  Fitter fitter(const Vector& values, const Memo& memo) const;
+  std::shared_ptr<Stencil> stencil(const Frame& tile, Extent extent) const;
+  // Takes a value for each of the user's points. The result refers to this object.
+  Fitter fitter(const Vector& values, const Stencils& stencils) const;
 
-  std::size_t bytes() const { return points_.size() * (sizeof(Point) + sizeof(Index)); }
+  std::size_t bytes() const {
+    return region_->bytes() + points_.size() * (sizeof(Point) + sizeof(Index));
+  }
 
  private:
   void require_coverage() const;
   std::vector<Index> within(const Frame& frame) const;
-  std::shared_ptr<Stencil> make_stencil(const Frame& tile, Frame frame) const;
 
   std::shared_ptr<const Region> region_;
   Index count_;

@@ -76,7 +76,7 @@ PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cas
   Index patch = 0;
   fit.quality.misfit.col(solution.worst_case).maxCoeff(&patch);
   const std::optional<Point>& unresolved = lifted.unresolved[solution.worst_case];
-  solution.source_to_blame = unresolved.has_value();
+  solution.source_unresolved = unresolved.has_value();
   solution.worst_point = unresolved.value_or(collocation.patches[patch].middle.point);
   return solution;
 }

@@ -1,5 +1,5 @@
-// Δu = f, u = g on the boundary: u is the lifting u*, plus the harmonic function with values g -
-// u*.
+// The method of particular solutions for Δu = f, u = g on the boundary: u is the lifting u*, plus
+// the harmonic function with values g - u* (docs/theory.md#the-lifting).
 #pragma once
 
 #include <functional>
@@ -16,10 +16,10 @@ struct PoissonSolution {
   // The least tolerance that every answer meets, relative to the sizes of g and of the response to
   // |f|.
   double accuracy = 0;
-  // The case that sets it, and where that is fitted worst: inside, if its source is to blame.
+  // The case that sets it, and where that is fitted worst: inside, if its source is unresolved.
   Index worst_case = 0;
   Point worst_point;
-  bool source_to_blame = false;
+  bool source_unresolved = false;
 };
 
 // `boundary` is the fit of g, for each of the `cases` or one for all. `lift` is called once for

@@ -29,9 +29,4 @@ std::size_t Stencil::bytes() const {
          (2 * fitted.size() + checks.size()) * sizeof(Point);
 }
 
-std::string key_of(const Frame& frame) {
-  return fmt::format("{} {} {} {}", frame.center.real(), frame.center.imag(), frame.half_x,
-                     frame.half_y);
-}
-
 }  // namespace dtn

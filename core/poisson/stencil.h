@@ -1,10 +1,12 @@
 // The part of a tile's fit that does not depend on the source's values.
 #pragma once
 
-#include <string>
+#include <cstdint>
+#include <functional>
+#include <memory>
 #include <vector>
 
-#include "core/linalg/least_squares.h"
+#include "core/numerics/least_squares.h"
 #include "core/poisson/polynomial.h"
 
 namespace dtn {
@@ -27,6 +29,10 @@ struct Stencil {
   std::size_t bytes() const;
 };
 
-std::string key_of(const Frame& frame);
+// What a stencil is for. All the tiles that lie wholly inside can share one.
+enum class Extent : std::uint8_t { kWhole, kTile, kAnyInnerTile };
+
+// Gives a fitter its stencils, which do not depend on the source and so are worth keeping.
+using Stencils = std::function<std::shared_ptr<const Stencil>(const Frame&, Extent)>;
 
 }  // namespace dtn

@@ -4,8 +4,8 @@
 #include <atomic>
 #include <mutex>
 
-#include "server/jobs/ticker.h"
 #include "server/store/job_table.h"
+#include "server/ticker.h"
 
 namespace dtn::server {
 

@@ -2,10 +2,10 @@
 
 #include <spdlog/spdlog.h>
 
+#include "core/error.h"
 #include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/jobs/heartbeat.h"
-#include "server/jobs/run_training.h"
 
 namespace dtn::server {
 namespace {
@@ -23,22 +23,22 @@ Workers::Workers(Store& store, Catalog& catalog, Metrics& metrics, Options optio
   }
 }
 
-void Workers::submit(const Recipe& recipe) {
-  validate(recipe);
-  store_.jobs.enqueue(recipe.id, {.domain_id = recipe.domain_id, .options = recipe.options});
+void Workers::submit(const OperatorSpec& spec) {
+  spec.method().validate(spec);
+  store_.jobs.enqueue(spec.id, {.domain_id = spec.domain_id, .options = spec.options});
   out_of_room_ = false;
   if (options_.own_jobs_only) {
     const std::scoped_lock lock(mutex_);
-    own_jobs_.insert(recipe.id);
+    own_jobs_.insert(spec.id);
   }
-  bell_.ring();
+  notifier_.notify();
 }
 
 void Workers::work(const std::stop_token& stop) {
-  const std::stop_callback wake(stop, [this] { bell_.ring(); });
-  Complaints complaints("reach the job queue");
-  for (std::uint64_t heard = 0; !stop.stop_requested(); heard = bell_.wait(heard, kPollInterval)) {
-    complaints.attempt([&] {
+  const std::stop_callback wake(stop, [this] { notifier_.notify(); });
+  FailureLog failures("reach the job queue");
+  for (std::uint64_t seen = 0; !stop.stop_requested(); seen = notifier_.wait(seen, kPollInterval)) {
+    failures.attempt([&] {
       try {
         take_a_job(stop);
       } catch (const ApiError& error) {
@@ -57,7 +57,7 @@ void Workers::take_a_job(const std::stop_token& stop) {
   const std::string outcome = run(*lease, stop);
   metrics_.record_job(outcome, std::chrono::duration<double>(lease->waited).count(),
                       stopwatch.seconds());
-  bell_.ring();
+  notifier_.notify();
 }
 
 std::optional<Lease> Workers::claim() {
@@ -79,11 +79,12 @@ std::string Workers::run(const Lease& lease, const std::stop_token& stop) {
                      kMaxAttempts);
     }
     Heartbeat heartbeat(store_.jobs, lease, options_.lease);
-    const TrainingResult result =
-        run_training(*catalog_.recipe(lease.job_id), [&](const v1::Progress& progress) {
-          heartbeat.report(progress);
-          return heartbeat.holds_lease() && !stop.stop_requested();
-        });
+    const auto spec = catalog_.spec(lease.job_id);
+    const TrainingResult result = spec->method().train(*spec, [&](const v1::Progress& now) {
+      heartbeat.report(now);
+      if (!heartbeat.holds_lease() || stop.stop_requested())
+        throw Error(Fault::kCancelled, "training was stopped");
+    });
     if (!store_.jobs.succeed(lease, result.report, result.model)) return "interrupted";
     spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
     return "succeeded";

@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "server/jobs/bell.h"
+#include "server/jobs/notifier.h"
 #include "server/limits.h"
 #include "server/store/catalog.h"
 #include "server/watch/metrics.h"
@@ -31,9 +31,9 @@ class Workers {
 
   Workers(Store& store, Catalog& catalog, Metrics& metrics, Options options);
 
-  void submit(const Recipe& recipe);
+  void submit(const OperatorSpec& spec);
   // Rings when a job is submitted or ends on this server.
-  Bell& bell() { return bell_; }
+  Notifier& notifier() { return notifier_; }
   // Whether the store is too full even to note that a job has started or failed.
   bool out_of_room() const { return out_of_room_; }
 
@@ -48,7 +48,7 @@ class Workers {
   Catalog& catalog_;
   Metrics& metrics_;
   const Options options_;
-  Bell bell_;
+  Notifier notifier_;
   std::atomic<bool> out_of_room_ = false;
   std::mutex mutex_;
   std::set<std::string> own_jobs_;

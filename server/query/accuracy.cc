@@ -27,11 +27,11 @@ bool resolve_instead(std::span<const Expression> expressions,
 
 std::optional<v1::TrainingOptions> finer_options(const Selection& selection, const Batch& batch,
                                                  std::span<const Expression> sources) {
-  v1::TrainingOptions finer = selection.recipe().options;
+  v1::TrainingOptions finer = selection.spec().options;
   bool changed = resolve_instead(batch.expressions(), finer.mutable_resolve());
   changed |= resolve_instead(sources, finer.mutable_resolve_sources());
   const std::vector<Place> nodes =
-      batch.closer_nodes(selection.asked(), aimed_tolerance(selection.recipe().options));
+      batch.closer_nodes(selection.asked(), aimed_tolerance(selection.spec().options));
   if (!nodes.empty()) {
     const v1::Matrix points = write_points(selection.domain(), points_of(nodes));
     changed |= points.SerializeAsString() != finer.node_points().SerializeAsString();
@@ -41,31 +41,32 @@ std::optional<v1::TrainingOptions> finer_options(const Selection& selection, con
 }
 
 std::optional<v1::TrainingOptions> default_instead(const Selection& selection) {
-  if (selection.recipe().options.tolerance() <= kDefaultTolerance) return std::nullopt;
+  if (selection.spec().options.tolerance() <= kDefaultTolerance) return std::nullopt;
   v1::TrainingOptions options = selection.asked().options;
   options.clear_tolerance();
   return options;
 }
 
-bool meets_aim(Selection& selection, double accuracy) {
+Tolerance tolerance_of(Selection& selection, bool lenient) {
   const v1::TrainingOptions& options = selection.asked().options;
-  if (options.has_tolerance()) return accuracy <= options.tolerance();
-  const LoadedOperator& loaded = selection.loaded();
+  if (options.has_tolerance()) return Tolerance::of(options.tolerance(), 0);
   // Where the shape itself held training back, no refinement for the data's sake would do better.
-  const double reached =
-      std::max(loaded.report.value_error(), loaded.report.flux_error() / kFluxAllowance);
-  return accuracy <= (reached <= kDefaultTolerance ? kDefaultTolerance
-                                                   : std::min(10 * reached, kWorstAcceptable));
+  const v1::TrainingReport& report = selection.loaded().report;
+  const double reached = std::max(report.value_error(), report.flux_error() / kFluxAllowance);
+  return {.aim = reached <= kDefaultTolerance ? kDefaultTolerance
+                                              : std::min(10 * reached, kWorstAcceptable),
+          .limit = lenient ? kInfinity : kWorstAcceptable};
 }
 
-void require_acceptable(const Recipe& recipe, double accuracy,
-                        const std::function<std::string()>& advice) {
-  const bool demanded = recipe.options.has_tolerance();
-  const double limit = demanded ? recipe.options.tolerance() : kWorstAcceptable;
-  if (accuracy <= limit) return;
-  throw ApiError(v1::REASON_ACCURACY_NOT_REACHED,
-                 "the answer's relative error may be {:.1e}, which is short of {}{:g}. {}",
-                 std::min(accuracy, 1.0), demanded ? "the tolerance " : "", limit, advice());
+void fix_outputs(Selection& selection, const Sites& sites, Quantity quantity) {
+  const auto fix = selection.spec().method().fix_outputs;
+  if (fix == nullptr) return;
+  const v1::Matrix points = sites.kind == Sites::Kind::kGrid
+                                ? write_points(selection.domain(), sites.points)
+                                : sites.as_given;
+  v1::TrainingOptions options = selection.spec().options;
+  fix(options, sites.kind == Sites::Kind::kNodes ? nullptr : &points, quantity == Quantity::kFlux);
+  selection.change(options);
 }
 
 void solve_accurately(const Call& call, Selection& selection, const Batch& batch,
@@ -73,43 +74,40 @@ void solve_accurately(const Call& call, Selection& selection, const Batch& batch
   const std::span<const Expression> expressions = batch.expressions();
   // An expression that is not finite should fail now, rather than after a job.
   if (!expressions.empty() && !selection.trained()) {
-    batch.at(selection.domain(), selection.recipe().nodes);
+    batch.at(selection.domain(), selection.spec().nodes);
   }
-  const Recipe& asked = selection.asked();
-  const bool demanding = asked.options.has_tolerance();
-  while (true) {
-    Solution solution(call, selection.loaded(), batch, sites, demanding);
-    read(solution);
-    Index worst = 0;
-    const double accuracy = solution.accuracy().maxCoeff(&worst);
-    if (meets_aim(selection, accuracy)) return;
-
-    if (selection.loaded().has_network()) {
-      if (!demanding) return;
-      require_acceptable(asked, accuracy, [] { return "Use more nodes, or the adaptive method"; });
+  const bool learned = selection.loaded().has_network();
+  const Tolerance tolerance = tolerance_of(selection, learned || expressions.empty());
+  std::optional<Solution> solution;
+  Index worst = 0;
+  const auto solve = [&] {
+    read(solution.emplace(call, selection.loaded(), batch, sites, tolerance.demanded));
+    return solution->accuracy().maxCoeff(&worst);
+  };
+  const auto data = [&] {
+    return expressions.empty() ? fmt::format("case {}", worst + 1)
+                               : fmt::format("the expression {}", expressions[worst].quoted());
+  };
+  const auto refine = [&](double /*error*/) {
+    const auto finer = learned ? std::nullopt : finer_options(selection, batch);
+    if (finer) selection.refine(*finer, data() + " needs a finer operator");
+    return finer.has_value();
+  };
+  const auto advice = [&]() -> std::string {
+    if (learned) return "Use more nodes, or the adaptive method";
+    const std::string place = selection.domain().describe(solution->worst_point(worst));
+    if (expressions.empty()) {
+      return fmt::format(
+          "The samples of {} are too rough near {}; add more if they are sparse there, smooth them "
+          "if they are dense, or ask for a looser tolerance",
+          data(), place);
     }
-    const std::string data = expressions.empty()
-                                 ? fmt::format("case {}", worst + 1)
-                                 : fmt::format("the expression {}", expressions[worst].quoted());
-    if (const auto finer = finer_options(selection, batch)) {
-      selection.refine(*finer, data + " needs a finer operator");
-      continue;
-    }
-    if (expressions.empty() && !demanding) return;
-    require_acceptable(asked, accuracy, [&] {
-      const std::string place = selection.domain().describe(solution.worst_point(worst));
-      return expressions.empty()
-                 ? fmt::format(
-                       "The samples of {} are too rough near {}; add more if they are sparse "
-                       "there, smooth them if they are dense, or ask for a looser tolerance",
-                       data, place)
-                 : fmt::format(
-                       "No operator within the size limit resolves {} near {}; smooth it there, "
-                       "or ask for a looser tolerance",
-                       data, place);
-    });
-    return;
-  }
+    return fmt::format(
+        "No operator within the size limit resolves {} near {}; smooth it there, or ask for a "
+        "looser tolerance",
+        data(), place);
+  };
+  refine_to(tolerance, {solve, refine, advice});
 }
 
 }  // namespace dtn::server

@@ -31,7 +31,7 @@ void require_finite(const Matrix& values, std::string_view noun) {
                  std::isnan(*bad) ? "NaN" : fmt::format("{:g}", *bad), kLargestValue);
 }
 
-Batch::Batch(const v1::BoundaryData& message, const Recipe& recipe)
+Batch::Batch(const v1::BoundaryData& message, const OperatorSpec& spec)
     : expressions_(read_expressions(message.expressions())) {
   if (expressions_.empty() != message.has_values() ||
       (message.has_sample_points() && !message.has_values())) {
@@ -43,12 +43,12 @@ Batch::Batch(const v1::BoundaryData& message, const Recipe& recipe)
   values_ = read_columns(message.values(), "values");
   require_within(values_.cols(), kMaxCases, "cases");
   std::string_view noun = "node";
-  Index expected = std::ssize(recipe.nodes);
+  Index expected = std::ssize(spec.nodes);
   if (message.has_sample_points()) {
     noun = "sample";
     const std::vector<Place> places = given_nodes(
-        *recipe.domain, read_points(message.sample_points(), "sample points", kMaxSamples), noun);
-    samples_ = std::make_unique<Interpolation>(*recipe.domain, places);
+        *spec.domain, read_points(message.sample_points(), "sample points", kMaxSamples), noun);
+    samples_ = std::make_unique<Interpolation>(*spec.domain, places);
     expected = std::ssize(places);
   }
   if (values_.rows() != expected) {
@@ -72,16 +72,15 @@ Fit Batch::fit(const LoadedOperator& loaded) const {
   for (Index j = 0; const Expression& expression : expressions_) {
     const Survey found = survey(op.domain(), expression);
     op.recheck(fit, j, found);
-    fit.quality.misfit.col(j++).array() += found.doubt;
+    fit.quality.misfit.col(j++).array() += found.unresolved;
   }
   return fit;
 }
 
-std::vector<Place> Batch::closer_nodes(const Recipe& recipe, double tolerance) const {
+std::vector<Place> Batch::closer_nodes(const OperatorSpec& spec, double tolerance) const {
   if (!samples_) return {};
   // A tenth of the tolerance leaves room for the operator's own error.
-  return nodes_to_carry(*recipe.domain, *samples_, values_, recipe.nodes, tolerance / 10,
-                        kMaxNodes);
+  return nodes_to_carry(*spec.domain, *samples_, values_, spec.nodes, tolerance / 10, kMaxNodes);
 }
 
 }  // namespace dtn::server

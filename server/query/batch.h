@@ -6,13 +6,13 @@
 
 #include "core/data/expression.h"
 #include "dtn/v1/query.pb.h"
-#include "server/store/catalog.h"
+#include "server/methods/loaded.h"
 
 namespace dtn::server {
 
 class Batch {
  public:
-  Batch(const v1::BoundaryData& message, const Recipe& recipe);
+  Batch(const v1::BoundaryData& message, const OperatorSpec& spec);
 
   Index cases() const { return expressions_.empty() ? values_.cols() : std::ssize(expressions_); }
   // Empty unless the data are expressions.
@@ -24,9 +24,9 @@ class Batch {
   // The data at any places, with a column for each case. Not if given_at_nodes().
   Matrix at(const Domain& domain, std::span<const Place> places) const;
   Fit fit(const LoadedOperator& loaded) const;
-  // For samples at points of their own: nodes that carry them where the recipe's cannot. Otherwise
-  // empty.
-  std::vector<Place> closer_nodes(const Recipe& recipe, double tolerance) const;
+  // For samples at points of their own: nodes that carry them where the operator's own cannot.
+  // Otherwise empty.
+  std::vector<Place> closer_nodes(const OperatorSpec& spec, double tolerance) const;
 
  private:
   std::vector<Expression> expressions_;

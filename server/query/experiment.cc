@@ -1,53 +1,55 @@
 #include "server/query/experiment.h"
 
-#include "core/eit/training.h"
+#include <absl/cleanup/cleanup.h>
+
 #include "server/api_error.h"
-#include "server/query/accuracy.h"
 #include "server/wire/names.h"
+#include "server/wire/options.h"
 
 namespace dtn::server {
 namespace {
 
-constexpr int kMostNodes = 2048;
-constexpr int kMostParts = 4;
-// A measurement combines a few entries of the transfer matrix.
-constexpr double kEntriesPerReading = 3;
-
-v1::TrainingOptions body_options(const v1::Setup& setup) {
+v1::TrainingOptions electrode_options(const v1::Setup& setup) {
   v1::TrainingOptions options;
   options.set_method(v1::METHOD_ELECTRODES);
   *options.mutable_electrodes() = setup.electrodes();
   return options;
 }
 
-std::shared_ptr<const Recipe> recipe_of(const Call& call, const LoadedSetup& setup,
-                                        const v1::Experiment& message, const v1::Medium& medium) {
+// A tolerance looser than the default shares the default's operator, and so reaches all that it
+// does.
+std::shared_ptr<const OperatorSpec> spec_of(const Call& call, const LoadedSetup& setup,
+                                            const v1::Experiment& message,
+                                            const v1::Medium& medium) {
   const bool points = medium.model() == v1::Medium::MODEL_POINT;
-  if (!points && !message.has_tolerance()) return setup.recipe;
-  v1::TrainingOptions options = body_options(setup.message);
-  if (message.has_tolerance()) options.set_tolerance(message.tolerance());
+  if (message.has_tolerance()) TrainOptions{.tolerance = message.tolerance()}.validate();
+  const bool tight = message.has_tolerance() && message.tolerance() < kDefaultVoltageTolerance;
+  if (!points && !tight) return setup.spec;
+  v1::TrainingOptions options = electrode_options(setup.message);
+  if (tight) options.set_tolerance(message.tolerance());
   for (v1::Electrode& electrode : *options.mutable_electrodes())
     electrode.set_width(points ? 0 : electrode.width());
-  return call.catalog.sibling(*setup.recipe, options);
+  return call.catalog.sibling(*setup.spec, options);
 }
 
 std::shared_ptr<const Inclusions> inclusions_of(const Call& call, const LoadedSetup& setup,
                                                 const v1::Medium::Inclusions& given) {
-  std::string key = "inclusions " + setup.id;
+  std::string curves;
   for (const v1::Inclusion& one : given.list())
-    key += content_hash(one.curve().SerializeAsString());
-  return call.cache.get(
-      key, [&] { return read_inclusions(*setup.recipe->domain, given.list(), setup.electrodes); });
+    curves += content_hash(one.curve().SerializeAsString());
+  return call.cached(Key<Inclusions>(setup.id, curves), [&] {
+    return read_inclusions(*setup.spec->domain, given.list(), setup.electrodes);
+  });
 }
 
 }  // namespace
 
 std::shared_ptr<const LoadedSetup> load_setup(const Call& call, const std::string& name) {
   const std::string id = call.store.setups.resolve(name);
-  return call.cache.get("setup " + id, [&] {
+  return call.cached(Key<LoadedSetup>(id), [&] {
     auto setup = std::make_shared<LoadedSetup>(id, call.store.setups.get(id));
-    setup->recipe = call.catalog.recipe(setup->message.domain(), body_options(setup->message));
-    const Domain& domain = *setup->recipe->domain;
+    setup->spec = call.catalog.spec(setup->message.domain(), electrode_options(setup->message));
+    const Domain& domain = *setup->spec->domain;
     setup->electrodes = read_electrodes(domain, setup->message.electrodes());
     setup->inclusions =
         read_inclusions(domain, setup->message.medium().inclusions().list(), setup->electrodes);
@@ -62,21 +64,19 @@ Experiment::Experiment(const Call& call, const v1::Experiment& message, bool sta
       units_(read_units(setup_->message.units())),
       medium_(overridden(setup_->message.medium(), message.medium())),
       materials_(read_materials(medium_, setup_->message.electrodes_size(), units_)),
-      selection_(call, recipe_of(call, *setup_, message, medium_), start_training),
+      selection_(call, spec_of(call, *setup_, message, medium_), start_training),
       inclusions_(message.medium().has_inclusions()
                       ? inclusions_of(call, *setup_, medium_.inclusions())
                       : setup_->inclusions) {
   const bool points = medium_.model() == v1::Medium::MODEL_POINT;
-  protocols_ = call.cache.get(
-      fmt::format("protocol {} {} {}", setup_->id, points, message.protocol().SerializeAsString()),
-      [&] {
-        const Protocol given =
-            read_protocol(message.protocol(), setup_->message.electrodes_size(), units_);
-        auto both = std::make_shared<Protocols>(given, given);
-        both->grounded.ground(points ? std::vector<Footprint>(setup_->electrodes.size())
-                                     : setup_->electrodes);
-        return both;
-      });
+  protocols_ = call.cached(Key<Protocols>(setup_->id, points, message.protocol()), [&] {
+    const Protocol given =
+        read_protocol(message.protocol(), setup_->message.electrodes_size(), units_);
+    auto both = std::make_shared<Protocols>(given, given);
+    both->grounded.ground(points ? std::vector<Footprint>(setup_->electrodes.size())
+                                 : setup_->electrodes);
+    return both;
+  });
 }
 
 double Experiment::volts() const {
@@ -85,80 +85,56 @@ double Experiment::volts() const {
   return units_.current / (thickness * units_.voltage);
 }
 
-std::string Experiment::key() const {
-  return fmt::format("{} {} {}", selection_.body()->serial, setup_->id,
-                     content_hash(message_.medium().SerializeAsString()));
-}
-
-Medium Experiment::medium(const ComplexVector& zeta) const {
-  return {.model = materials_.model,
-          .zeta = zeta,
-          .inclusions = inclusions_,
-          .contrasts =
-              inclusions_->contrasts(materials_.conductivity.value_or(1), materials_.inclusions)};
-}
-
-double Experiment::aim() const {
-  return (message_.has_tolerance() ? message_.tolerance() : kDefaultVoltageTolerance) /
-         kEntriesPerReading;
-}
-
-// More sources help only while the leak keeps falling.
-std::optional<v1::TrainingOptions> Experiment::finer_options(const Response& response, double aim,
-                                                             double leak_before) const {
-  const Response::Causes& causes = response.causes();
-  v1::TrainingOptions finer = recipe().options;
-  const bool sources = causes.sources > aim / 3 && causes.sources < leak_before / 3 &&
-                       finer.node_count() < kMostNodes &&
-                       causes.sources > 3 * selection_.body()->report.value_error();
-  const bool parts = causes.electrodes > aim / 3 && finer.electrode_parts() < kMostParts &&
-                     aim > 3 * ElectrodeBasis::kResolution &&
-                     2 * response.body().layer().size() < 4000;
-  if (sources) finer.set_node_count(2 * finer.node_count());
-  if (parts) finer.set_electrode_parts(2 * finer.electrode_parts());
-  return sources || parts ? std::optional(finer) : std::nullopt;
-}
-
-std::string Experiment::advice(const Response& response) const {
-  return fmt::format(
-      "The solution is worst near {}; widen any narrow gap there, give outlines as splines, or ask "
-      "for a looser tolerance",
-      domain().describe(response.worst_point()));
-}
-
-std::shared_ptr<const Response> Experiment::solve() {
-  const ComplexVector impedances =
-      materials_.impedances.value_or(ComplexVector::Zero(setup_->message.electrodes_size()));
-  return solve(materials_.conductivity.value_or(1) * impedances);
-}
-
-std::shared_ptr<const Response> Experiment::solve(const ComplexVector& zeta) {
-  for (double leak_before = kInfinity;;) {
-    auto response = call_.cache.get("response " + key() + key_of_numbers(zeta), [&] {
-      const auto loaded = selection_.body();
-      return std::make_shared<Response>(loaded->body, medium(zeta), aim(),
-                                        Memo(call_.cache, fmt::format("body {}", loaded->serial)),
-                                        call_.checkpoint);
-    });
-    const double accuracy = response->causes().total();
-    const auto finer =
-        accuracy <= aim() ? std::nullopt : finer_options(*response, aim(), leak_before);
-    if (!finer) {
-      if (!message_.has_tolerance())
-        require_acceptable(recipe(), accuracy, [&] { return advice(*response); });
-      return response;
-    }
-    leak_before = response->causes().sources;
-    selection_.refine(*finer, "the inclusions or the electrodes need a finer operator");
+const std::string& Experiment::key() {
+  if (key_.empty()) {
+    key_ = fmt::format("{} {} {} {}", selection_.loaded<Loaded>().serial, setup_->id,
+                       message_.tolerance(), content_hash(message_.medium().SerializeAsString()));
   }
+  return key_;
 }
 
-void Experiment::require_accuracy(const Response& response, const Phasors& readings) const {
-  if (!message_.has_tolerance()) return;
-  const double largest = readings.values.cwiseAbs().maxCoeff<Eigen::PropagateNumbers>();
-  if (largest > 0)
-    require_acceptable(recipe(), readings.errors.maxCoeff<Eigen::PropagateNumbers>() / largest,
-                       [&] { return advice(response); });
+Medium Experiment::medium() const {
+  const ComplexVector ideal = ComplexVector::Zero(setup_->message.electrodes_size());
+  return {.model = materials_.model,
+          .zeta = conductivity() * materials_.impedances.value_or(ideal),
+          .inclusions = inclusions_,
+          .contrasts = inclusions_->contrasts(conductivity(), materials_.inclusions)};
+}
+
+// Media that bring their own inclusions would otherwise push out the work on the setup's.
+Key<BoundaryHistory> Experiment::history_key() {
+  return Key<BoundaryHistory>(selection_.asked().id, setup_->id,
+                              message_.medium().has_inclusions());
+}
+
+ForwardModel& Experiment::model() {
+  if (model_) return *model_;
+  const auto finer = [this](const Resolution& resolution) {
+    selection_.refine(with_resolution(spec().options, resolution),
+                      "the inclusions or the electrodes need a finer operator");
+    return selection_.loaded<LoadedElectrodes>().op;
+  };
+  const auto history = call_.cache.find(history_key());
+  return model_.emplace(selection_.loaded<LoadedElectrodes>().op, read_resolution(spec().options),
+                        finer, call_.checkpoint, history ? *history : BoundaryHistory());
+}
+
+std::vector<SharedPart> Experiment::operators() const {
+  return {model_->history().operators.begin(), model_->history().operators.end()};
+}
+
+void Experiment::resume(const v1::TrainingOptions& options) {
+  selection_.change(options);
+  model_.reset();
+}
+
+void Experiment::answer(EitQuery query) {
+  const Medium given = medium();
+  if (!query.solve) query.solve = [&](double aim) { return model().solve(given, aim); };
+  model();
+  // A query that must wait for a finer operator comes back, and should not start afresh.
+  const absl::Cleanup keep = [this] { call_.cache.put(history_key(), model_->history()); };
+  answer_accurately(*model_, tolerance(), query);
 }
 
 }  // namespace dtn::server

@@ -1,10 +1,11 @@
-// One EIT query's setup, medium and protocol, checked, and the forward solution that goes with
-// them.
+// One EIT query's setup, medium and protocol, checked, and the forward model that goes with them.
 #pragma once
 
 #include <memory>
 #include <optional>
 
+#include "core/eit/accuracy.h"
+#include "core/eit/boundary_model.h"
 #include "dtn/v1/eit.pb.h"
 #include "server/query/selection.h"
 #include "server/wire/protocol.h"
@@ -14,11 +15,13 @@ namespace dtn::server {
 struct LoadedSetup {
   std::string id;
   v1::Setup message;
-  std::shared_ptr<const Recipe> recipe;  // With default options.
+  std::shared_ptr<const OperatorSpec> spec;  // With default options.
   std::vector<Footprint> electrodes;
   std::shared_ptr<const Inclusions> inclusions;
 
-  std::size_t bytes() const { return 2 * message.ByteSizeLong() + inclusions->bytes(); }
+  std::size_t bytes() const {
+    return 2 * message.ByteSizeLong() + spec->bytes() + inclusions->bytes();
+  }
 };
 
 std::shared_ptr<const LoadedSetup> load_setup(const Call& call, const std::string& name);
@@ -29,7 +32,7 @@ class Experiment {
   // Throws for bad input, but not yet if the operator is untrained.
   Experiment(const Call& call, const v1::Experiment& message, bool start_training);
 
-  const Recipe& recipe() const { return selection_.recipe(); }
+  const OperatorSpec& spec() const { return selection_.spec(); }
   const Domain& domain() const { return selection_.domain(); }
   std::string operator_name() const { return selection_.operator_name(); }
   const Materials& materials() const { return materials_; }
@@ -39,21 +42,25 @@ class Experiment {
   const Protocol& grounded() const { return protocols_->grounded; }
   // From a reading at unit conductivity and thickness to the user's voltage, at 1 S/m.
   double volts() const;
-  // Equal for equal setups, media and tolerances on the same operator.
-  std::string key() const;
+  Complex conductivity() const { return materials_.conductivity.value_or(1); }
+  std::optional<double> tolerance() const {
+    return message_.has_tolerance() ? std::optional(message_.tolerance()) : std::nullopt;
+  }
+  // Equal for equal setups, media and tolerances, for as long as their first operator stays loaded.
+  const std::string& key();
 
-  // The medium with this background, and inclusions in proportion to it.
-  Medium medium(const ComplexVector& zeta) const;
-  // The solution for the medium as given, by a finer operator if need be. Throws if it is not
-  // accurate enough.
-  std::shared_ptr<const Response> solve();
-  // The same with these in place of the contact impedances times the conductivity.
-  std::shared_ptr<const Response> solve(const ComplexVector& zeta);
-  // The error that a solution aims at, relative to its largest voltage.
-  double aim() const;
-  std::shared_ptr<const Body> body() const { return selection_.body()->body; }
-  // With an explicit tolerance, throws unless these readings meet it.
-  void require_accuracy(const Response& response, const Phasors& readings) const;
+  // Inclusions are in proportion to the background.
+  Medium medium() const;
+  // On the operator that is selected now. Throws if that has not been trained.
+  ForwardModel& model();
+  // The operators that its solutions keep alive.
+  std::vector<SharedPart> operators() const;
+  // Selects the operator that an earlier query for the same key ended on.
+  void resume(const v1::TrainingOptions& options);
+
+  // Runs the refinement loop, and so throws unless the answer is accurate enough. By default the
+  // query solves for the medium as given.
+  void answer(EitQuery query);
 
  private:
   struct Protocols {
@@ -62,9 +69,7 @@ class Experiment {
     std::size_t bytes() const { return given.bytes() + grounded.bytes(); }
   };
 
-  std::optional<v1::TrainingOptions> finer_options(const Response& response, double aim,
-                                                   double leak_before) const;
-  std::string advice(const Response& response) const;
+  Key<BoundaryHistory> history_key();
 
   const Call& call_;
   const v1::Experiment& message_;
@@ -75,6 +80,8 @@ class Experiment {
   Selection selection_;
   std::shared_ptr<const Inclusions> inclusions_;
   std::shared_ptr<const Protocols> protocols_;
+  std::string key_;
+  std::optional<BoundaryModel> model_;
 };
 
 }  // namespace dtn::server

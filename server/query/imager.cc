@@ -1,6 +1,5 @@
 #include "server/query/imager.h"
 
-#include "core/eit/boundary_model.h"
 #include "core/error.h"
 #include "server/api_error.h"
 #include "server/limits.h"
@@ -31,21 +30,19 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request)
     throw ApiError(v1::REASON_BAD_OPTIONS,
                    "segmenting needs a homogeneous reference, and this setup has inclusions");
   }
-  canvas_ = call.cache.get(fmt::format("canvas {} {}", experiment_.recipe().domain_id, pixels),
-                           [&] { return std::make_shared<Canvas>(experiment_.domain(), pixels); });
-  const std::string content = content_hash(request.experiment().protocol().SerializeAsString()) +
-                              content_hash(request.reference().SerializeAsString());
-  key_ = fmt::format("reference {} {}", experiment_.key(), content);
-  reference_ = call.cache.get(key_, [&] {
-    BackgroundTask task = read_reference(experiment_, request.reference(),
-                                         first_number(request.experiment().protocol()));
-    require_within(task.frame.real().array().isFinite().count(), kMostReadings,
-                   "measurements to image");
-    task.conductivity = experiment_.materials().conductivity;
-    const Background background = fit_reference(call, experiment_, task);
+  canvas_ = call.cached(Key<Canvas>(experiment_.spec().domain_id, pixels),
+                        [&] { return std::make_shared<Canvas>(experiment_.domain(), pixels); });
+  key_ = experiment_.key() + content_hash(request.experiment().protocol().SerializeAsString());
+  reference_key_ = key_ + content_hash(request.reference().SerializeAsString());
+  reference_ = call.cached(Key<Reference>(reference_key_), [&] {
+    const Background background = fit_reference(experiment_, request.reference(),
+                                                first_number(request.experiment().protocol()),
+                                                experiment_.materials().conductivity);
+    require_within(std::ssize(background.measured.kept), kMostReadings, "measurements to image");
     return std::make_shared<Reference>(background, write_background(experiment_, background),
-                                       experiment_.body());
+                                       experiment_.spec().options, experiment_.operators());
   });
+  experiment_.resume(reference_->options);
 }
 
 v1::ReconstructResponse Imager::heading() const {
@@ -58,23 +55,22 @@ v1::ReconstructResponse Imager::heading() const {
 const DifferenceImager& Imager::imager_for(const ComplexVector& frame, int number) {
   const std::shared_ptr<const Background> background(reference_, &reference_->background);
   const std::vector<Index> shared = shared_readings(*background, frame);
-  if (last_ && shared == last_->shared()) return *last_;
+  if (last_ && shared == last_->imager.shared()) return last_->imager;
   if (shared.size() < 2) {
     throw ApiError(v1::REASON_BAD_DATA, "frame {} shares only {} values with the reference",
                    number + 1, shared.size());
   }
-  last_ = call_.cache.get(key_ + content_hash(key_of_numbers(shared)), [&] {
-    const std::string state = key_of_numbers(background->zeta) +
-                              key_of_numbers(background->measured.kept) +
-                              request_.experiment().protocol().SerializeAsString();
-    const auto jacobian =
-        call_.cache.get(fmt::format("bumps {} {}", experiment_.key(), content_hash(state)), [&] {
-          return std::make_shared<BumpJacobian>(experiment_.domain(), *background->solution,
-                                                background->measured.protocol, call_.checkpoint);
-        });
-    return std::make_shared<DifferenceImager>(experiment_.domain(), background, *jacobian, shared);
+  last_ = call_.cached(Key<Reconstruction>(reference_key_, shared), [&] {
+    const Key<BumpJacobian> key(key_, background->zeta, background->measured.kept);
+    const auto jacobian = call_.cached(key, [&] {
+      return std::make_shared<BumpJacobian>(experiment_.domain(), *background->solution,
+                                            background->measured.protocol, call_.checkpoint);
+    });
+    return std::make_shared<Reconstruction>(
+        DifferenceImager(experiment_.domain(), background, *jacobian, shared),
+        reference_->operators);
   });
-  return *last_;
+  return last_->imager;
 }
 
 Vector Imager::add_objects(const Segmentation& found, int number,
@@ -94,12 +90,11 @@ Image Imager::add_image(const ComplexVector& frame, int number, v1::ReconstructR
   const ComplexVector values = imager.normalised(frame);
   if (imager.is_implausible(values)) {
     reference_->background.require_same_order(experiment_.grounded(),
-                                              reference_->body->electrodes(), frame,
+                                              experiment_.model().electrodes(), frame,
                                               fmt::format("frame {}", number + 1));
   }
   if (request_.segment()) {
-    const Segmentation found =
-        imager.segment(values, *boundary_model(reference_->body, call_.checkpoint));
+    const Segmentation found = imager.segment(values, experiment_.model());
     return {.values = add_objects(found, number, response), .misfit = found.misfit};
   }
   Image image = imager.image(

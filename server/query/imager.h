@@ -22,8 +22,14 @@ class Imager {
   struct Reference {
     Background background;
     v1::FitBackgroundResponse message;
-    std::shared_ptr<const Body> body;  // The operator's, which may be finer than the request's.
+    v1::TrainingOptions options;  // Its operator's, which may be finer than the request's.
+    std::vector<SharedPart> operators;
     std::size_t bytes() const { return background.bytes(); }
+  };
+  struct Reconstruction {
+    DifferenceImager imager;
+    std::vector<SharedPart> operators;
+    std::size_t bytes() const { return imager.bytes(); }
   };
 
   const DifferenceImager& imager_for(const ComplexVector& frame, int number);
@@ -35,10 +41,11 @@ class Imager {
   const v1::ReconstructRequest& request_;
   Experiment experiment_;
   std::shared_ptr<const Canvas> canvas_;
-  std::string key_;
+  std::string key_;  // Of the experiment with its protocol.
+  std::string reference_key_;
   std::shared_ptr<const Reference> reference_;
   // That of the last frame, which the next is likely to share.
-  std::shared_ptr<const DifferenceImager> last_;
+  std::shared_ptr<const Reconstruction> last_;
 };
 
 }  // namespace dtn::server

@@ -1,6 +1,5 @@
 #include "server/query/reference.h"
 
-#include "core/eit/boundary_model.h"
 #include "server/api_error.h"
 
 namespace dtn::server {
@@ -22,32 +21,27 @@ Vector dropped_electrodes(const v1::Reference& message, Index count, int first) 
 
 }  // namespace
 
-BackgroundTask read_reference(const Experiment& experiment, const v1::Reference& message,
-                              int first_number) {
+Background fit_reference(Experiment& experiment, const v1::Reference& message, int first_number,
+                         std::optional<Complex> known) {
   const Protocol& given = experiment.protocol();
   const ComplexMatrix frames = read_frames(message.frames(), given, "the reference frame");
   const Vector dropped = dropped_electrodes(message, given.drives.rows(), first_number);
-  return {.grounded = experiment.grounded(),
-          .frame = mean_frame(given, frames, dropped) / experiment.volts(),
-          .magnitudes = message.magnitudes(),
-          .medium = experiment.medium({}),
-          .tolerance =
-              experiment.recipe().options.has_tolerance() ? experiment.aim() : kWorstAcceptable,
-          .impedances = experiment.materials().impedances};
-}
-
-// The operator that a medium needs depends on its contact impedance, so the check follows the fit.
-Background fit_reference(const Call& call, Experiment& experiment, const BackgroundTask& task) {
-  while (true) {
-    const std::string used = experiment.operator_name();
-    Background background =
-        fit_background(*boundary_model(experiment.body(), call.checkpoint), task);
-    const auto checked = experiment.solve(background.zeta);
-    if (experiment.operator_name() != used) continue;
-    background.solution = boundary_solution(checked);
-    experiment.require_accuracy(*checked, background.readings());
-    return background;
-  }
+  BackgroundTask task{.grounded = experiment.grounded(),
+                      .frame = mean_frame(given, frames, dropped) / experiment.volts(),
+                      .magnitudes = message.magnitudes(),
+                      .medium = experiment.medium(),
+                      .conductivity = known,
+                      .impedances = experiment.materials().impedances};
+  // The operator that a medium needs depends on its contact impedance, so each round fits afresh.
+  std::optional<Background> background;
+  const auto solve = [&](double aim) {
+    task.tolerance = aim;
+    task.search_tolerance = experiment.tolerance() ? aim : kWorstAcceptable;
+    return background.emplace(fit_background(experiment.model(), task)).solution;
+  };
+  experiment.answer(
+      {solve, [&](const ForwardSolution&) { return relative_error(background->readings()); }});
+  return *background;
 }
 
 v1::FitBackgroundResponse write_background(const Experiment& experiment,

@@ -6,13 +6,10 @@
 
 namespace dtn::server {
 
-// The task of fitting the conductivity, and the contact impedance unless the experiment has any.
-// Refers to the experiment. Throws if the frame does not suit the protocol.
-BackgroundTask read_reference(const Experiment& experiment, const v1::Reference& message,
-                              int first_number);
-
-// By a finer operator if need be. Throws if the solution for it is not accurate enough.
-Background fit_reference(const Call& call, Experiment& experiment, const BackgroundTask& task);
+// Fits the contact impedance unless the experiment has any, and the conductivity unless it is
+// `known`. Throws if the frame does not suit the protocol, or the solution is not accurate enough.
+Background fit_reference(Experiment& experiment, const v1::Reference& message, int first_number,
+                         std::optional<Complex> known);
 
 v1::FitBackgroundResponse write_background(const Experiment& experiment,
                                            const Background& background);

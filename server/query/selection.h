@@ -6,11 +6,13 @@
 #include <string_view>
 
 #include "server/call.h"
+#include "server/methods/loaded.h"
 #include "server/store/catalog.h"
 
 namespace dtn::server {
 
-[[noreturn]] void throw_not_trained(const Call& call, const Recipe& recipe, bool start_training);
+[[noreturn]] void throw_not_trained(const Call& call, const OperatorSpec& spec,
+                                    bool start_training);
 
 class Selection {
  public:
@@ -18,22 +20,28 @@ class Selection {
   // the rest of a request can be checked before anything is queued.
   template <typename Request>
   Selection(const Call& call, const Request& request)
-      : Selection(call, call.catalog.recipe_for(request), request.start_training()) {}
-  Selection(const Call& call, std::shared_ptr<const Recipe> recipe, bool start_training)
-      : call_(call), asked_(recipe), recipe_(std::move(recipe)), start_training_(start_training) {}
+      : Selection(call, call.catalog.spec_for(request), request.start_training()) {}
+  Selection(const Call& call, std::shared_ptr<const OperatorSpec> spec, bool start_training)
+      : call_(call), asked_(spec), spec_(std::move(spec)), start_training_(start_training) {}
 
-  const Recipe& recipe() const { return *recipe_; }
+  const OperatorSpec& spec() const { return *spec_; }
   // The one that the query named, before any change.
-  const Recipe& asked() const { return *asked_; }
-  const Domain& domain() const { return *recipe_->domain; }
+  const OperatorSpec& asked() const { return *asked_; }
+  const Domain& domain() const { return *spec_->domain; }
   std::string operator_name() const;
 
+  bool answers(Query query) const;
+  // Throws unless it does. `what` names the answer.
+  void require(Query query, std::string_view what) const;
+
   bool trained();
-  // Throws if it has not been trained. Valid until the selection changes.
-  const LoadedOperator& loaded();
-  // In place of those two, for the two methods of other kinds.
-  std::shared_ptr<const LoadedBody> body() const;
-  std::shared_ptr<const LoadedRbf> rbf() const;
+  // Throws if it has not been trained. Valid until the selection changes. `Kind` is what the
+  // methods that answer the query load.
+  template <typename Kind = LoadedOperator>
+  const Kind& loaded() {
+    if (!trained()) throw_not_trained(call_, *spec_, start_training_);
+    return dynamic_cast<const Kind&>(*loaded_);
+  }
 
   // Moves on to the operator with these options.
   void change(const v1::TrainingOptions& options);
@@ -42,9 +50,9 @@ class Selection {
 
  private:
   const Call& call_;
-  std::shared_ptr<const Recipe> asked_;
-  std::shared_ptr<const Recipe> recipe_;
-  std::shared_ptr<const LoadedOperator> loaded_;
+  std::shared_ptr<const OperatorSpec> asked_;
+  std::shared_ptr<const OperatorSpec> spec_;
+  std::shared_ptr<const Loaded> loaded_;
   bool start_training_;
 };
 

@@ -10,9 +10,11 @@ namespace {
 
 constexpr Index kMostCachedPoints = 16'384;
 
+enum class Where : std::uint8_t { kInside, kBoundary, kGrid, kNodes };
+
 // `locate` turns the user's points into sites.
 template <typename Locate>
-std::shared_ptr<const Sites> cached(Cache& cache, const Recipe& recipe, std::string_view kind,
+std::shared_ptr<const Sites> cached(const Call& call, const OperatorSpec& spec, Where where,
                                     const v1::Matrix& points, const Locate& locate) {
   const auto make = [&] {
     std::shared_ptr<Sites> sites = locate(read_points(points, "points", kMaxTargets));
@@ -20,8 +22,7 @@ std::shared_ptr<const Sites> cached(Cache& cache, const Recipe& recipe, std::str
     return sites;
   };
   if (points.ByteSizeLong() > kMostCachedPoints * sizeof(Point)) return make();
-  return cache.get(fmt::format("{} {} {}", kind, recipe.domain_id, points.SerializeAsString()),
-                   make);
+  return call.cached(Key<Sites>(where, spec.domain_id, points), make);
 }
 
 std::shared_ptr<Sites> on_boundary(const Domain& domain, std::vector<Place> places,
@@ -66,27 +67,27 @@ std::size_t Sites::bytes() const {
          slots.size() * sizeof(Index);
 }
 
-std::shared_ptr<const Sites> interior_sites(Cache& cache, const Recipe& recipe,
+std::shared_ptr<const Sites> interior_sites(const Call& call, const OperatorSpec& spec,
                                             const v1::Matrix& points) {
-  return cached(cache, recipe, "inside", points, [&](std::span<const Point> given) {
+  return cached(call, spec, Where::kInside, points, [&](std::span<const Point> given) {
     auto sites = std::make_shared<Sites>();
-    sites->points = locate_inside(*recipe.domain, given);
+    sites->points = locate_inside(*spec.domain, given);
     return sites;
   });
 }
 
-std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size,
+std::shared_ptr<const Sites> grid_sites(const Call& call, const OperatorSpec& spec, int size,
                                         Index values_each) {
   if (size < 1) {
     throw ApiError(v1::REASON_BAD_REQUEST, "the grid's size is {}; it must be at least 1", size);
   }
   require_within(Index{size} * size, kMaxTargets, "grid points");
   require_within(values_each * size * size, kMaxAnswerValues, "values to return");
-  return cache.get(fmt::format("grid {} {}", recipe.domain_id, size), [&] {
+  return call.cached(Key<Sites>(Where::kGrid, spec.domain_id, size), [&] {
     auto sites = std::make_shared<Sites>();
     sites->kind = Sites::Kind::kGrid;
-    sites->pixels = pixel_centers(*recipe.domain, size);
-    Sieve inside(*recipe.domain);
+    sites->pixels = pixel_centers(*spec.domain, size);
+    Sieve inside(*spec.domain);
     for (Index slot = 0; slot < sites->reply_size(); ++slot) {
       if (const std::optional<Point> point = inside(sites->pixels[slot])) {
         sites->points.push_back(*point);
@@ -97,17 +98,17 @@ std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int 
   });
 }
 
-std::shared_ptr<const Sites> boundary_sites(Cache& cache, const Recipe& recipe,
+std::shared_ptr<const Sites> boundary_sites(const Call& call, const OperatorSpec& spec,
                                             const v1::Matrix& points) {
-  return cached(cache, recipe, "boundary", points, [&](std::span<const Point> given) {
-    const Domain& domain = *recipe.domain;
+  return cached(call, spec, Where::kBoundary, points, [&](std::span<const Point> given) {
+    const Domain& domain = *spec.domain;
     return on_boundary(domain, locate_on_boundary(domain, given, "point"), Sites::Kind::kPoints);
   });
 }
 
-std::shared_ptr<const Sites> node_sites(Cache& cache, const Recipe& recipe) {
-  return cache.get("nodes " + recipe.id,
-                   [&] { return on_boundary(*recipe.domain, recipe.nodes, Sites::Kind::kNodes); });
+std::shared_ptr<const Sites> node_sites(const Call& call, const OperatorSpec& spec) {
+  return call.cached(Key<Sites>(Where::kNodes, spec.id),
+                     [&] { return on_boundary(*spec.domain, spec.nodes, Sites::Kind::kNodes); });
 }
 
 }  // namespace dtn::server

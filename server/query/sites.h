@@ -8,8 +8,9 @@
 
 #include "dtn/v1/query.pb.h"
 #include "server/api_error.h"
+#include "server/call.h"
 #include "server/limits.h"
-#include "server/store/catalog.h"
+#include "server/methods/method.h"
 
 namespace dtn::server {
 
@@ -37,31 +38,31 @@ struct Sites {
 };
 
 // Each throws for a point that is not where it should be.
-std::shared_ptr<const Sites> interior_sites(Cache& cache, const Recipe& recipe,
+std::shared_ptr<const Sites> interior_sites(const Call& call, const OperatorSpec& spec,
                                             const v1::Matrix& points);
-std::shared_ptr<const Sites> grid_sites(Cache& cache, const Recipe& recipe, int size,
+std::shared_ptr<const Sites> grid_sites(const Call& call, const OperatorSpec& spec, int size,
                                         Index values_each);
-std::shared_ptr<const Sites> boundary_sites(Cache& cache, const Recipe& recipe,
+std::shared_ptr<const Sites> boundary_sites(const Call& call, const OperatorSpec& spec,
                                             const v1::Matrix& points);
-std::shared_ptr<const Sites> node_sites(Cache& cache, const Recipe& recipe);
+std::shared_ptr<const Sites> node_sites(const Call& call, const OperatorSpec& spec);
 
 // For a request with the targets `points` or `grid`. Throws if the answer would be too large.
 template <typename Request>
-std::shared_ptr<const Sites> interior_sites_of(Cache& cache, const Recipe& recipe,
+std::shared_ptr<const Sites> interior_sites_of(const Call& call, const OperatorSpec& spec,
                                                const Request& request, Index values_each) {
-  if (request.has_grid()) return grid_sites(cache, recipe, request.grid(), values_each);
+  if (request.has_grid()) return grid_sites(call, spec, request.grid(), values_each);
   if (!request.has_points()) throw ApiError(v1::REASON_BAD_REQUEST, "give either points or a grid");
-  auto sites = interior_sites(cache, recipe, request.points());
+  auto sites = interior_sites(call, spec, request.points());
   require_within(values_each * sites->reply_size(), kMaxAnswerValues, "values to return");
   return sites;
 }
 
 // For a request whose `points` are by default the nodes.
 template <typename Request>
-std::shared_ptr<const Sites> flux_sites_of(Cache& cache, const Recipe& recipe,
+std::shared_ptr<const Sites> flux_sites_of(const Call& call, const OperatorSpec& spec,
                                            const Request& request) {
-  return request.has_points() ? boundary_sites(cache, recipe, request.points())
-                              : node_sites(cache, recipe);
+  return request.has_points() ? boundary_sites(call, spec, request.points())
+                              : node_sites(call, spec);
 }
 
 }  // namespace dtn::server

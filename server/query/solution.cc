@@ -1,7 +1,7 @@
 #include "server/query/solution.h"
 
 #include "core/laplace/loop_flux.h"
-#include "core/network/smoothing.h"
+#include "core/learned/network/smoothing.h"
 
 namespace dtn::server {
 namespace {
@@ -19,9 +19,9 @@ bool worth_a_matrix(const Batch& batch, const Sites& sites) {
 
 }  // namespace
 
-std::shared_ptr<const NodeMap> node_map(Cache& cache, const LoadedOperator& loaded) {
-  return cache.get("node map " + std::to_string(loaded.serial),
-                   [&] { return std::make_shared<NodeMap>(loaded.op, loaded.from_nodes); });
+std::shared_ptr<const NodeMap> node_map(const Call& call, const LoadedOperator& loaded) {
+  return call.cached(Key<NodeMap>(loaded.serial),
+                     [&] { return std::make_shared<NodeMap>(loaded.op, loaded.from_nodes); });
 }
 
 Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch,
@@ -33,7 +33,7 @@ Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& 
       judged_(demanding || !batch.given_at_nodes()),
       accuracy_(Vector::Zero(batch.cases())) {
   if (worth_a_matrix(batch, sites)) {
-    nodes_ = node_map(call.cache, loaded);
+    nodes_ = node_map(call, loaded);
     if (judged_) fit_.quality = nodes_->assess(loaded.op, batch.values());
   } else {
     fit_ = batch.fit(loaded);
@@ -42,10 +42,9 @@ Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& 
 
 Answer Solution::adaptive_answer(Quantity quantity, const Targets& targets) const {
   if (!nodes_) return loaded_.op.evaluate(fit_, targets, call_.checkpoint);
-  const std::string key =
-      fmt::format("target map {} {} {}", loaded_.serial, sites_.serial, static_cast<int>(quantity));
-  const auto map = call_.cache.get(
-      key, [&] { return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets); });
+  const auto map = call_.cached(Key<TargetMap>(loaded_.serial, sites_.serial, quantity), [&] {
+    return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets);
+  });
   return judged_ ? map->apply(batch_.values(), fit_.quality)
                  : map->apply(loaded_.op, *nodes_, batch_.values());
 }
@@ -57,7 +56,7 @@ Answer Solution::answer(Quantity quantity, int window) {
   Answer answer = adaptive_answer(quantity, targets);
   if (loaded_.has_network()) {
     Matrix learned = loaded_.network.apply(
-        batch_.given_at_nodes() ? batch_.values() : batch_.at(domain, loaded_.recipe->nodes));
+        batch_.given_at_nodes() ? batch_.values() : batch_.at(domain, loaded_.spec->nodes));
     answer = answer.replaced_by(window > 0 ? smoothed(domain, sites_.places, learned, window)
                                            : std::move(learned));
   }

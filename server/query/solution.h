@@ -11,7 +11,7 @@
 
 namespace dtn::server {
 
-std::shared_ptr<const NodeMap> node_map(Cache& cache, const LoadedOperator& loaded);
+std::shared_ptr<const NodeMap> node_map(const Call& call, const LoadedOperator& loaded);
 
 // Refers to all that it is given.
 class Solution {

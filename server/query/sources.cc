@@ -9,20 +9,20 @@
 
 namespace dtn::server {
 
-SourceBatch::SourceBatch(const Call& call, const v1::SourceData& message, const Recipe& recipe)
+SourceBatch::SourceBatch(const Call& call, const v1::SourceData& message, const OperatorSpec& spec)
     : call_(call),
-      region_(call.cache.get("region " + recipe.domain_id,
-                             [&] { return std::make_shared<Region>(recipe.domain); })),
-      expressions_(read_expressions(message.expressions())) {
+      region_(call.cached(Key<Region>(spec.domain_id),
+                          [&] { return std::make_shared<Region>(spec.domain); })),
+      expressions_(read_expressions(message.expressions())),
+      owner_(spec.domain_id) {
   if (expressions_.empty() != message.has_values() ||
       message.has_values() != message.has_sample_points()) {
     throw ApiError(v1::REASON_BAD_REQUEST,
                    "source needs either expressions, or values and sample_points");
   }
-  std::string owner = recipe.domain_id;
   if (message.has_values()) {
-    owner += content_hash(message.sample_points().SerializeAsString());
-    samples_ = call.cache.get("source samples " + owner, [&] {
+    owner_ += content_hash(message.sample_points().SerializeAsString());
+    samples_ = call.cached(Key<SourceSamples>(owner_), [&] {
       return std::make_shared<SourceSamples>(
           region_, read_points(message.sample_points(), "source samples", kMaxSourceSamples));
     });
@@ -35,7 +35,6 @@ SourceBatch::SourceBatch(const Call& call, const v1::SourceData& message, const 
     }
     for (const auto column : values_.colwise()) samples_->validate(column);
   }
-  stencils_ = Memo(call.cache, "stencil " + owner);
 }
 
 void SourceBatch::require_finite() const {
@@ -43,8 +42,15 @@ void SourceBatch::require_finite() const {
 }
 
 Lifting SourceBatch::lift(Index of_case, double tolerance) const {
-  const Fitter fitter = samples_ ? samples_->fitter(values_.col(of_case), stencils_)
-                                 : formula_fitter(*region_, expressions_[of_case], stencils_);
+  const Stencils stencils = [this](const Frame& frame, Extent extent) {
+    return call_.cached(Key<Stencil>(owner_, extent, extent == Extent::kTile ? frame : Frame()),
+                        [&] {
+                          return samples_ ? samples_->stencil(frame, extent)
+                                          : formula_stencil(*region_, frame, extent);
+                        });
+  };
+  const Fitter fitter = samples_ ? samples_->fitter(values_.col(of_case), stencils)
+                                 : formula_fitter(*region_, expressions_[of_case], stencils);
   return {*region_, fitter, tolerance, call_.checkpoint};
 }
 

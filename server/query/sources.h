@@ -14,7 +14,7 @@ namespace dtn::server {
 
 class SourceBatch {
  public:
-  SourceBatch(const Call& call, const v1::SourceData& message, const Recipe& recipe);
+  SourceBatch(const Call& call, const v1::SourceData& message, const OperatorSpec& spec);
 
   Index cases() const { return samples_ ? values_.cols() : std::ssize(expressions_); }
   // Empty if the sources are sampled.
@@ -30,7 +30,7 @@ class SourceBatch {
   std::vector<Expression> expressions_;
   std::shared_ptr<const SourceSamples> samples_;
   Matrix values_;
-  Memo stencils_;
+  std::string owner_;  // Of the stencils: the domain, and any sample points.
 };
 
 }  // namespace dtn::server

@@ -7,9 +7,9 @@
 namespace dtn::server {
 
 v1::Job handle(const Call& call, const v1::TrainRequest& request) {
-  const auto recipe = call.catalog.recipe(request.domain(), request.options());
-  call.workers.submit(*recipe);
-  return call.store.jobs.get(recipe->id);
+  const auto spec = call.catalog.spec(request.domain(), request.options());
+  call.workers.submit(*spec);
+  return call.store.jobs.get(spec->id);
 }
 
 v1::Job handle(const Call& call, const v1::GetJobRequest& request) {
@@ -22,7 +22,7 @@ void handle(const Call& call, const v1::WatchJobRequest& request,
   constexpr std::chrono::milliseconds kPollInterval(100);
   const std::string id = id_in(kJobs, request.name());
   std::string sent;
-  for (std::uint64_t heard = 0;; heard = call.workers.bell().wait(heard, kPollInterval)) {
+  for (std::uint64_t seen = 0;; seen = call.workers.notifier().wait(seen, kPollInterval)) {
     call.checkpoint();
     const v1::Job job = call.store.jobs.get(id);
     if (std::string now = job.SerializeAsString(); now != sent) {
@@ -47,7 +47,7 @@ v1::ListJobsResponse handle(const Call& call, const v1::ListJobsRequest& request
 v1::Job handle(const Call& call, const v1::CancelJobRequest& request) {
   const std::string id = id_in(kJobs, request.name());
   call.store.jobs.cancel(id);
-  call.workers.bell().ring();
+  call.workers.notifier().notify();
   return call.store.jobs.get(id);
 }
 

@@ -10,12 +10,12 @@
 namespace dtn::server {
 
 v1::Operator handle(const Call& call, const v1::GetOperatorRequest& request) {
-  const auto recipe = call.catalog.recipe_for(request);
-  std::optional<v1::Operator> op = call.store.operators.find(recipe->id);
-  if (!op) throw_not_trained(call, *recipe, request.start_training());
-  const std::vector<double> weights = node_weights(*recipe->domain, recipe->nodes);
-  *op->mutable_nodes() = write_points(*recipe->domain, points_of(recipe->nodes));
-  *op->mutable_normals() = write_points(normals_of(recipe->nodes));
+  const auto spec = call.catalog.spec_for(request);
+  std::optional<v1::Operator> op = call.store.operators.find(spec->id);
+  if (!op) throw_not_trained(call, *spec, request.start_training());
+  const std::vector<double> weights = node_weights(*spec->domain, spec->nodes);
+  *op->mutable_nodes() = write_points(*spec->domain, points_of(spec->nodes));
+  *op->mutable_normals() = write_points(normals_of(spec->nodes));
   *op->mutable_weights() = write_columns(Vector::Map(weights.data(), std::ssize(weights)));
   return *op;
 }

@@ -5,28 +5,26 @@
 #include "server/api_error.h"
 #include "server/limits.h"
 #include "server/query/accuracy.h"
-#include "server/query/network.h"
 #include "server/query/sources.h"
 #include "server/rpc/handlers.h"
 #include "server/wire/matrix.h"
 #include "server/wire/options.h"
-#include "server/wire/rbf.h"
 
 namespace dtn::server {
 namespace {
 
 using Request = v1::SolvePoissonRequest;
 
-std::shared_ptr<const Sites> sites_of(const Call& call, const Recipe& recipe,
+std::shared_ptr<const Sites> sites_of(const Call& call, const OperatorSpec& spec,
                                       const Request& request) {
   const Index cases =
       std::max({request.source().expressions_size(), request.source().values().rows(),
                 request.data().expressions_size(), request.data().values().rows()});
   if (!request.flux())
-    return interior_sites_of(call.cache, recipe, request, cases * (request.gradient() ? 3 : 1));
+    return interior_sites_of(call, spec, request, cases * (request.gradient() ? 3 : 1));
   if (request.has_grid())
     throw ApiError(v1::REASON_BAD_REQUEST, "flux is given on the boundary, not on a grid");
-  return flux_sites_of(call.cache, recipe, request);
+  return flux_sites_of(call, spec, request);
 }
 
 // The request's formulas become part of the options, since a network solves that one problem.
@@ -39,23 +37,23 @@ std::vector<Answer> ask_rbf(const Call& call, Selection& selection, const Reques
                    "an RBF network takes one formula for f and one for g; for samples or a batch, "
                    "use the lifting");
   }
-  v1::TrainingOptions options = selection.recipe().options;
+  v1::TrainingOptions options = selection.spec().options;
   if (!f.empty()) options.mutable_rbf()->set_source(f[0]);
   if (!g.empty()) options.mutable_rbf()->set_elsewhere(g[0]);
   selection.change(options);
-  const auto loaded = selection.rbf();
-  response.set_tolerance_missed(loaded->report.stop() != v1::TrainingReport::STOP_TOLERANCE_MET);
+  const auto& loaded = selection.loaded<LoadedRbf>();
+  response.set_tolerance_missed(loaded.report.stop() != v1::TrainingReport::STOP_TOLERANCE_MET);
   std::vector<Answer> answers;
   for (const Targets& targets : wanted)
-    answers.push_back(loaded->network.evaluate(targets, call.checkpoint));
+    answers.push_back(loaded.network.evaluate(targets, call.checkpoint));
   return answers;
 }
 
 std::vector<Answer> lift(const Call& call, Selection& selection, const Request& request,
                          const Sites& sites, std::span<const Targets> wanted) {
-  require_adaptive(selection, "Poisson solutions");
-  const SourceBatch sources(call, request.source(), selection.recipe());
-  const Batch batch(request.data(), selection.recipe());
+  selection.require(Query::kBeyondValuesAndFlux, "Poisson solutions");
+  const SourceBatch sources(call, request.source(), selection.spec());
+  const Batch batch(request.data(), selection.spec());
   const Index cases = std::max(sources.cases(), batch.cases());
   if (sources.cases() != batch.cases() && std::min(sources.cases(), batch.cases()) != 1) {
     throw ApiError(
@@ -68,7 +66,7 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
                  "values to return");
   if (!selection.trained()) {
     sources.require_finite();
-    if (!batch.expressions().empty()) batch.at(selection.domain(), selection.recipe().nodes);
+    if (!batch.expressions().empty()) batch.at(selection.domain(), selection.spec().nodes);
   }
 
   double tolerance = 0;
@@ -78,40 +76,40 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
     if (!only) only = sources.lift(0, tolerance);
     return *only;
   };
-  while (true) {
+  PoissonSolution solution;
+  const auto solve = [&] {
     const LoadedOperator& loaded = selection.loaded();
-    const double wanted_tolerance = lifting_tolerance(selection.recipe().options);
+    const double wanted_tolerance = lifting_tolerance(selection.spec().options);
     if (std::exchange(tolerance, wanted_tolerance) != wanted_tolerance) only.reset();
-    PoissonSolution solution =
-        solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);
-    if (meets_aim(selection, solution.accuracy)) return std::move(solution.answers);
-    const auto finer = solution.source_to_blame
+    solution = solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);
+    return solution.accuracy;
+  };
+  const auto refine = [&](double /*error*/) {
+    const auto finer = solution.source_unresolved
                            ? std::nullopt
                            : finer_options(selection, batch, sources.expressions());
-    if (finer) {
+    if (finer)
       selection.refine(*finer,
                        fmt::format("case {} needs a finer operator", solution.worst_case + 1));
-      continue;
-    }
-    const bool sampled = sources.expressions().empty() || batch.expressions().empty();
-    if (sampled && !selection.asked().options.has_tolerance()) return std::move(solution.answers);
-    require_acceptable(selection.asked(), solution.accuracy, [&] {
-      return fmt::format(
-          "The {} of case {} cannot be resolved near {}, where it may jump, be singular or have "
-          "too few samples; "
-          "smooth it there, or ask for a looser tolerance",
-          solution.source_to_blame ? "source" : "solution", solution.worst_case + 1,
-          selection.domain().describe(solution.worst_point));
-    });
-    return std::move(solution.answers);
-  }
+    return finer.has_value();
+  };
+  const auto advice = [&] {
+    return fmt::format(
+        "The {} of case {} cannot be resolved near {}, where it may jump, be singular or have too "
+        "few samples; smooth it there, or ask for a looser tolerance",
+        solution.source_unresolved ? "source" : "solution", solution.worst_case + 1,
+        selection.domain().describe(solution.worst_point));
+  };
+  const bool sampled = sources.expressions().empty() || batch.expressions().empty();
+  refine_to(tolerance_of(selection, sampled), {solve, refine, advice});
+  return std::move(solution.answers);
 }
 
 }  // namespace
 
 v1::SolvePoissonResponse handle(const Call& call, const Request& request) {
   Selection selection(call, request);
-  const auto sites = sites_of(call, selection.recipe(), request);
+  const auto sites = sites_of(call, selection.spec(), request);
   std::vector<std::vector<Point>> directions{
       sites->directions(request.flux() ? Quantity::kFlux : Quantity::kValue)};
   if (request.gradient()) {
@@ -123,7 +121,7 @@ v1::SolvePoissonResponse handle(const Call& call, const Request& request) {
     wanted[k] = {.points = sites->points, .directions = directions[k]};
 
   v1::SolvePoissonResponse response;
-  const std::vector<Answer> answers = is_rbf(selection.recipe().options)
+  const std::vector<Answer> answers = selection.answers(Query::kTrainedPoissonProblem)
                                           ? ask_rbf(call, selection, request, wanted, response)
                                           : lift(call, selection, request, *sites, wanted);
   const Domain& domain = selection.domain();

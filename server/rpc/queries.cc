@@ -2,7 +2,6 @@
 #include "server/api_error.h"
 #include "server/limits.h"
 #include "server/query/accuracy.h"
-#include "server/query/network.h"
 #include "server/query/trig.h"
 #include "server/rpc/handlers.h"
 #include "server/wire/matrix.h"
@@ -33,34 +32,34 @@ std::optional<v1::TrainingOptions> finer_for_spectrum(const Selection& selection
   constexpr int kNodesPerEigenvalue = 8;
   const int asked = static_cast<int>(selection.asked().nodes.size());
   const int nodes = std::min(kMaxNodes, std::max(2 * asked, kNodesPerEigenvalue * count));
-  v1::TrainingOptions finer = selection.recipe().options;
+  v1::TrainingOptions finer = selection.spec().options;
   if (finer.node_count() == nodes) return default_instead(selection);
   finer.set_node_count(nodes);
   return finer;
 }
 
 // Each column is the flux for data of size 1.
-void require_tolerance(const LoadedOperator& loaded, const Targets& targets,
-                       const Answer& entries) {
-  if (!loaded.recipe->options.has_tolerance()) return;
-  const Vector ones = Vector::Ones(entries.values.cols());
-  const Quality sizes{.data_size = ones, .flux_size = ones / loaded.op.domain().diameter()};
-  require_acceptable(*loaded.recipe, loaded.op.accuracy(sizes, targets, entries).maxCoeff(), [] {
-    return "A column answers data that are 1 at one node alone, which no operator resolves well; "
-           "leave out the tolerance, or use the trigonometric basis";
-  });
-}
-
-Answer dtn_matrix(const Call& call, const LoadedOperator& loaded, const Sites& sites) {
-  const auto nodes = node_map(call.cache, loaded);
-  call.checkpoint();
+Answer dtn_matrix(const Call& call, Selection& selection, const Sites& sites) {
+  const LoadedOperator& loaded = selection.loaded();
   const std::vector<Point> normals = sites.directions(Quantity::kFlux);
   const Targets targets{.points = sites.points, .directions = normals};
-  Answer entries = TargetMap(loaded.op, *nodes, targets).entries(loaded.op, *nodes);
-  const Index size = entries.values.cols();
-  if (loaded.has_network())
-    entries = entries.replaced_by(loaded.network.apply(Matrix::Identity(size, size)));
-  require_tolerance(loaded, targets, entries);
+  Answer entries;
+  const auto solve = [&] {
+    const auto nodes = node_map(call, loaded);
+    entries = TargetMap(loaded.op, *nodes, targets).entries(loaded.op, *nodes);
+    const Index size = entries.values.cols();
+    if (loaded.has_network())
+      entries = entries.replaced_by(loaded.network.apply(Matrix::Identity(size, size)));
+    const Vector ones = Vector::Ones(size);
+    const Quality sizes{.data_size = ones, .flux_size = ones / loaded.op.domain().diameter()};
+    return loaded.op.accuracy(sizes, targets, entries).maxCoeff();
+  };
+  const auto advice = [] {
+    return "A column answers data that are 1 at one node alone, which no operator resolves well; "
+           "leave out the tolerance, or use the trigonometric basis";
+  };
+  refine_to(tolerance_of(selection, /*lenient=*/true),
+            {solve, [](double /*error*/) { return false; }, advice});
   return entries;
 }
 
@@ -68,11 +67,12 @@ Answer dtn_matrix(const Call& call, const LoadedOperator& loaded, const Sites& s
 
 v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInteriorRequest& request) {
   Selection selection(call, request);
-  const Batch batch(request.data(), selection.recipe());
-  const auto sites = interior_sites_of(call.cache, selection.recipe(), request,
+  selection.require(Query::kValuesAndFlux, "values");
+  const Batch batch(request.data(), selection.spec());
+  const auto sites = interior_sites_of(call, selection.spec(), request,
                                        batch.cases() * (request.gradient() ? 3 : 1));
-  if (request.gradient()) require_adaptive(selection, "gradients");
-  aim_network(selection, *sites, Quantity::kValue);
+  if (request.gradient()) selection.require(Query::kBeyondValuesAndFlux, "gradients");
+  fix_outputs(selection, *sites, Quantity::kValue);
 
   v1::EvaluateInteriorResponse response;
   solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
@@ -92,16 +92,17 @@ v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInterior
 
 v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request) {
   Selection selection(call, request);
-  const Batch batch(request.data(), selection.recipe());
-  const auto sites = flux_sites_of(call.cache, selection.recipe(), request);
+  selection.require(Query::kValuesAndFlux, "values");
+  const Batch batch(request.data(), selection.spec());
+  const auto sites = flux_sites_of(call, selection.spec(), request);
   require_within(batch.cases() * sites->reply_size(), kMaxAnswerValues, "values to return");
   const int window = request.smoothing_window();
   if (window != 0 && (window < 5 || window > 101 || window % 2 == 0)) {
     throw ApiError(v1::REASON_BAD_REQUEST,
                    "the smoothing window is {}; it must be odd, and from 5 to 101", window);
   }
-  if (request.loop_totals()) require_adaptive(selection, "totals");
-  aim_network(selection, *sites, Quantity::kFlux);
+  if (request.loop_totals()) selection.require(Query::kBeyondValuesAndFlux, "totals");
+  fix_outputs(selection, *sites, Quantity::kFlux);
 
   v1::ApplyDtnResponse response;
   solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
@@ -118,6 +119,7 @@ v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request
 
 v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest& request) {
   Selection selection(call, request);
+  selection.require(Query::kValuesAndFlux, "a matrix");
   v1::GetDtnMatrixResponse response;
   if (request.has_trig()) {
     if (request.has_points() || request.factors())
@@ -127,25 +129,25 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
     response.set_operator_name(selection.operator_name());
     return response;
   }
-  const auto sites = flux_sites_of(call.cache, selection.recipe(), request);
-  require_within(std::ssize(selection.recipe().nodes) * sites->reply_size(), kMaxAnswerValues,
+  const auto sites = flux_sites_of(call, selection.spec(), request);
+  require_within(std::ssize(selection.spec().nodes) * sites->reply_size(), kMaxAnswerValues,
                  "values to return");
   if (request.factors() &&
-      selection.recipe().options.network().width_case() == v1::NetworkOptions::WIDTH_NOT_SET) {
+      selection.spec().options.network().width_case() == v1::NetworkOptions::WIDTH_NOT_SET) {
     throw ApiError(v1::REASON_BAD_OPTIONS,
                    "only a network of low rank has factors; give a method and a rank");
   }
-  aim_network(selection, *sites, Quantity::kFlux);
+  fix_outputs(selection, *sites, Quantity::kFlux);
 
   const LoadedOperator& loaded = selection.loaded();
   response.set_operator_name(selection.operator_name());
-  const Answer entries = dtn_matrix(call, loaded, *sites);
+  const Answer entries = dtn_matrix(call, selection, *sites);
   if (request.factors()) {
     *response.mutable_left() = write_columns(loaded.network.factors.back().transpose());
     *response.mutable_right() = write_columns(loaded.network.factors.front().transpose());
   } else {
     *response.mutable_matrix() =
-        write_field({.values = entries.values.transpose(), .errors = entries.errors.transpose()});
+        write_field(Answer{entries.values.transpose(), entries.errors.transpose()});
   }
   return response;
 }
@@ -157,23 +159,25 @@ v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& r
   require_within(count, kMaxEigenvalues, "eigenvalues");
 
   Selection selection(call, request);
-  require_adaptive(selection, "a spectrum");
+  selection.require(Query::kBeyondValuesAndFlux, "a spectrum");
   v1::GetSpectrumResponse response;
   double best = kInfinity;  // Rounding can leave a finer operator's estimates the larger.
-  while (true) {
+  const auto solve = [&] {
     const Answer answer = spectrum(selection.loaded().op, count, call.checkpoint);
     if (const double accuracy = spectrum_accuracy(answer, count); accuracy < best) {
       best = accuracy;
       response.set_operator_name(selection.operator_name());
       *response.mutable_eigenvalues() = write_field(answer);
     }
-    const auto finer =
-        meets_aim(selection, best) ? std::nullopt : finer_for_spectrum(selection, count);
-    if (!finer) break;
-    selection.refine(*finer, fmt::format("{} eigenvalues need a finer operator", count));
-  }
-  require_acceptable(selection.asked(), best,
-                     [] { return "Ask for fewer eigenvalues, or for a looser tolerance"; });
+    return best;
+  };
+  const auto refine = [&](double /*error*/) {
+    const auto finer = finer_for_spectrum(selection, count);
+    if (finer) selection.refine(*finer, fmt::format("{} eigenvalues need a finer operator", count));
+    return finer.has_value();
+  };
+  const auto advice = [] { return "Ask for fewer eigenvalues, or for a looser tolerance"; };
+  refine_to(tolerance_of(selection), {solve, refine, advice});
   return response;
 }
 

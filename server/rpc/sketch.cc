@@ -22,20 +22,17 @@ v1::Matrix polyline(const Domain& domain, const Loop& loop, double begin, double
 }
 
 void add_operator(const Call& call, const std::string& name, v1::Sketch& sketch) {
-  Selection selection(call, call.catalog.recipe(id_in(kOperators, name)), false);
-  const bool body = is_body(selection.recipe().options);
-  const Sources sources =
-      body ? selection.body()->body->model().sources : selection.loaded().op.model().sources;
-  *sketch.mutable_sources() = write_points(selection.domain(), sources.charges);
-  if (!body)
-    *sketch.mutable_nodes() = write_points(selection.domain(), points_of(selection.recipe().nodes));
+  Selection selection(call, call.catalog.spec(id_in(kOperators, name)), false);
+  const auto [sources, nodes] = selection.loaded<Loaded>().sketch();
+  *sketch.mutable_sources() = write_points(selection.domain(), sources);
+  if (!nodes.empty()) *sketch.mutable_nodes() = write_points(selection.domain(), nodes);
 }
 
 }  // namespace
 
 v1::Sketch handle(const Call& call, const v1::GetSketchRequest& request) {
   const auto setup = request.has_setup() ? load_setup(call, request.setup()) : nullptr;
-  const auto domain = setup ? setup->recipe->domain
+  const auto domain = setup ? setup->spec->domain
                             : call.catalog.domain(call.store.domains.resolve(request.domain()));
   v1::Sketch sketch;
   for (const Loop& loop : domain->loops())

@@ -9,11 +9,11 @@
 #include <optional>
 
 #include "server/api_error.h"
-#include "server/jobs/ticker.h"
+#include "server/cache.h"
 #include "server/net/address.h"
 #include "server/net/token.h"
-#include "server/store/cache.h"
 #include "server/store/job_table.h"
+#include "server/ticker.h"
 
 namespace dtn::server {
 namespace {
@@ -51,7 +51,7 @@ class Readings : public prometheus::Collectable {
     add("dtn_cache_hits_total", "Lookups that found their value", usage.hits);
     add("dtn_cache_misses_total", "Lookups that had to make it", usage.misses);
     add("dtn_cache_evictions_total", "Values dropped for room", usage.evictions);
-    Complaints("count the jobs").attempt([&] {
+    FailureLog("count the jobs").attempt([&] {
       add("dtn_jobs_queued", "Jobs that wait, in the whole store", jobs_.count("queued"));
       add("dtn_jobs_running", "Jobs that run, on all servers", jobs_.count("running"));
     });

@@ -3,17 +3,10 @@
 
 #include <span>
 
-#include "core/network/training.h"
+#include "core/learned/network/training.h"
 #include "dtn/v1/options.pb.h"
 
 namespace dtn::server {
-
-inline bool is_network(const v1::TrainingOptions& options) {
-  return options.method() == v1::METHOD_LEAST_SQUARES || options.method() == v1::METHOD_ADAM;
-}
-
-// Fills in defaults. Throws for an option that the method has no use for.
-void canonicalise_network(v1::TrainingOptions& options, int node_count);
 
 // These take canonical options.
 NetworkOptions read_network_options(const v1::TrainingOptions& options);

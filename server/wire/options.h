@@ -1,16 +1,14 @@
-// Training options: their one canonical form, the id that it gives, and their meaning in `core`.
+// Training options: the id that they give, and their meaning in `core`.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "core/eit/resolution.h"
 #include "core/laplace/training.h"
 #include "dtn/v1/options.pb.h"
 
 namespace dtn::server {
-
-// Fills in defaults, so that options with one meaning are one message. Throws if they are invalid.
-v1::TrainingOptions canonical_options(v1::TrainingOptions options);
 
 // These take canonical options.
 std::string operator_id(const std::string& domain_id, const v1::TrainingOptions& options);
@@ -18,5 +16,9 @@ std::vector<Place> read_nodes(const Domain& domain, const v1::TrainingOptions& o
 TrainOptions read_train_options(const v1::TrainingOptions& options);
 double aimed_tolerance(const v1::TrainingOptions& options);
 double lifting_tolerance(const v1::TrainingOptions& options);
+
+// The part of the options in which operators for one geometry differ, and the options with another.
+Resolution read_resolution(const v1::TrainingOptions& options);
+v1::TrainingOptions with_resolution(v1::TrainingOptions options, const Resolution& resolution);
 
 }  // namespace dtn::server

@@ -6,8 +6,6 @@
 namespace dtn::server {
 namespace {
 
-constexpr int kMaxConditions = 1024;
-
 TrustRegionOptions read_trust_region(const v1::TrustRegionOptions& in) {
   TrustRegionOptions out;
   if (in.has_iterations()) out.iterations = in.iterations();
@@ -36,30 +34,6 @@ Condition read_condition(const v1::RbfOptions::Condition& message) {
 }
 
 }  // namespace
-
-void canonicalise_rbf(v1::TrainingOptions& options) {
-  v1::RbfOptions& rbf = *options.mutable_rbf();
-  if (rbf.trust_region().ByteSizeLong() == 0) rbf.clear_trust_region();
-  if (!is_rbf(options)) {
-    if (rbf.ByteSizeLong() > 0) {
-      throw ApiError(
-          v1::REASON_BAD_OPTIONS,
-          "neurons, conditions on single edges and trust-region settings need the solver rbf");
-    }
-    options.clear_rbf();
-    return;
-  }
-  require_within(rbf.conditions_size(), kMaxConditions, "conditions");
-  if (!v1::RbfOptions::Basis_IsValid(rbf.basis())) {
-    throw ApiError(v1::REASON_BAD_OPTIONS, "there is no basis {}", static_cast<int>(rbf.basis()));
-  }
-  if (rbf.basis() == v1::RbfOptions::BASIS_UNSPECIFIED)
-    rbf.set_basis(v1::RbfOptions::BASIS_GAUSSIAN);
-  const RbfOptions settings = read_rbf_options(rbf);
-  settings.validate();
-  rbf.set_neurons(settings.neurons);
-  rbf.mutable_trust_region()->set_iterations(settings.trust_region.iterations);
-}
 
 RbfOptions read_rbf_options(const v1::RbfOptions& message) {
   RbfOptions options{.random_start = message.random_start(),

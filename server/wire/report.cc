@@ -43,7 +43,7 @@ v1::Progress write_progress(double done, const std::vector<Loss>& curve) {
   return message;
 }
 
-v1::TrainingReport write_report(const TrainingReport& report, const Operator::Model& model) {
+v1::TrainingReport write_report(const TrainingReport& report, const BoundaryFit& model) {
   v1::TrainingReport message;
   message.set_stop(write_stop(report.stop));
   message.set_value_error(report.value_error);

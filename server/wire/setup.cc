@@ -1,5 +1,6 @@
 #include "server/wire/setup.h"
 
+#include "core/eit/interfaces.h"
 #include "core/error.h"
 #include "core/geometry/canonical.h"
 #include "formats/units.h"
@@ -151,16 +152,6 @@ v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& dom
   setup.DiscardUnknownFields();
   setup.set_name(name_in(kSetups, content_hash(setup.SerializeAsString())));
   return setup;
-}
-
-void canonicalise_electrodes(v1::TrainingOptions& options) {
-  if (is_body(options) == options.electrodes().empty() ||
-      (!is_body(options) && options.electrode_parts() != 0)) {
-    throw ApiError(v1::REASON_BAD_OPTIONS, "electrodes and METHOD_ELECTRODES go together");
-  }
-  if (!is_body(options)) return;
-  if (options.electrode_parts() == 0) options.set_electrode_parts(1);
-  require_range("the count of parts of an electrode", options.electrode_parts(), 1, 16);
 }
 
 }  // namespace dtn::server

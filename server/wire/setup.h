@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/eit/response.h"
+#include "core/eit/forward_model.h"
 #include "dtn/v1/options.pb.h"
 #include "dtn/v1/setup.pb.h"
 
@@ -44,11 +44,5 @@ v1::Medium overridden(v1::Medium medium, const v1::Medium& by);
 // The canonical setup with its name. Throws if it is not valid.
 v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& domain,
                       const std::string& domain_name);
-
-// Throws for electrodes without their method, or the method without electrodes.
-void canonicalise_electrodes(v1::TrainingOptions& options);
-inline bool is_body(const v1::TrainingOptions& options) {
-  return options.method() == v1::METHOD_ELECTRODES;
-}
 
 }  // namespace dtn::server

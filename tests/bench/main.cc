@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/linalg/matrix.h"
+#include "core/numerics/matrix.h"
 #include "server/tuning.h"
 #include "tests/bench/bench.h"
 

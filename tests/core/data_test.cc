@@ -28,7 +28,7 @@ TEST(Survey, SeesAMarginAlongASlantedOrCurvedEdge) {
   for (const char* text : {"x^2 + y^2 < 1 + 1e-9", "hypot(x, y) < 1 + 1e-9", "y > 2 - x - 1e-9",
                            "abs(x + y - 2) < 1e-9", "max(y, 2 - x)"}) {
     const Survey found = survey(ring, Expression(text));
-    EXPECT_EQ(found.doubt, 0) << text;
+    EXPECT_EQ(found.unresolved, 0) << text;
     EXPECT_THAT(found.breaks, testing::IsEmpty()) << text;
     EXPECT_LT(found.witnesses.size(), 100) << text;
   }

@@ -1,28 +1,14 @@
 #include <random>
 
-#include "core/eit/boundary_model.h"
-#include "core/eit/training.h"
 #include "core/imaging/blob_model.h"
 #include "core/imaging/difference.h"
-#include "tests/core/support.h"
+#include "tests/core/eit_support.h"
 
 namespace dtn {
 namespace {
 
 constexpr int kElectrodes = 16;
 constexpr double kTolerance = 1e-6;
-
-std::shared_ptr<const Body> tank() {
-  static const auto body = [] {
-    const auto domain = std::make_shared<const Domain>(Shape{unit_circle()});
-    const auto electrodes =
-        place_electrodes(*domain, even_electrodes(*domain, kElectrodes, 0.1, {}, false));
-    return std::make_shared<const Body>(
-        domain, electrodes, 1,
-        train_body(domain, electrodes, 1, even_nodes(*domain, 256), kTolerance).model);
-  }();
-  return body;
-}
 
 Blob disk(Point center, double radius, double contrast) {
   Blob blob{.center = center, .contrast = contrast};
@@ -52,7 +38,10 @@ class Tank : public testing::Test {
 
   Background fit(const Protocol& protocol, const ComplexVector& values,
                  std::optional<Complex> impedance = {}) const {
-    BackgroundTask task{.grounded = protocol, .frame = values, .tolerance = kTolerance};
+    BackgroundTask task{.grounded = protocol,
+                        .frame = values,
+                        .search_tolerance = kTolerance,
+                        .tolerance = kTolerance};
     if (impedance) task.impedances = ComplexVector::Constant(kElectrodes, *impedance);
     return fit_background(*model, task);
   }
@@ -66,7 +55,7 @@ class Tank : public testing::Test {
             shared_readings(*background, water)};
   }
 
-  std::unique_ptr<ForwardModel> model = boundary_model(tank());
+  std::unique_ptr<ForwardModel> model = boundary_model(Shape{unit_circle()}, kElectrodes, 0.1);
   Protocol adjacent = scan({});
   Protocol driven = scan({.keep_driven = true});
 };

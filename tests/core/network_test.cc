@@ -1,6 +1,6 @@
-#include "core/network/direct.h"
-#include "core/network/smoothing.h"
-#include "core/network/training.h"
+#include "core/learned/network/direct.h"
+#include "core/learned/network/smoothing.h"
+#include "core/learned/network/training.h"
 #include "tests/core/support.h"
 
 namespace dtn {

@@ -1,10 +1,10 @@
 #include <random>
 
+#include "core/learned/rbf/neurons.h"
+#include "core/learned/rbf/trust_region.h"
 #include "core/poisson/formula_source.h"
 #include "core/poisson/search.h"
 #include "core/poisson/solve.h"
-#include "core/rbf/neurons.h"
-#include "core/rbf/trust_region.h"
 #include "tests/core/support.h"
 
 namespace dtn {

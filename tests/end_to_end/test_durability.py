@@ -125,7 +125,7 @@ def test_a_backup_is_whole_while_a_job_runs(dtn, client, tmp_path_factory):
     with contextlib.closing(sqlite3.connect(dtn.folder / "data" / "dtn.sqlite3")) as store:
         store.execute("VACUUM INTO ?", [str(copy / "data" / "dtn.sqlite3")])
     with Service(copy, "--workers", 0) as restored, Client(restored.address) as other:
-        assert other.get("domains/kept").name == client.get("domains/kept").name
+        assert other.get("domain", "kept").name == client.get("domain", "kept").name
 
 
 def test_a_large_reply_does_not_hold_up_a_stop(tmp_path):

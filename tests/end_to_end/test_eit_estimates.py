@@ -19,7 +19,9 @@ CORNERS = np.exp(2j * np.pi * np.arange(3) / 3)
 
 
 def inclusions(curves, conductivities):
-    return [{**one.json(), "conductivity": s} for one, s in zip(curves, conductivities, strict=True)]
+    return [
+        {**one.json(), "conductivity": s} for one, s in zip(curves, conductivities, strict=True)
+    ]
 
 
 def mesh(centers, radii):
@@ -131,7 +133,10 @@ def series(client, random):
     chosen = random.permutation(count)[:4]
     a, b, m, n = np.exp(2j * np.pi * chosen / count)
     tank = client.setup(DISK | {"electrodes": {"count": count, "width": 0}})
-    protocol, medium = Protocol.quadruples([chosen]), Medium(inclusions=inclusions([curve], [sigma]))
+    protocol, medium = (
+        Protocol.quadruples([chosen]),
+        Medium(inclusions=inclusions([curve], [sigma])),
+    )
     voltages = exact.potential(np.array([m, n]), a, b)
     yield against("voltage", tank.forward(protocol, medium), voltages[0] - voltages[1])
 

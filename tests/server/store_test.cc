@@ -8,7 +8,6 @@
 
 #include "server/api_error.h"
 #include "server/limits.h"
-#include "server/store/cache.h"
 #include "server/store/erasures.h"
 #include "server/store/postgres.h"
 #include "server/store/sqlite.h"
@@ -164,45 +163,6 @@ TEST_P(StoreTest, OtherServersHearOfEachDeletionOnce) {
   store->domains.erase("a2");
   EXPECT_THAT(erasures.news(), testing::ElementsAre("a1", "a2"));
   EXPECT_TRUE(erasures.news().empty());
-}
-
-struct Item {
-  std::size_t size = 0;
-  std::size_t bytes() const { return size; }
-};
-
-TEST(Cache, EvictsTheLeastRecentlyUsedButNotFromItsHolder) {
-  Cache cache(25'000);
-  std::string made;
-  const auto get = [&](const std::string& key) {
-    return cache.get(key, [&] {
-      made += key;
-      return std::make_shared<Item>(Item{10'000});
-    });
-  };
-  get("a");
-  const auto held = get("b");
-  for (const char* key : {"a", "c", "a", "b"}) get(key);
-  EXPECT_EQ(made, "abcb");
-  EXPECT_EQ(held->size, 10'000);
-  EXPECT_LE(cache.usage().bytes, 25'000);
-}
-
-TEST(Cache, MakesAValueOnceForManyCallers) {
-  Cache cache(1 << 20);
-  std::atomic<int> made = 0;
-  std::vector<std::jthread> callers(8);
-  for (std::jthread& caller : callers) {
-    caller = std::jthread([&] {
-      cache.get("key", [&] {
-        ++made;
-        std::this_thread::sleep_for(20ms);
-        return std::make_shared<Item>();
-      });
-    });
-  }
-  callers.clear();
-  EXPECT_EQ(made, 1);
 }
 
 }  // namespace

@@ -1,0 +1,70 @@
+#include "core/numerics/decompose.h"
+
+#include "core/numerics/lapack.h"
+
+namespace dtn {
+namespace {
+
+// R of a = QR, which has the same column geometry as `a` and is square.
+Matrix triangular_factor(Matrix a) {
+  const Index size = std::min(a.rows(), a.cols());
+  Matrix factors(std::min<Index>(64, size), size);
+  check_lapack(
+      LAPACKE_dgeqrt(LAPACK_COL_MAJOR, count(a.rows()), count(a.cols()), count(factors.rows()),
+                     a.data(), stride(a), factors.data(), stride(factors)),
+      "dgeqrt");
+  return a.topRows(size).triangularView<Eigen::Upper>();
+}
+
+}  // namespace
+
+ColumnBasis independent_columns(Matrix a, double cutoff) {
+  Matrix r = triangular_factor(std::move(a));  // Pivoting is slow, so shrink the matrix first.
+  std::vector<lapack_int> pivots(r.cols(), 0);
+  Vector scalars(r.rows());
+  check_lapack(LAPACKE_dgeqp3(LAPACK_COL_MAJOR, count(r.rows()), count(r.cols()), r.data(),
+                              stride(r), pivots.data(), scalars.data()),
+               "dgeqp3");
+  ColumnBasis basis;
+  Index rank = 0;
+  for (; rank < r.rows() && std::abs(r(rank, rank)) > cutoff * std::abs(r(0, 0)); ++rank) {
+    basis.columns.push_back(pivots[rank] - 1);
+  }
+  basis.triangle = r.topLeftCorner(rank, rank);
+  return basis;
+}
+
+Matrix cholesky(Matrix positive_definite) {
+  Matrix& a = positive_definite;
+  check_lapack(LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', count(a.rows()), a.data(), stride(a)),
+               "dpotrf");
+  return positive_definite;
+}
+
+Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted) {
+  const Index size = symmetric.rows();
+  Eigenpairs pairs{.values = Vector(size), .vectors = Matrix(size, wanted)};
+  std::vector<lapack_int> support(2 * size);
+  lapack_int found = 0;
+  check_lapack(
+      LAPACKE_dsyevr(LAPACK_COL_MAJOR, 'V', 'I', 'U', count(size), symmetric.data(),
+                     stride(symmetric), 0, 0, 1, count(wanted), 0, &found, pairs.values.data(),
+                     pairs.vectors.data(), stride(pairs.vectors), support.data()),
+      "dsyevr");
+  pairs.values.conservativeResize(wanted);
+  return pairs;
+}
+
+Singular decompose(Matrix a) {
+  const Index size = std::min(a.rows(), a.cols());
+  Matrix left(a.rows(), size);
+  Matrix right(size, a.cols());
+  Vector values(size);
+  check_lapack(
+      LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', count(a.rows()), count(a.cols()), a.data(), stride(a),
+                     values.data(), left.data(), stride(left), right.data(), stride(right)),
+      "dgesdd");
+  return {.left = std::move(left), .values = std::move(values), .right = right.transpose()};
+}
+
+}  // namespace dtn

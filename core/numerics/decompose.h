@@ -1,0 +1,38 @@
+// Rank-revealing and spectral decompositions.
+#pragma once
+
+#include <vector>
+
+#include "core/numerics/matrix.h"
+
+namespace dtn {
+
+// A well-conditioned choice of columns: a(all, columns) triangle⁻¹ is orthonormal.
+struct ColumnBasis {
+  std::vector<Index> columns;
+  Matrix triangle;  // Only its upper part has meaning.
+};
+
+// Keeps choosing while a column adds more than `cutoff` times the longest one's length.
+ColumnBasis independent_columns(Matrix a, double cutoff);
+
+// The upper triangle r for which rᵀ r is the given matrix. Below its diagonal it has no meaning.
+Matrix cholesky(Matrix positive_definite);
+
+struct Eigenpairs {
+  Vector values;  // Ascending.
+  Matrix vectors;
+};
+
+Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted);
+
+// a = left diag(values) rightᵀ, with the values descending.
+struct Singular {
+  Matrix left;
+  Vector values;
+  Matrix right;
+};
+
+Singular decompose(Matrix a);
+
+}  // namespace dtn

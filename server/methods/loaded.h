@@ -1,0 +1,56 @@
+// What each method loads. Immutable, and so safe to share between threads.
+#pragma once
+
+#include "core/eit/electrode_operator.h"
+#include "core/geometry/locate.h"
+#include "core/laplace/operator.h"
+#include "core/learned/network/training.h"
+#include "core/learned/rbf/network.h"
+#include "server/methods/method.h"
+
+namespace dtn::server {
+
+struct LoadedOperator final : Loaded {
+  LoadedOperator(const OperatorSpec& of, BoundaryFit fit, Network learned)
+      : op(of.domain, std::move(fit)),
+        network(std::move(learned)),
+        from_nodes(*of.domain, of.nodes) {}
+
+  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override {
+    return {op.model().sources.charges, points_of(spec->nodes)};
+  }
+  std::size_t bytes() const override { return op.bytes() + network.bytes() + spec->bytes(); }
+  bool has_network() const { return !network.factors.empty(); }
+
+  Operator op;
+  // If it has factors, it gives the answers, and `op` only estimates their errors.
+  Network network;
+  Interpolation from_nodes;
+};
+
+struct LoadedRbf final : Loaded {
+  explicit LoadedRbf(RbfNetwork trained) : network(std::move(trained)) {}
+
+  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override { return {}; }
+  std::size_t bytes() const override {
+    return network.bytes() + report.ByteSizeLong() + spec->bytes();
+  }
+
+  RbfNetwork network;
+};
+
+struct LoadedElectrodes final : Loaded {
+  explicit LoadedElectrodes(std::shared_ptr<const ElectrodeOperator> trained)
+      : op(std::move(trained)) {
+    operators = {op};
+  }
+
+  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override {
+    return {op->model().sources.charges, {}};
+  }
+  std::size_t bytes() const override { return spec->bytes(); }
+
+  std::shared_ptr<const ElectrodeOperator> op;
+};
+
+}  // namespace dtn::server

@@ -1,0 +1,19 @@
+// A trained operator to and from the bytes that are stored; see model.proto.
+#pragma once
+
+#include <string>
+
+#include "core/laplace/operator.h"
+#include "core/learned/network/training.h"
+#include "core/learned/rbf/network.h"
+
+namespace dtn::server {
+
+// The network has no factors if the method is adaptive.
+std::string encode_model(const BoundaryFit& model, const Network& network);
+std::pair<BoundaryFit, Network> decode_model(const std::string& bytes);
+
+std::string encode_rbf(const RbfNetwork& network);
+RbfNetwork decode_rbf(const std::string& bytes);
+
+}  // namespace dtn::server

@@ -1,0 +1,39 @@
+// Forward models for the tests of `core`.
+#pragma once
+
+#include "core/eit/boundary_model.h"
+#include "core/eit/training.h"
+#include "tests/core/support.h"
+
+namespace dtn {
+
+// With evenly spaced electrodes. It trains whatever operators it needs.
+inline std::unique_ptr<ForwardModel> boundary_model(const Shape& shape, int count, double width) {
+  const auto domain = std::make_shared<const Domain>(shape);
+  const auto electrodes =
+      place_electrodes(*domain, even_electrodes(*domain, count, width, {}, false));
+  const auto trained = [=](const Resolution& resolution) {
+    const auto& [nodes, parts, details] = resolution;
+    return std::make_shared<const ElectrodeOperator>(
+        domain, electrodes, cut_electrodes(*domain, electrodes, parts, details),
+        train_electrodes(domain, electrodes, parts, even_nodes(*domain, nodes), details, {}).model);
+  };
+  const Resolution first{.nodes = 256};
+  return std::make_unique<BoundaryModel>(trained(first), first, trained);
+}
+
+inline Medium medium_with(const ForwardModel& model, Complex zeta, const std::vector<Curve>& curves,
+                          const std::vector<Complex>& conductivities) {
+  const auto inclusions = std::make_shared<Inclusions>(model.domain(), curves, model.electrodes());
+  return {.zeta = ComplexVector::Constant(std::ssize(model.electrodes()), zeta),
+          .inclusions = inclusions,
+          .contrasts = inclusions->contrasts(1, conductivities)};
+}
+
+inline Protocol pair_scan(const ForwardModel& model, const PairScan& scan = {}) {
+  Protocol protocol = Protocol::of_pairs(scan, static_cast<int>(model.electrodes().size()));
+  protocol.ground(model.electrodes());
+  return protocol;
+}
+
+}  // namespace dtn

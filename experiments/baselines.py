@@ -1,10 +1,7 @@
-"""What dtn is measured against: finite elements, the NumPy prototype, and Adam in NumPy."""
+"""What dtn is measured against: finite elements, and Adam in NumPy."""
 
-import importlib
 import itertools
-import sys
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,80 +9,28 @@ import numpy as np
 from harness import case, freefem, relative_error
 
 Array = Any
-Edge = Callable[[Array], tuple[Array, Array]]
 
 
-def series(curve: Any) -> Edge:
-    """A Fourier curve, as points and derivatives for t from 0 to 1."""
-    terms = [
-        (unit * size, k, 0 if kind == "cos" else np.pi / 2)
+def fourier_points(curve: Any, t: Array) -> Array:
+    """For t from 0 to 1."""
+    return sum(
+        unit * size * getattr(np, kind)(2 * np.pi * k * t)
         for axis, unit in (("x", 1), ("y", 1j))
         for kind, sizes in curve[axis].items()
         for k, size in enumerate(sizes)
-    ]
-    return lambda t: (
-        sum(size * np.cos(2 * np.pi * k * t - lag) for size, k, lag in terms),
-        sum(-2 * np.pi * k * size * np.sin(2 * np.pi * k * t - lag) for size, k, lag in terms),
     )
 
 
-def arc(center: complex, start: complex, turn: float) -> Edge:
-    def at(t: Array) -> tuple[Array, Array]:
-        arm = (start - center) * np.exp(1j * turn * t)
-        return center + arm, 1j * turn * arm
-
-    return at
-
-
-def side(start: complex, end: complex, bulge: float = 0) -> Edge:
-    if bulge == 0:
-        return lambda t: (start + t * (end - start), end - start + 0 * t)
-    center = (start + end) / 2 + 1j * (end - start) * (1 - bulge**2) / (4 * bulge)
-    return arc(center, start, 4 * np.arctan(bulge))
-
-
-def edges_of(curve: Any, hole: bool) -> list[Edge]:
-    """With the domain on their left."""
-    [(kind, given)] = curve.items()
-    if kind == "fourier":
-        edges = [series(given)]
-    elif kind == "circle":
-        center = complex(*given["center"])
-        edges = [arc(center, center + given["radius"], 2 * np.pi)]
-    else:
-        pairs = itertools.pairwise([*given, given[0]])
-        edges = [side(complex(*a[:2]), complex(*b[:2]), *a[2:]) for a, b in pairs]
-    points = np.concatenate([edge(np.linspace(0, 1, 9))[0] for edge in edges])
-    if (np.vdot(points, np.roll(points, -1)).imag < 0) == hole:
-        return edges
-
-    def backwards(edge: Edge) -> Edge:
-        return lambda t: (edge(1 - t)[0], -edge(1 - t)[1])
-
-    return [backwards(edge) for edge in reversed(edges)]
-
-
-def prototype(folder: Path, domain: Any, g: str, points: Array) -> tuple[float, Array]:
-    """The seconds that it trains for at the tolerance 1e-8, and its values."""
-    sys.path.append(str(folder))
-    module = importlib.import_module("adaptive_operator")
-    loops = [
-        edges_of(domain["outer"], False),
-        *(edges_of(h, True) for h in domain.get("holes", [])),
-    ]
-    start = time.perf_counter()
-    operator = module.Operator(loops)
-    seconds = time.perf_counter() - start
-    names = {"x": operator.nodes.real, "y": operator.nodes.imag, "sin": np.sin, "exp": np.exp}
-    data = eval(g.replace("^", "**"), names)
-    return seconds, (operator.values(points @ [1, 1j]) @ operator.fit(data[:, None]))[:, 0]
+def l_shape_by_finite_elements() -> Array:
+    """The unknowns, the error, the seconds to an answer, and the ms for each further one."""
+    return np.median([freefem(Path(__file__).with_name("lshape_p4.edp")) for _ in range(9)], axis=0)
 
 
 def chest_by_finite_elements() -> tuple[float, float, float, float]:
     """The unknowns, the seconds with a new mesh and without, and the error, at 1e-4 or better."""
     chest = case("eit_chest")
     t = np.linspace(0, 1, 200_001) + 1 / 32  # It starts between two electrodes.
-    points = series(chest["setup"]["outer"]["fourier"])(t)[0]
+    points = fourier_points(chest["setup"]["outer"]["fourier"], t)
     along = np.r_[0, np.cumsum(abs(np.diff(points)))]
     centers = np.array(
         [

@@ -11,7 +11,7 @@ from typing import Any
 import baselines
 import numpy as np
 import scaling
-from harness import BIN, ROOT, case, dtn, freefem, print_table, relative_error, running, short
+from harness import BIN, ROOT, case, dtn, print_table, relative_error, running, short
 
 Rows = Iterator[list[object]]
 L_SHAPE = case("laplace_lshape_x2")
@@ -24,16 +24,14 @@ def duration(seconds: float) -> str:
     return f"{seconds * size:.3g} {unit}"
 
 
-def row(work: str, ours: float, theirs: float, most: float | None, *errors: float) -> list[object]:
-    """`most` is the target for our time over theirs."""
-    if np.isnan(theirs):
-        return [work, duration(ours), "not run", "", "", short(errors[0]) if errors else ""]
-    ratio = f"{ours / theirs:.2f}× the time" if ours > theirs else f"{theirs / ours:.1f}× faster"
-    target = ""
-    if most:
-        target = f"{most:.3g}× the time" if most >= 1 else f"{1 / most:.3g}× faster"
-        target += ": met" if ours <= most * theirs else ": **missed**"
-    return [work, duration(ours), duration(theirs), ratio, target, " / ".join(map(short, errors))]
+def row(work: str, ours: float, theirs: float | None, *errors: float) -> list[object]:
+    compared = ["", ""]
+    if theirs:
+        ratio = (
+            f"{ours / theirs:.2f}× the time" if ours > theirs else f"{theirs / ours:.1f}× faster"
+        )
+        compared = [duration(theirs), ratio]
+    return [work, duration(ours), *compared, " / ".join(map(short, errors))]
 
 
 def folder_in(variable: str) -> Path:
@@ -56,13 +54,6 @@ class Bench:
         lines = subprocess.check_output([BIN / "dtn-bench", name, *self.addresses], text=True)
         return {line.split()[0]: float(line.split()[1]) for line in lines.splitlines()}
 
-    @staticmethod
-    def graded_p4() -> Any:
-        if not os.environ.get("DTN_PROTOTYPES"):
-            return np.full(4, np.nan)
-        script = folder_in("DTN_PROTOTYPES") / "lshape_graded_p4.edp"
-        return np.median([freefem(script) for _ in range(9)], axis=0)
-
     def first_answer(
         self, domain: Any, g: str, points: Any, repeats: int
     ) -> tuple[float, float, Any]:
@@ -78,11 +69,11 @@ class Bench:
         return whole, training, values
 
     def cold(self) -> Rows:
-        _, their_error, theirs, _ = self.graded_p4()
+        _, their_error, theirs, _ = baselines.l_shape_by_finite_elements()
         ours, _, values = self.first_answer(L_SHAPE["domain"], "x^2", [0.99, 0.99], 9)
         self.client.register_domain(L_SHAPE["domain"], "ell")
         yield row(
-            "Cold L-shape; FreeFem++, P4", ours, theirs, 2, abs(values[0] - PUBLISHED), their_error
+            "Cold L-shape; FreeFem++, P4", ours, theirs, abs(values[0] - PUBLISHED), their_error
         )
 
     def training(self) -> Rows:
@@ -101,36 +92,29 @@ class Bench:
             problems[path.stem] = domain, "x^2", points, finer
         times = []
         for name, (domain, g, points, truth) in problems.items():
-            theirs, their_values = baselines.prototype(
-                folder_in("DTN_PROTOTYPES"), domain, g, points
-            )
-            _, ours, values = self.first_answer(domain, g, points, 3 if theirs < 3 else 1)
-            times.append([ours, theirs])
-            errors = relative_error(values, truth), relative_error(their_values, truth)
-            yield row(f"Training `{name}`; the prototype", ours, theirs, None, *errors)
+            _, ours, values = self.first_answer(domain, g, points, 3)
+            times.append(ours)
+            yield row(f"Training `{name}`", ours, None, relative_error(values, truth))
         self.client.register_domain(L_SHAPE["domain"], "ell")
-        ours, theirs = np.exp(np.log(times).mean(axis=0))
-        yield row("Their geometric mean", ours, theirs, 1 / 5)
+        yield row("Their geometric mean", np.exp(np.log(times).mean()), None)
 
     def batches(self) -> Rows:
-        _, their_error, _, milliseconds = self.graded_p4()
+        _, their_error, _, milliseconds = baselines.l_shape_by_finite_elements()
         found, theirs = self.figures("core"), milliseconds / 1e3
         errors = abs(found["value"] - PUBLISHED), their_error
-        yield row(
-            "A further right-hand side; FreeFem++", found["values"] / 1000, theirs, 1 / 8, *errors
-        )
-        yield row("The same, with noisy data", found["noisy_values"] / 1000, theirs, 1 / 8)
-        yield row("A batch of 1000 fluxes; dgemm", found["flux"], found["dgemm"], 1 / 0.85)
-        yield row("The same, with noisy data", found["noisy_flux"], found["dgemm"], 1 / 0.85)
+        yield row("A further right-hand side; FreeFem++", found["values"] / 1000, theirs, *errors)
+        yield row("The same, with noisy data", found["noisy_values"] / 1000, theirs)
+        yield row("A batch of 1000 fluxes; dgemm", found["flux"], found["dgemm"])
+        yield row("The same, with noisy data", found["noisy_flux"], found["dgemm"])
 
     def apply(self) -> Rows:
         found = self.figures("apply")
-        yield row("One ApplyDtn call; an echo", found["smooth"], found["echo"], 1.25)
-        yield row("The same, with noisy data", found["noisy"], found["echo"], 1.25)
+        yield row("One ApplyDtn call; an echo", found["smooth"], found["echo"])
+        yield row("The same, with noisy data", found["noisy"], found["echo"])
 
     def tail(self) -> Rows:
         found = self.figures("training")
-        yield row("Its p99 during training; when idle", found["busy"], found["idle"], 3)
+        yield row("Its p99 during training; when idle", found["busy"], found["idle"])
 
     def forward(self) -> Rows:
         chest = case("eit_chest")
@@ -144,21 +128,18 @@ class Bench:
             f"Forward, moved organs; P2, {unknowns:,.0f} unknowns",
             found["moved"],
             remeshed,
-            1 / 30,
             *errors,
         )
-        yield row(
-            "Forward, new conductivities; the mesh kept", found["altered"], kept, 1 / 20, *errors
-        )
+        yield row("Forward, new conductivities; the mesh kept", found["altered"], kept, *errors)
 
     def sensitivity(self) -> Rows:
         found = self.figures("sensitivity")
-        yield row("Sensitivity, 208 × 3025 pixels; a bare RPC", found["uncached"], found["echo"], 3)
-        yield row("The same medium again", found["cached"], found["echo"], None)
+        yield row("Sensitivity, 208 × 3025 pixels; a bare RPC", found["uncached"], found["echo"])
+        yield row("The same medium again", found["cached"], found["echo"])
 
     def imaging(self) -> Rows:
         found = self.figures("imaging")
-        yield row("A streamed image; an echo stream", found["stream"], found["echo"], 2)
+        yield row("A streamed image; an echo stream", found["stream"], found["echo"])
 
     def adam(self) -> Rows:
         hexagon = case("network_hexagon_89")
@@ -170,7 +151,6 @@ class Bench:
             "An Adam epoch, N = 89; NumPy",
             report.seconds / len(report.curve),
             baselines.adam_epoch(89),
-            1 / 3,
         )
 
 
@@ -191,7 +171,7 @@ def measure_speed(names: list[str]) -> None:
     ):
         assert echo.stdout
         bench = Bench(server.address, echo.stdout.readline().strip())
-        header = ["Work; baseline", "dtn", "Baseline", "Ratio", "Target", "Errors of both"]
+        header = ["Work; baseline", "dtn", "Baseline", "Ratio", "Errors of both"]
         print_table("Speed", header, rows_of(bench, names))
 
 

@@ -1,6 +1,7 @@
 // Units as headers name them: "U (mV)", "U [mV]", "U/mV", "u_mV" or "U in millivolts".
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -8,7 +9,7 @@
 
 namespace dtn::formats {
 
-enum class Quantity { kLength, kCurrent, kVoltage, kResistance, kTime };
+enum class Quantity : std::uint8_t { kLength, kCurrent, kVoltage, kResistance, kTime };
 
 struct Unit {
   std::string name;

@@ -80,6 +80,9 @@ Vector BoundarySolution::field_errors(const Targets& targets) const {
     if (10 * length(targets.points[i] - searched) >= depth) {
       searched = targets.points[i];
       depth = std::abs(domain.nearest(searched).height);
+      // The inclusions' errors vary on their own scale, which for thin ones is short.
+      for (const Loop& loop : interfaces_ ? interfaces_->inclusions().loops() : std::span<Loop>())
+        depth = std::min(depth, std::abs(loop.height_above(searched)) + domain.diameter() / 100);
     }
     errors[i] /= depth - length(targets.points[i] - searched) + shortest;
   }

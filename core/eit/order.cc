@@ -50,7 +50,8 @@ std::string options_of(const PairScan& scan, int electrodes) {
 // Those that may have as many readings as the protocol, the most usual first.
 std::vector<PairScan> scans_like(const Protocol& protocol) {
   const auto count = static_cast<int>(protocol.drives.rows());
-  if (count < 5 || protocol.size() < count * (count - 4) || protocol.size() > count * count)
+  const Index square = Index{count} * count;
+  if (count < 5 || protocol.size() < square - Index{4} * count || protocol.size() > square)
     return {};
   Index plus = 0;
   Index minus = 0;
@@ -65,7 +66,7 @@ std::vector<PairScan> scans_like(const Protocol& protocol) {
         scans.push_back({.drive_step = step,
                          .measure_step = measure_step,
                          .rotate = rotate,
-                         .keep_driven = protocol.size() == count * count});
+                         .keep_driven = protocol.size() == square});
       }
     }
   }

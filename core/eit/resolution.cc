@@ -53,7 +53,7 @@ bool Resolution::add_sources(const Domain& domain, std::span<const ClosePanel> c
                              const Patch& worst) {
   std::vector<Detail> wanted{detail_at(domain, worst.middle, spacing_of(worst) / 2)};
   for (const ClosePanel& one : close) wanted.push_back(one.detail);
-  std::ranges::stable_sort(wanted, {}, &Detail::spacing);
+  std::ranges::sort(wanted, {}, [](const Detail& one) { return std::tie(one.spacing, one.loop, one.begin); });
   const double even = std::max(2.0 * nodes, 0.99 * domain.perimeter() / wanted.front().spacing);
   if (even <= kMostEvenNodes) {
     nodes = static_cast<int>(std::bit_ceil(static_cast<unsigned>(even)));

@@ -1,4 +1,14 @@
 add_library(dtn_core STATIC
+  cells/adaptation.cc
+  cells/clipping.cc
+  cells/fitted_mesh.cc
+  cells/grid.cc
+  cells/overlaps.cc
+  cells/polynomials.cc
+  cells/simplices.cc
+  cells/space.cc
+  cells/system.cc
+  cells/tracer.cc
   data/enclosure.cc
   data/expression.cc
   data/interpolation.cc
@@ -9,29 +19,40 @@ add_library(dtn_core STATIC
   data/survey.cc
   eit/accuracy.cc
   eit/background.cc
-  eit/basis.cc
-  eit/boundary_field.cc
-  eit/boundary_jacobians.cc
-  eit/boundary_model.cc
-  eit/boundary_solution.cc
-  eit/cell_energies.cc
-  eit/cells.cc
-  eit/contacts.cc
-  eit/coupling.cc
-  eit/electrode_operator.cc
+  eit/boundary/basis.cc
+  eit/boundary/boundary_model.cc
+  eit/boundary/boundary_solution.cc
+  eit/boundary/cell_energies.cc
+  eit/boundary/contacts.cc
+  eit/boundary/coupling.cc
+  eit/boundary/electrode_operator.cc
+  eit/boundary/field.cc
+  eit/boundary/interfaces.cc
+  eit/boundary/jacobians.cc
+  eit/boundary/layer.cc
+  eit/boundary/pieces.cc
+  eit/boundary/resolution.cc
+  eit/boundary/shape_jacobian.cc
+  eit/boundary/training.cc
+  eit/boundary/trig_matrix.cc
+  eit/cells/cell_operator.cc
+  eit/cells/cell_solution.cc
+  eit/cells/coefficients.cc
+  eit/cells/jacobians.cc
+  eit/cells/trig_matrix.cc
+  eit/conductivity.cc
+  eit/curve_jacobian.cc
   eit/electrodes.cc
+  eit/forward_model.cc
   eit/inclusions.cc
-  eit/interfaces.cc
-  eit/layer.cc
   eit/measurements.cc
+  eit/medium.cc
+  eit/mesh_body.cc
   eit/order.cc
-  eit/pieces.cc
+  eit/position_jacobian.cc
   eit/protocol.cc
   eit/readings.cc
-  eit/resolution.cc
-  eit/shape_jacobian.cc
-  eit/training.cc
-  eit/trig_matrix.cc
+  geometry/box_tree.cc
   geometry/canonical.cc
   geometry/contact.cc
   geometry/crossings.cc
@@ -40,6 +61,7 @@ add_library(dtn_core STATIC
   geometry/locate.cc
   geometry/loop.cc
   geometry/nodes.cc
+  geometry/partition.cc
   geometry/trace.cc
   imaging/blob.cc
   imaging/blob_model.cc
@@ -81,10 +103,12 @@ add_library(dtn_core STATIC
   learned/rbf/trust_region.cc
   numerics/complex.cc
   numerics/decompose.cc
+  numerics/frontal.cc
   numerics/least_squares.cc
   numerics/matrix.cc
   numerics/quadrature.cc
   numerics/refinement.cc
+  numerics/tiles.cc
   poisson/formula_source.cc
   poisson/lifting.cc
   poisson/polynomial.cc

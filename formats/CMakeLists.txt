@@ -1,6 +1,10 @@
 add_library(dtn_formats STATIC
   attachments.cc
+  conductivity.cc
+  eidors_model.cc
+  gmsh.cc
   json_node.cc
+  mesh_file.cc
   npy.cc
   number.cc
   points.cc

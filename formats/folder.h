@@ -15,7 +15,8 @@ class Folder {
 
   virtual std::string bytes(const std::string& path) const = 0;
   // MAT files are decoded on the user's side, since one can point into the reader's file system.
-  // The fields of a struct are listed as "struct.field".
+  // The fields of a struct are listed as "struct.field", and those of an array of structs as
+  // "array(1).field".
   virtual std::vector<std::string> mat_variables(const std::string& path) const = 0;
   virtual Table mat_array(const std::string& path, const std::string& name) const = 0;
 };

@@ -2,21 +2,13 @@
 
 #include <absl/strings/ascii.h>
 
+#include "formats/conductivity.h"
+#include "formats/eidors_model.h"
 #include "formats/shape_file.h"
+#include "formats/table_file.h"
 
 namespace dtn::formats {
 namespace {
-
-// JSON has no infinity, so that is in quotes.
-v1::Complex read_complex(const JsonNode& node) {
-  const std::vector<JsonNode> parts = node.is_list() ? node.items() : std::vector{node};
-  if (parts.empty() || parts.size() > 2)
-    throw node.failure(R"(expected a number, [re, im] or "inf")");
-  v1::Complex number;
-  number.set_re(parts[0].number_or_nan());
-  if (parts.size() == 2) number.set_im(parts[1].number());
-  return number;
-}
 
 bool is_clockwise(const JsonNode& node) {
   std::string word = absl::AsciiStrToLower(node.text());
@@ -77,21 +69,23 @@ void read_units(const JsonNode& node, v1::Units& units) {
 
 v1::RegisterSetupRequest read_setup_file(const Folder& folder, const std::string& path,
                                          bool smooth) {
+  if (extension_of(split_argument(path).first) == "mat") return read_eidors_model(folder, path);
   const JsonNode root = JsonNode::read(folder, path);
   root.allow_keys({"outer", "holes", "electrodes", "contact_impedance", "conductivity",
                    "inclusions", "thickness", "units"});
   v1::RegisterSetupRequest request;
   if (const auto node = root.find("units")) read_units(*node, *request.mutable_units());
-  ShapeReader reader(folder, smooth, LengthUnit(request.units().length()));
-  *request.mutable_shape() = reader.shape(root);
-  if (const auto node = root.find("electrodes")) read_electrodes(*node, reader, request);
+  const LengthUnit unit(request.units().length());
   v1::Medium& medium = *request.mutable_medium();
+  if (const auto node = root.find("conductivity")) read_conductivity(folder, *node, unit, medium);
+  ShapeReader reader(folder, smooth, unit);
+  if (!medium.has_mesh() || root.find("outer") || root.find("holes"))
+    *request.mutable_shape() = reader.shape(root);
+  if (const auto node = root.find("electrodes")) read_electrodes(*node, reader, request);
   if (const auto node = root.find("contact_impedance")) {
     read_impedances(*node, std::max(request.electrodes_size(), request.even_electrodes().count()),
                     medium);
   }
-  if (const auto node = root.find("conductivity"))
-    *medium.mutable_conductivity() = read_complex(*node);
   if (const auto node = root.find("inclusions")) {
     for (const JsonNode& item : node->items()) {
       v1::Inclusion& inclusion = *medium.mutable_inclusions()->add_list();

@@ -1,4 +1,4 @@
-// EIT setup files: a domain in JSON, with electrodes and materials.
+// EIT setup files: a domain in JSON, with electrodes and materials; or an EIDORS model.
 #pragma once
 
 #include <string>

@@ -8,6 +8,7 @@ add_library(dtn_server STATIC
   cache.cc
   jobs/heartbeat.cc
   jobs/workers.cc
+  methods/cells.cc
   methods/electrodes.cc
   methods/laplace.cc
   methods/method.cc
@@ -18,6 +19,7 @@ add_library(dtn_server STATIC
   net/token.cc
   query/accuracy.cc
   query/batch.cc
+  query/engine.cc
   query/experiment.cc
   query/imager.cc
   query/reference.cc
@@ -54,6 +56,7 @@ add_library(dtn_server STATIC
   ticker.cc
   watch/logging.cc
   watch/metrics.cc
+  wire/conductivity.cc
   wire/matrix.cc
   wire/names.cc
   wire/network.cc

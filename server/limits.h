@@ -19,6 +19,7 @@ inline constexpr int kMaxSourceCases = 1024;
 inline constexpr int kMaxTargets = 1 << 22;
 inline constexpr int kMaxPixels = 512;
 inline constexpr int kMaxTriangles = 100'000;
+inline constexpr int kMaxMedia = 4096;
 inline constexpr int kMaxEigenvalues = 500;
 // Cases times targets, with a gradient counting as two more targets.
 inline constexpr std::int64_t kMaxAnswerValues = std::int64_t{kMaxNodes} * kMaxNodes;

@@ -6,7 +6,6 @@ add_library(dtn_files STATIC
   files/headings.cc
   files/mat.cc
   files/measurements.cc
-  files/mesh_file.cc
   files/npy.cc
   files/output.cc
   files/picture.cc

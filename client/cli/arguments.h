@@ -61,7 +61,8 @@ struct Arguments {
   v1::TrigBasis trig;
 
   v1::Medium medium;
-  std::string conductivity;
+  v1::Experiment experiment;  // Only its engine.
+  std::vector<std::string> conductivities;
   std::string contact_impedance;
   // Only the settings: the kind of protocol follows from the next three.
   v1::Protocol protocol_settings;
@@ -72,6 +73,10 @@ struct Arguments {
   std::optional<int> pixels;
   std::string mesh;
   bool by_contact = false;
+  bool by_position = false;
+  std::optional<int> by_inclusion;
+  std::string change;
+  std::string weights;
   std::string reference;
   std::string data;
   std::vector<int> drop;

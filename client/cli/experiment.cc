@@ -3,9 +3,12 @@
 #include <absl/strings/numbers.h>
 #include <absl/strings/str_split.h>
 
+#include <set>
+
 #include "client/cli/failure.h"
 #include "client/cli/files/measurements.h"
 #include "dtn/matrix.h"
+#include "formats/conductivity.h"
 #include "formats/number.h"
 
 namespace dtn::cli {
@@ -98,12 +101,39 @@ v1::Protocol read_protocol(const Arguments& arguments, const v1::Setup& setup) {
 
 }  // namespace
 
-v1::Experiment read_experiment(Session& session, const Arguments& arguments) {
+v1::Medium read_medium(const std::string& conductivity) {
+  v1::Medium medium;
+  const std::string extension = formats::extension_of(formats::split_argument(conductivity).first);
+  // So that a mistyped path is reported as one.
+  if (names_a_file(conductivity) ||
+      std::set<std::string>{"csv", "json", "mat", "npy", "txt"}.contains(extension)) {
+    formats::set_conductivity(read_table(disk(), conductivity, {"values", "elem_data"}), medium);
+    return medium;
+  }
+  std::vector<std::string> parts(1);
+  for (int depth = 0; const char next : conductivity) {
+    depth += next == '(' ? 1 : next == ')' ? -1 : 0;
+    if (next == ',' && depth == 0) {
+      parts.emplace_back();
+    } else {
+      parts.back() += next;
+    }
+  }
+  if (parts.size() > 2)
+    throw Failure("{} is neither a file, nor RE, nor RE,IM", excerpt(conductivity));
+  formats::set_conductivity(parts, medium);
+  return medium;
+}
+
+v1::Experiment read_experiment(Session& session, const Arguments& arguments, bool batch) {
   v1::Experiment experiment;
   experiment.set_setup(session.setup().name());
   v1::Medium& medium = *experiment.mutable_medium() = arguments.medium;
-  if (!arguments.conductivity.empty())
-    *medium.mutable_conductivity() = read_complex(arguments.conductivity);
+  if (arguments.conductivities.size() > 1 && !batch)
+    throw Failure("only `eit forward` takes several conductivities");
+  if (arguments.conductivities.size() == 1)
+    medium.MergeFrom(read_medium(arguments.conductivities.front()));
+  experiment.set_engine(arguments.experiment.engine());
   if (!arguments.contact_impedance.empty())
     *medium.add_contact_impedances() = read_complex(arguments.contact_impedance);
   if (arguments.options.has_tolerance()) experiment.set_tolerance(arguments.options.tolerance());

@@ -5,7 +5,11 @@
 
 namespace dtn::cli {
 
-// Without flags for it, the protocol comes from the files of frames.
-v1::Experiment read_experiment(Session& session, const Arguments& arguments);
+// Without flags for it, the protocol comes from the files of frames. Several conductivities are an
+// error, unless the caller makes a `batch` of them.
+v1::Experiment read_experiment(Session& session, const Arguments& arguments, bool batch = false);
+
+// From one value of --conductivity.
+v1::Medium read_medium(const std::string& conductivity);
 
 }  // namespace dtn::cli

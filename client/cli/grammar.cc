@@ -246,6 +246,7 @@ class Grammar {
     dense.add_option("--start", to_.start, "Where arc length starts [the rightmost point]")
         ->type_name("X,Y")
         ->group("Trigonometric basis");
+    engine(dense, "Trigonometric basis");
 
     on_operator("spectrum", spectrum, "The lowest eigenvalues of the Dirichlet-to-Neumann map")
         .add_option("--count", to_.count, "How many")
@@ -323,12 +324,20 @@ class Grammar {
     return added;
   }
 
+  void engine(CLI::App& command, const std::string& group) {
+    Fields(command, group, &to_.experiment)
+        .choice("--engine", &v1::Experiment::set_engine,
+                {{"boundary", v1::ENGINE_BOUNDARY}, {"cells", v1::ENGINE_CELLS}},
+                "How to solve [boundary, wherever it applies]");
+  }
+
   CLI::App& experiment(CLI::App& eit, const std::string& name, Command run,
                        const std::string& help) {
     CLI::App& added = on_setup(eit, name, run, help);
     Fields(added, "Medium", &to_.options)
         .add("--tol", &v1::TrainingOptions::set_tolerance,
-             "The relative error to meet [aim at 1e-6]");
+             "The relative error to meet [the engine's own aim]");
+    engine(added, "Medium");
     Fields(added, "Medium", &to_.medium)
         .choice("--model", &v1::Medium::set_model,
                 {{"complete", v1::Medium::MODEL_COMPLETE},
@@ -339,8 +348,13 @@ class Grammar {
                           const std::string& about, const char* group) {
       return added.add_option(flag, into, about)->type_name(form)->group(group);
     };
-    text("--conductivity", to_.conductivity, "RE[,IM]", "In place of the setup's, in S/m",
-         "Medium");
+    added
+        .add_option("--conductivity", to_.conductivities,
+                    "In place of the setup's, in S/m: RE[,IM] as numbers or formulas, or a file of "
+                    "pixels or of a value for each element; `forward` takes several")
+        ->type_name("VALUE|FILE")
+        ->allow_extra_args(false)
+        ->group("Medium");
     text("--contact-impedance", to_.contact_impedance, "RE[,IM]", "Likewise, in ohm m^2", "Medium");
     auto* named = text("--protocol", to_.protocol, "NAME|FILE",
                        "adjacent, opposite, skip-N, trigonometric, pyeit, eidors, or rows of "
@@ -392,14 +406,23 @@ class Grammar {
     interior_targets(experiment(eit, "forward", eit_forward, "Voltages, or potentials inside"))
         .require_option(0, 1);
 
+    CLI::App& sensitivity =
+        experiment(eit, "sensitivity", eit_sensitivity, "The Jacobian of the measurements");
+    auto* change = sensitivity.add_option("--jvp", to_.change, "Give its product with this change")
+                       ->type_name("FILE");
+    sensitivity.add_option("--vjp", to_.weights, "Give the product of these weights with it")
+        ->type_name("FILE")
+        ->excludes(change);
     CLI::App& by =
-        *experiment(eit, "sensitivity", eit_sensitivity, "The Jacobian of the measurements")
-             .add_option_group("By")
-             ->require_option(1);
+        *sensitivity.add_option_group("By", "By default, the medium's own pixels or elements")
+             ->require_option(0, 1);
     points(by, "The conductivity at points");
     by.add_option("--pixels", to_.pixels, "The conductivity of N x N pixels")->type_name("N");
     by.add_option("--mesh", to_.mesh, "The conductivity of your own triangles")->type_name("FILE");
     by.add_flag("--contact", to_.by_contact, "Each contact impedance");
+    by.add_flag("--positions", to_.by_position, "Each electrode's position along the boundary");
+    by.add_option("--inclusion", to_.by_inclusion, "The parameters of this inclusion's curve")
+        ->type_name("N");
 
     reference(experiment(eit, "fit", eit_fit, "The background that explains a frame"));
 

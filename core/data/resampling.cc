@@ -29,9 +29,10 @@ std::span<const int> on(const Cell& cell, std::span<const int> order,
           std::ranges::lower_bound(order, cell.end, {}, s)};
 }
 
-class Cells {
+class Partition {
  public:
-  Cells(const Domain& domain, const Interpolation& samples, const Matrix& values, double tolerance)
+  Partition(const Domain& domain, const Interpolation& samples, const Matrix& values,
+            double tolerance)
       : domain_(domain),
         samples_(samples),
         values_(values),
@@ -103,7 +104,7 @@ class Cells {
 std::vector<Place> nodes_to_carry(const Domain& domain, const Interpolation& samples,
                                   const Matrix& values, std::span<const Place> nodes,
                                   double tolerance, std::size_t most) {
-  const Cells cells(domain, samples, values, tolerance);
+  const Partition cells(domain, samples, values, tolerance);
   const auto sample_orders = order_along_loops(domain, samples.nodes());
   const auto node_orders = order_along_loops(domain, nodes);
   std::vector<Place> result;

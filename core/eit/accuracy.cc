@@ -5,8 +5,6 @@
 namespace dtn {
 namespace {
 
-// A measurement combines a few entries of the transfer matrix.
-constexpr double kEntriesPerReading = 3;
 constexpr double kTightestAim = 1e-12;
 constexpr int kMostOperators = 6;
 
@@ -23,13 +21,13 @@ double ratio_of_largest(const Matrix& errors, const Matrix& sizes) {
 
 }  // namespace
 
-void answer_accurately(ForwardModel& model, std::optional<double> tolerance,
+void answer_accurately(ForwardModel& model, const Medium& medium, std::optional<double> tolerance,
                        const EitQuery& query) {
-  const Tolerance promise = Tolerance::of(tolerance, kDefaultVoltageTolerance / kEntriesPerReading);
-  double aim = tolerance ? *tolerance / kEntriesPerReading : promise.aim;
+  Tolerance promise = model.tolerance_for(medium, tolerance);
+  double aim = std::exchange(promise.aim, tolerance.value_or(promise.aim));
   std::shared_ptr<const ForwardSolution> solution;
   const auto solve = [&] {
-    solution = query.solve(aim);
+    solution = query.solve ? query.solve(aim) : model.solve(medium, aim);
     return tolerance ? query.read(*solution) : solution->error();
   };
 
@@ -54,12 +52,13 @@ void answer_accurately(ForwardModel& model, std::optional<double> tolerance,
   const auto refine = [&](double error) {
     return (solution->error() > aim && finer_operator()) || tighter_aim(error);
   };
-  refine_to(promise, {solve, refine, [&] {
-                        return fmt::format(
-                            "The solution is worst near {}; widen any narrow gap there, give "
-                            "outlines as splines, or ask for a looser tolerance",
-                            model.domain().describe(solution->worst_point()));
-                      }});
+  refine_to(promise,
+            {solve, refine, [&] {
+               return fmt::format(
+                   "The solution is worst near {}; widen any narrow gap there, "
+                   "soften any contrast, give outlines as splines, or ask for a looser tolerance",
+                   model.domain().describe(solution->worst_point()));
+             }});
   if (!tolerance) query.read(*solution);
 }
 

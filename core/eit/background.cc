@@ -121,7 +121,7 @@ void require_explained(const Background& background, const BackgroundTask& task)
 
 Phasors Background::readings() const {
   return {measured.modelled(solution->transfer()) / conductivity,
-          measured.protocol.read_errors(solution->transfer_errors()) / std::abs(conductivity)};
+          solution->reading_errors(measured.protocol) / std::abs(conductivity)};
 }
 
 double Background::misfit() const {

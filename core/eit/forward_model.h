@@ -1,33 +1,19 @@
 // The EIT forward problem (docs/theory.md#the-complete-electrode-model), as queries, fitting and
 // imaging see it. Each engine implements these two interfaces.
 //
-// The background's conductivity and the body's thickness are 1. A medium is solved for every unit
-// pattern: current 1 into one electrode, and an equal share out of each. Any pattern whose currents
-// sum to zero is a combination of those.
+// The medium's scale of conductivity and the body's thickness are 1. A medium is solved for every
+// unit pattern: current 1 into one electrode, and an equal share out of each. Any pattern whose
+// currents sum to zero is a combination of those.
 #pragma once
 
 #include <memory>
 
 #include "core/checkpoint.h"
-#include "core/eit/cells.h"
-#include "core/eit/inclusions.h"
+#include "core/eit/medium.h"
 #include "core/eit/protocol.h"
+#include "core/numerics/refinement.h"
 
 namespace dtn {
-
-// All that may change without retraining.
-struct Medium {
-  ElectrodeModel model = ElectrodeModel::kComplete;
-  ComplexVector zeta;  // For each electrode, contact impedance times conductivity: a length.
-  std::shared_ptr<const Inclusions> inclusions;  // May be null.
-  ComplexVector contrasts;
-};
-
-// Values for each unit pattern in a row for each target, and a bound on any one's error.
-struct PatternField {
-  ComplexMatrix values;
-  Vector errors;
-};
 
 // By the conductivity of each cell, with a row for each cell and a column for each reading. It is
 // large and mostly real, so its imaginary part is apart, and then empty.
@@ -35,6 +21,8 @@ struct CellJacobian {
   Matrix values;
   Matrix values_imag;
   Matrix errors;
+
+  Phasors phasors() &&;
 };
 
 // By the inclusions' outlines, in a real medium. A row for each node: how the readings change as
@@ -44,31 +32,47 @@ struct ShapeJacobian {
   Matrix values;
 };
 
+// Which derivatives by cells are meant.
+struct ByCells {
+  const Protocol& protocol;
+  // If it is the medium's own, by each of its values. Otherwise by all that is in each cell.
+  const Partition& cells;
+  Complex factor = 1;  // Multiplies them.
+  Checkpoint checkpoint;
+};
+
 // Immutable, and so safe to share between threads. It may outlive its model.
 class ForwardSolution {
  public:
   virtual ~ForwardSolution() = default;
 
+  virtual const Domain& domain() const = 0;
+  virtual std::span<const Footprint> electrodes() const = 0;
   virtual const Medium& medium() const = 0;
   // The voltages, which sum to zero, with a column for each unit pattern. For a point electrode's
   // own current it holds only a finite part, which means nothing.
   virtual const ComplexMatrix& transfer() const = 0;
-  virtual const Matrix& transfer_errors() const = 0;
-  // The largest of those, relative to the largest voltage, and where most of it arises.
+  // Of what a grounded protocol reads from that.
+  virtual Vector reading_errors(const Protocol& protocol) const = 0;
+  // The voltages' relative error, and where most of it arises.
   virtual double error() const = 0;
   virtual Point worst_point() const = 0;
 
-  // The potential, from the same ground as the voltages. With a direction for each point, its
-  // derivative along that.
-  virtual PatternField field(std::span<const Point> points, std::span<const Point> directions,
-                             const Checkpoint& checkpoint) const = 0;
-  // -factor ∫ ∇u·∇v over the part of each cell that is in the body.
-  virtual CellJacobian jacobian(const Protocol& protocol, const Cells& cells, Complex factor,
-                                const Checkpoint& checkpoint) const = 0;
-  // By each electrode's ζ, with a column for each reading. Throws where that is infinite.
+  // The potential, from the transfer matrix's ground, with a row for each point and a column for
+  // each pattern of currents. With a direction for each point, its derivative along that.
+  virtual Phasors field(const Matrix& patterns, std::span<const Point> points,
+                        std::span<const Point> directions, const Checkpoint& checkpoint) const = 0;
+
+  // -∫ ∇u·∇v over the part of each cell that is in the body.
+  virtual CellJacobian jacobian(const ByCells& by) const = 0;
+  // Its product with a change for each cell, and with a weight for each reading. By default these
+  // form it.
+  virtual Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const;
+  virtual Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const;
+  // By each electrode's ζ, with a column for each reading. None of those may be 0.
   virtual Phasors contact_jacobian(const Protocol& protocol) const = 0;
-  // The medium must have inclusions.
-  virtual ShapeJacobian shape_jacobian(const Protocol& protocol) const = 0;
+  // The medium must have inclusions. By default it comes from the field beside them.
+  virtual ShapeJacobian shape_jacobian(const Protocol& protocol) const;
 
   // Without the trained operators, which solutions share.
   virtual std::size_t bytes() const = 0;
@@ -82,11 +86,14 @@ class ForwardModel {
 
   virtual const Domain& domain() const = 0;
   virtual std::span<const Footprint> electrodes() const = 0;
-  // Aims at the tolerance, relative to the largest voltage. The solution says what it reached.
-  virtual std::shared_ptr<const ForwardSolution> solve(const Medium& medium, double tolerance) = 0;
-  // Moves on to a finer operator, if that would bring this solution of its own nearer to the
-  // tolerance. Throws if that operator has yet to be trained.
-  virtual bool refine(const ForwardSolution& solution, double tolerance) = 0;
+  // What a solution's error should aim at, and the worst that an answer may be, by default or for
+  // the user's tolerance.
+  virtual Tolerance tolerance_for(const Medium& medium, std::optional<double> given) const = 0;
+  // The solution says what it reached.
+  virtual std::shared_ptr<const ForwardSolution> solve(const Medium& medium, double aim) = 0;
+  // Moves on to a finer operator, if that would bring this solution of its own nearer to the aim.
+  // Throws if that operator has yet to be trained.
+  virtual bool refine(const ForwardSolution& solution, double aim) = 0;
 };
 
 }  // namespace dtn

@@ -11,6 +11,22 @@ constexpr double kContactGap = 1e-9;
 
 Point point_on(const Loop& loop) { return loop.chords().front().from; }
 
+std::uint64_t bit_of(std::size_t inclusion) { return std::uint64_t{1} << inclusion; }
+
+// It may touch the other from inside.
+bool lies_within(const Loop& inner, const Loop& outer) {
+  const double rounding = kContactGap * outer.length();
+  const auto is_inside = [&](const Chord& chord) {
+    return outer.height_above(chord.from) < rounding &&
+           outer.height_above(chord.edge->at((chord.t0 + chord.t1) / 2).point) < rounding;
+  };
+  const auto is_outside = [&](const Chord& chord) {
+    return inner.height_above(chord.from) > -rounding;
+  };
+  return std::ranges::all_of(inner.chords(), is_inside) &&
+         std::ranges::all_of(outer.chords(), is_outside);
+}
+
 Complex contrast(Complex outside, Complex inside) {
   if (outside == inside) return 0;
   if (std::isinf(inside.real())) return -1;
@@ -37,58 +53,78 @@ Inclusions::Inclusions(const Domain& domain, std::span<const Curve> curves,
   if (curves.size() > kMaxInclusions)
     throw Error(Fault::kLimit, "there are {} inclusions; the limit is {}", curves.size(),
                 kMaxInclusions);
-  for (const Curve& given : curves) {
-    const Curve curve = canonical(given, fmt::format("inclusion {}", loops_.size() + 1));
-    signatures_.push_back(signature(curve));
-    loops_.emplace_back(edges_of(curve, domain.to_user(0)),
-                        kFirstLoop + static_cast<int>(loops_.size()));
-    require_apart(domain, loops_.size() - 1);
-  }
-  parents_.resize(loops_.size(), -1);
-  for (int i = 0; i < std::ssize(loops_); ++i) {
-    double nearest = -kInfinity;
-    for (int j = 0; j < std::ssize(loops_); ++j) {
-      const double height = j == i ? 1 : loops_[j].height_above(point_on(loops_[i]));
-      if (height > 0 || height < nearest) continue;
-      nearest = height;
-      parents_[i] = j;
-    }
-    for (std::size_t l = 0; l < electrodes.size(); ++l) {
-      if (electrodes[l].loop == 0 ||
-          loops_[i].height_above(point_on(domain.loops()[electrodes[l].loop])) > 0)
-        continue;
-      throw Error(Fault::kGeometry,
-                  "inclusion {} surrounds electrode {}; electrodes must touch the background",
-                  i + 1, l + 1);
+  for (const Curve& given : curves) add(domain, given);
+  nested_.resize(loops_.size());
+  for (std::size_t i = 0; i < loops_.size(); ++i) {
+    for (std::size_t j = 0; j < loops_.size(); ++j) {
+      // Of two that coincide, the later one shows.
+      if (j != i && lies_within(loops_[j], loops_[i]) &&
+          (j > i || !lies_within(loops_[i], loops_[j])))
+        nested_[i] |= bit_of(j);
     }
   }
+  note_surrounded(domain, electrodes);
 }
 
-void Inclusions::require_apart(const Domain& domain, std::size_t last) const {
+void Inclusions::add(const Domain& domain, const Curve& given) {
+  const std::string name = fmt::format("inclusion {}", loops_.size() + 1);
+  const Curve curve = canonical(curves_.emplace_back(given), name);
+  signatures_.push_back(signature(curve));
+  const Loop& loop = loops_.emplace_back(edges_of(curve, domain.to_user(0)),
+                                         kFirstLoop + static_cast<int>(loops_.size()));
   const double gap = kContactGap * domain.diameter() + domain.resolution();
-  const auto refuse_contact = [&](const Loop& other, const std::string& name) {
-    if (const auto point = find_contact(loops_[last], other, gap)) {
-      throw Error(Fault::kGeometry, "inclusion {} crosses or touches {} at {}; leave a gap there",
-                  last + 1, name, domain.describe(*point));
-    }
+  if (const auto point = find_contact(loop, loop, gap))
+    throw Error(Fault::kGeometry, "{} crosses or touches itself at {}", name,
+                domain.describe(*point));
+  const auto meets = [&](const Loop& other, const std::string& other_name) {
+    const auto point = find_contact(loop, other, gap);
+    if (point && overlap_.empty())
+      overlap_ =
+          fmt::format("{} crosses or touches {} at {}", name, other_name, domain.describe(*point));
+    return point.has_value();
   };
-  refuse_contact(loops_[last], "itself");
-  for (const Loop& loop : domain.loops()) refuse_contact(loop, "the boundary");
-  for (std::size_t other = 0; other < last; ++other)
-    refuse_contact(loops_[other], fmt::format("inclusion {}", other + 1));
-  if (const Point point = point_on(loops_[last]); domain.nearest(point).height > 0) {
-    throw Error(Fault::kGeometry, "inclusion {}, through {}, lies outside the body", last + 1,
-                domain.describe(point));
+  const bool on_boundary = std::ranges::any_of(
+      domain.loops(), [&](const Loop& other) { return meets(other, "the boundary"); });
+  if (!on_boundary && domain.nearest(point_on(loop)).height > 0) {
+    throw Error(Fault::kGeometry, "{}, through {}, lies outside the body", name,
+                domain.describe(point_on(loop)));
+  }
+  for (std::size_t other = 0; overlap_.empty() && other + 1 < loops_.size(); ++other)
+    meets(loops_[other], fmt::format("inclusion {}", other + 1));
+}
+
+void Inclusions::note_surrounded(const Domain& domain, std::span<const Footprint> electrodes) {
+  for (std::size_t l = 0; overlap_.empty() && l < electrodes.size(); ++l) {
+    const int around =
+        electrodes[l].loop == 0 ? -1 : at(point_on(domain.loops()[electrodes[l].loop]));
+    if (around >= 0)
+      overlap_ = fmt::format("inclusion {} surrounds electrode {}", around + 1, l + 1);
   }
 }
 
-ComplexVector Inclusions::contrasts(Complex background,
-                                    std::span<const Complex> conductivities) const {
+int Inclusions::uppermost(std::uint64_t around) const {
+  for (int i = static_cast<int>(loops_.size()); i-- > 0;) {
+    if ((around & bit_of(i)) != 0 && (around & nested_[i]) == 0) return i;
+  }
+  return -1;
+}
+
+int Inclusions::at(Point point) const {
+  std::uint64_t around = 0;
+  for (std::size_t i = 0; i < loops_.size(); ++i)
+    around |= loops_[i].height_above(point) < 0 ? bit_of(i) : 0;
+  return uppermost(around);
+}
+
+ComplexVector Inclusions::contrasts(const ComplexVector& conductivities) const {
   ComplexVector result(loops_.size());
-  for (Index i = 0; i < result.size(); ++i) {
-    require_physical(conductivities[i], fmt::format("inclusion {}", i + 1), true);
-    result[i] =
-        contrast(parents_[i] < 0 ? background : conductivities[parents_[i]], conductivities[i]);
+  for (std::size_t i = 0; i < loops_.size(); ++i) {
+    std::uint64_t around = 0;
+    for (std::size_t j = 0; j < loops_.size(); ++j)
+      around |= (nested_[j] & bit_of(i)) != 0 ? bit_of(j) : 0;
+    const int parent = uppermost(around);
+    result(static_cast<Index>(i)) =
+        contrast(parent < 0 ? 1 : conductivities[parent], conductivities(static_cast<Index>(i)));
   }
   return result;
 }

@@ -1,5 +1,6 @@
-// The outlines of regions whose conductivity differs from the background's. They may be nested, but
-// not cross or touch. Immutable, and so safe to share between threads. Messages number them from 1.
+// The outlines of regions whose conductivity differs from the background's. Each is painted over
+// those before it, except those that it surrounds. Immutable, and so safe to share between threads.
+// Messages number them from 1.
 #pragma once
 
 #include <span>
@@ -24,16 +25,29 @@ class Inclusions {
   std::span<const Loop> loops() const { return loops_; }
   bool operator==(const Inclusions& other) const { return signatures_ == other.signatures_; }
 
-  // (outside - inside) / (outside + inside) at each outline. Conductivities may be 0 or infinite.
-  ComplexVector contrasts(Complex background, std::span<const Complex> conductivities) const;
+  std::span<const Curve> curves() const { return curves_; }
+
+  // From a bit for each inclusion that a point is in to the one that shows there, or -1.
+  int uppermost(std::uint64_t around) const;
+  int at(Point point) const;
+
+  // Where the first one meets another, or the boundary, in words. Empty if they are all separate,
+  // and the electrodes touch the background alone.
+  const std::string& overlap() const { return overlap_; }
+  // For separate ones, (outside - inside) / (outside + inside) at each outline, in a background
+  // of 1.
+  ComplexVector contrasts(const ComplexVector& conductivities) const;
 
   std::size_t bytes() const;
 
  private:
-  void require_apart(const Domain& domain, std::size_t last) const;
+  void add(const Domain& domain, const Curve& given);
+  void note_surrounded(const Domain& domain, std::span<const Footprint> electrodes);
 
+  std::vector<Curve> curves_;  // As they were given.
   std::vector<Loop> loops_;
-  std::vector<int> parents_;  // The innermost inclusion around each, or -1.
+  std::vector<std::uint64_t> nested_;  // A bit for each inclusion that lies within this one.
+  std::string overlap_;
   std::vector<std::vector<double>> signatures_;
 };
 

@@ -46,6 +46,13 @@ struct Box {
     low = {std::min(low.real(), p.real() - margin), std::min(low.imag(), p.imag() - margin)};
     high = {std::max(high.real(), p.real() + margin), std::max(high.imag(), p.imag() + margin)};
   }
+  static Box around(Point p, double margin = 0) {
+    return {.low = p - Point(margin, margin), .high = p + Point(margin, margin)};
+  }
+  bool meets(const Box& other) const {
+    return low.real() <= other.high.real() && other.low.real() <= high.real() &&
+           low.imag() <= other.high.imag() && other.low.imag() <= high.imag();
+  }
   Point center() const { return (low + high) / 2.0; }
   double diagonal() const { return length(high - low); }
   double distance(const Box& other) const {

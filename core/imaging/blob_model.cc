@@ -17,10 +17,10 @@ BlobModel::BlobModel(ForwardModel& model, const ForwardSolution& reference,
 
 Medium BlobModel::medium_with(std::span<const Blob> blobs) const {
   Medium medium = background_;
-  medium.contrasts.resize(std::ssize(blobs));
+  medium.conductivities.resize(std::ssize(blobs));
   std::vector<Curve> curves;
   for (const Blob& blob : blobs) {
-    medium.contrasts[std::ssize(curves)] = blob.contrast;
+    medium.conductivities[std::ssize(curves)] = blob.conductivity(1);
     curves.emplace_back(blob.curve(domain()));
   }
   medium.inclusions = std::make_shared<Inclusions>(domain(), curves, model_.electrodes());
@@ -51,7 +51,7 @@ Matrix BlobModel::jacobian(std::span<const Blob> blobs) {
   for (Index k = 0; k < std::ssize(blobs); ++k) {
     Medium nudged = solution->medium();
     const double nudge = -1e-3 * blobs[k].contrast;
-    nudged.contrasts[k] += nudge;
+    nudged.conductivities[k] = Blob{.contrast = blobs[k].contrast + nudge}.conductivity(1);
     result.col(k * kParameters + Blob::kTerms) =
         (readings(*model_.solve(nudged, kTolerance)) - here) / nudge;
   }

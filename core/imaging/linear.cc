@@ -56,7 +56,8 @@ BumpJacobian::BumpJacobian(const Domain& domain, const ForwardSolution& referenc
                            const Protocol& protocol, const Checkpoint& checkpoint)
     : values(protocol.size(), kBumps * kBumps + 1) {
   const Matrix by_cells =
-      reference.jacobian(protocol, Cells::pixels(domain, Canvas::kCells), 1, checkpoint).values;
+      reference.jacobian({protocol, Partition::pixels(domain, Canvas::kCells), 1, checkpoint})
+          .values;
   values << Canvas(domain, Canvas::kCells).gather(by_cells).transpose(),
       kUniformDeviation * by_cells.colwise().sum().transpose();
 }

@@ -1,6 +1,6 @@
 // The operator of the boundary engine for EIT.
 
-#include "core/eit/training.h"
+#include "core/eit/boundary/training.h"
 #include "core/error.h"
 #include "server/api_error.h"
 #include "server/methods/loaded.h"
@@ -24,7 +24,7 @@ void fill_in_electrodes(v1::TrainingOptions& options) {
 }
 
 void clear_electrodes(v1::TrainingOptions& options) {
-  require_together(options.electrodes().empty() && options.electrode_parts() == 0);
+  require_together(options.electrode_parts() == 0);
 }
 
 constexpr Settings kElectrodeSettings{fill_in_electrodes, clear_electrodes};
@@ -38,7 +38,7 @@ TrainingResult run_electrodes(const OperatorSpec& spec, const Tell& tell) {
       train_electrodes(spec.domain, footprints(spec), spec.options.electrode_parts(), spec.nodes,
                        read_resolution(spec.options).details,
                        read_train_options(spec.options).tolerance, telling(tell));
-  return {.report = write_report(trained.report, trained.model),
+  return {.report = write_report(trained.report, trained.model.sources.size()),
           .model = encode_model(trained.model, {})};
 }
 
@@ -52,7 +52,11 @@ std::shared_ptr<Loaded> load_electrodes(const OperatorSpec& spec, const std::str
 
 }  // namespace
 
-const Method kElectrodesMethod{.settings = {&kElectrodeSettings},
+const Settings kElectrodeList{
+    [](v1::TrainingOptions& /*options*/) {},
+    [](v1::TrainingOptions& options) { require_together(options.electrodes().empty()); }};
+
+const Method kElectrodesMethod{.settings = {&kElectrodeList, &kElectrodeSettings},
                                .answers = {Query::kEit},
                                .refusal = "an operator with electrodes answers only EIT queries",
                                .validate = [](const OperatorSpec& spec) { footprints(spec); },

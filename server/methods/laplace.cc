@@ -81,7 +81,7 @@ Trained train_adaptive(const OperatorSpec& spec, const Tell& tell) {
 
 TrainingResult run_adaptive(const OperatorSpec& spec, const Tell& tell) {
   const Trained trained = train_adaptive(spec, tell);
-  return {.report = write_report(trained.report, trained.op.model()),
+  return {.report = write_report(trained.report, trained.op.model().sources.size()),
           .model = encode_model(trained.op.model(), {})};
 }
 
@@ -89,7 +89,7 @@ TrainingResult run_adaptive(const OperatorSpec& spec, const Tell& tell) {
 // it.
 TrainingResult run_network(const OperatorSpec& spec, const Tell& tell) {
   const Trained trained = train_adaptive(spec, tell);
-  v1::TrainingReport report = write_report(trained.report, trained.op.model());
+  v1::TrainingReport report = write_report(trained.report, trained.op.model().sources.size());
   const Stopwatch stopwatch;
   const TrainedNetwork learned = train_network(
       read_network_task(*spec.domain, spec.nodes, spec.options.network()),

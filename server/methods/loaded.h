@@ -1,7 +1,8 @@
 // What each method loads. Immutable, and so safe to share between threads.
 #pragma once
 
-#include "core/eit/electrode_operator.h"
+#include "core/eit/boundary/electrode_operator.h"
+#include "core/eit/cells/cell_operator.h"
 #include "core/geometry/locate.h"
 #include "core/laplace/operator.h"
 #include "core/learned/network/training.h"
@@ -51,6 +52,17 @@ struct LoadedElectrodes final : Loaded {
   std::size_t bytes() const override { return spec->bytes(); }
 
   std::shared_ptr<const ElectrodeOperator> op;
+};
+
+struct LoadedCells final : Loaded {
+  explicit LoadedCells(std::shared_ptr<const CellOperator> trained) : op(std::move(trained)) {
+    operators = {op};
+  }
+
+  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override { return {}; }
+  std::size_t bytes() const override { return spec->bytes(); }
+
+  std::shared_ptr<const CellOperator> op;
 };
 
 }  // namespace dtn::server

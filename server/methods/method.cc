@@ -21,6 +21,7 @@ constexpr std::pair<v1::Method, const Method*> kMethods[] = {
     {v1::METHOD_ADAM, &kAdamMethod},
     {v1::METHOD_RBF, &kRbfMethod},
     {v1::METHOD_ELECTRODES, &kElectrodesMethod},
+    {v1::METHOD_CELLS, &kCellsMethod},
 };
 
 const Method& method_of(const v1::TrainingOptions& options) {

@@ -84,7 +84,9 @@ struct Method {
 
 // The table's rows. Each file of this folder defines its own.
 extern const Method kAdaptiveMethod, kLeastSquaresMethod, kAdamMethod, kRbfMethod,
-    kElectrodesMethod;
+    kElectrodesMethod, kCellsMethod;
+// Those of both methods for EIT.
+extern const Settings kElectrodeList;
 
 // Fills in defaults, so that options with one meaning are one message. Throws if they are invalid.
 v1::TrainingOptions canonical_options(v1::TrainingOptions options);

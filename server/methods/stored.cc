@@ -137,6 +137,32 @@ std::pair<BoundaryFit, Network> decode_model(const std::string& bytes) {
   return {std::move(model), std::move(network)};
 }
 
+std::string encode_grid(const Simplices& grid, int degree) {
+  stored::Grid out;
+  out.set_dimension(grid.dimension());
+  out.set_degree(degree);
+  for (const Position& vertex : grid.vertices())
+    out.mutable_coordinates()->Add(vertex.begin(), vertex.end());
+  for (const auto& [corners, owner] : grid.cells()) {
+    out.mutable_cells()->Add(corners.begin(), corners.begin() + grid.dimension() + 1);
+    out.add_cells(owner);
+  }
+  return out.SerializeAsString();
+}
+
+std::pair<Simplices, int> decode_grid(const std::string& bytes) {
+  const auto in = parsed<stored::Grid>(bytes);
+  std::vector<Position> vertices;
+  for (int k = 0; k < in.coordinates_size(); k += 3)
+    vertices.emplace_back(in.coordinates().data() + k);
+  std::vector<Simplex> cells;
+  for (int k = 0; k < in.cells_size(); k += in.dimension() + 2) {
+    Simplex& cell = cells.emplace_back(Simplex{.owner = in.cells(k + in.dimension() + 1)});
+    std::copy_n(in.cells().begin() + k, in.dimension() + 1, cell.corners.begin());
+  }
+  return {Simplices(in.dimension(), std::move(vertices), cells), in.degree()};
+}
+
 std::string encode_rbf(const RbfNetwork& network) {
   stored::RbfNetwork out;
   put(network.origin, out.mutable_origin());

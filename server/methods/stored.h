@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "core/cells/simplices.h"
 #include "core/laplace/operator.h"
 #include "core/learned/network/training.h"
 #include "core/learned/rbf/network.h"
@@ -12,6 +13,10 @@ namespace dtn::server {
 // The network has no factors if the method is adaptive.
 std::string encode_model(const BoundaryFit& model, const Network& network);
 std::pair<BoundaryFit, Network> decode_model(const std::string& bytes);
+
+// With the degree of its polynomials.
+std::string encode_grid(const Simplices& grid, int degree);
+std::pair<Simplices, int> decode_grid(const std::string& bytes);
 
 std::string encode_rbf(const RbfNetwork& network);
 RbfNetwork decode_rbf(const std::string& bytes);

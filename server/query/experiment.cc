@@ -2,34 +2,24 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "core/error.h"
 #include "server/api_error.h"
+#include "server/query/engine.h"
 #include "server/wire/names.h"
 #include "server/wire/options.h"
 
 namespace dtn::server {
 namespace {
 
-v1::TrainingOptions electrode_options(const v1::Setup& setup) {
-  v1::TrainingOptions options;
-  options.set_method(v1::METHOD_ELECTRODES);
-  *options.mutable_electrodes() = setup.electrodes();
-  return options;
-}
+// Tighter than this, the cell engine would do no better than the boundary engine has.
+constexpr double kTightestToHandOver = 1e-5;
 
-// A tolerance looser than the default shares the default's operator, and so reaches all that it
-// does.
-std::shared_ptr<const OperatorSpec> spec_of(const Call& call, const LoadedSetup& setup,
-                                            const v1::Experiment& message,
-                                            const v1::Medium& medium) {
-  const bool points = medium.model() == v1::Medium::MODEL_POINT;
-  if (message.has_tolerance()) TrainOptions{.tolerance = message.tolerance()}.validate();
-  const bool tight = message.has_tolerance() && message.tolerance() < kDefaultVoltageTolerance;
-  if (!points && !tight) return setup.spec;
-  v1::TrainingOptions options = electrode_options(setup.message);
-  if (tight) options.set_tolerance(message.tolerance());
+v1::TrainingOptions with_electrodes(v1::TrainingOptions options, const v1::Setup& setup,
+                                    bool as_points) {
+  *options.mutable_electrodes() = setup.electrodes();
   for (v1::Electrode& electrode : *options.mutable_electrodes())
-    electrode.set_width(points ? 0 : electrode.width());
-  return call.catalog.sibling(*setup.spec, options);
+    electrode.set_width(as_points ? 0 : electrode.width());
+  return options;
 }
 
 std::shared_ptr<const Inclusions> inclusions_of(const Call& call, const LoadedSetup& setup,
@@ -48,7 +38,9 @@ std::shared_ptr<const LoadedSetup> load_setup(const Call& call, const std::strin
   const std::string id = call.store.setups.resolve(name);
   return call.cached(Key<LoadedSetup>(id), [&] {
     auto setup = std::make_shared<LoadedSetup>(id, call.store.setups.get(id));
-    setup->spec = call.catalog.spec(setup->message.domain(), electrode_options(setup->message));
+    setup->spec = call.catalog.spec(
+        setup->message.domain(),
+        with_electrodes(engine_options(v1::ENGINE_BOUNDARY, {}, {}), setup->message, false));
     const Domain& domain = *setup->spec->domain;
     setup->electrodes = read_electrodes(domain, setup->message.electrodes());
     setup->inclusions =
@@ -57,17 +49,20 @@ std::shared_ptr<const LoadedSetup> load_setup(const Call& call, const std::strin
   });
 }
 
-Experiment::Experiment(const Call& call, const v1::Experiment& message, bool start_training)
+Experiment::Experiment(const Call& call, const v1::Experiment& message, bool start_training,
+                       const v1::Medium& further)
     : call_(call),
       message_(message),
       setup_(load_setup(call, message.setup())),
       units_(read_units(setup_->message.units())),
-      medium_(overridden(setup_->message.medium(), message.medium())),
-      materials_(read_materials(medium_, setup_->message.electrodes_size(), units_)),
-      selection_(call, spec_of(call, *setup_, message, medium_), start_training),
-      inclusions_(message.medium().has_inclusions()
+      medium_(overridden(overridden(setup_->message.medium(), message.medium()), further)),
+      materials_(read_materials(medium_, setup_->message.electrodes_size(), units_,
+                                load_map(call, *setup_->spec, medium_))),
+      inclusions_(message.medium().has_inclusions() || further.has_inclusions()
                       ? inclusions_of(call, *setup_, medium_.inclusions())
-                      : setup_->inclusions) {
+                      : setup_->inclusions),
+      engine_(choose_engine(message.engine(), medium_, *inclusions_)),
+      selection_(call, spec_of_engine(), start_training) {
   const bool points = medium_.model() == v1::Medium::MODEL_POINT;
   protocols_ = call.cached(Key<Protocols>(setup_->id, points, message.protocol()), [&] {
     const Protocol given =
@@ -77,6 +72,12 @@ Experiment::Experiment(const Call& call, const v1::Experiment& message, bool sta
                                  : setup_->electrodes);
     return both;
   });
+}
+
+std::shared_ptr<const OperatorSpec> Experiment::spec_of_engine() const {
+  return call_.catalog.sibling(
+      *setup_->spec, with_electrodes(engine_options(engine_, medium_, tolerance()), setup_->message,
+                                     medium_.model() == v1::Medium::MODEL_POINT));
 }
 
 double Experiment::volts() const {
@@ -93,48 +94,57 @@ const std::string& Experiment::key() {
   return key_;
 }
 
-Medium Experiment::medium() const {
-  const ComplexVector ideal = ComplexVector::Zero(setup_->message.electrodes_size());
-  return {.model = materials_.model,
-          .zeta = conductivity() * materials_.impedances.value_or(ideal),
-          .inclusions = inclusions_,
-          .contrasts = inclusions_->contrasts(conductivity(), materials_.inclusions)};
-}
-
 // Media that bring their own inclusions would otherwise push out the work on the setup's.
 Key<BoundaryHistory> Experiment::history_key() {
-  return Key<BoundaryHistory>(selection_.asked().id, setup_->id,
-                              message_.medium().has_inclusions());
+  return Key<BoundaryHistory>(selection_.asked().id, setup_->id, inclusions_ == setup_->inclusions);
 }
 
 ForwardModel& Experiment::model() {
-  if (model_) return *model_;
+  if (auto* made = std::get_if<BoundaryModel>(&model_)) return *made;
+  if (auto* made = std::get_if<CellModel>(&model_)) return *made;
+  if (engine_ == v1::ENGINE_CELLS)
+    return model_.emplace<CellModel>(selection_.loaded<LoadedCells>().op, call_.checkpoint);
   const auto finer = [this](const Resolution& resolution) {
     selection_.refine(with_resolution(spec().options, resolution),
                       "the inclusions or the electrodes need a finer operator");
     return selection_.loaded<LoadedElectrodes>().op;
   };
   const auto history = call_.cache.find(history_key());
-  return model_.emplace(selection_.loaded<LoadedElectrodes>().op, read_resolution(spec().options),
-                        finer, call_.checkpoint, history ? *history : BoundaryHistory());
+  return model_.emplace<BoundaryModel>(selection_.loaded<LoadedElectrodes>().op,
+                                       read_resolution(spec().options), finer, call_.checkpoint,
+                                       history ? *history : BoundaryHistory());
 }
 
-std::vector<SharedPart> Experiment::operators() const {
-  return {model_->history().operators.begin(), model_->history().operators.end()};
-}
+std::vector<SharedPart> Experiment::operators() { return selection_.loaded<Loaded>().operators; }
 
 void Experiment::resume(const v1::TrainingOptions& options) {
   selection_.change(options);
-  model_.reset();
+  engine_ = options.method() == v1::METHOD_CELLS ? v1::ENGINE_CELLS : v1::ENGINE_BOUNDARY;
+  model_ = {};
 }
 
-void Experiment::answer(EitQuery query) {
-  const Medium given = medium();
-  if (!query.solve) query.solve = [&](double aim) { return model().solve(given, aim); };
-  model();
+void Experiment::answer_by_engine(const EitQuery& query) {
   // A query that must wait for a finer operator comes back, and should not start afresh.
-  const absl::Cleanup keep = [this] { call_.cache.put(history_key(), model_->history()); };
-  answer_accurately(*model_, tolerance(), query);
+  const absl::Cleanup keep = [this] {
+    if (const auto* made = std::get_if<BoundaryModel>(&model_))
+      call_.cache.put(history_key(), made->history());
+  };
+  answer_accurately(model(), medium(), tolerance(), query);
+}
+
+void Experiment::answer(const EitQuery& query) {
+  try {
+    return answer_by_engine(query);
+  } catch (const Error& error) {
+    const bool may_hand_over = message_.engine() == v1::ENGINE_UNSPECIFIED &&
+                               engine_ == v1::ENGINE_BOUNDARY && !materials_.inclusions.empty() &&
+                               tolerance().value_or(1) >= kTightestToHandOver;
+    if (!may_hand_over || (error.fault() != Fault::kAccuracy && error.fault() != Fault::kLimit))
+      throw;
+  }
+  engine_ = v1::ENGINE_CELLS;
+  resume(spec_of_engine()->options);
+  answer_by_engine(query);
 }
 
 }  // namespace dtn::server

@@ -26,9 +26,10 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request)
   if (request.has_regularisation())
     require_range("the regularisation", request.regularisation(), 1e-6, 1);
   require_within(experiment_.protocol().drives.rows(), kMostElectrodes, "electrodes to image with");
-  if (request.segment() && !experiment_.materials().inclusions.empty()) {
-    throw ApiError(v1::REASON_BAD_OPTIONS,
-                   "segmenting needs a homogeneous reference, and this setup has inclusions");
+  if (request.segment() && !experiment_.is_homogeneous()) {
+    throw ApiError(
+        v1::REASON_BAD_OPTIONS,
+        "segmenting needs a homogeneous reference, and this one has inclusions or varies");
   }
   canvas_ = call.cached(Key<Canvas>(experiment_.spec().domain_id, pixels),
                         [&] { return std::make_shared<Canvas>(experiment_.domain(), pixels); });

@@ -36,7 +36,7 @@ Background fit_reference(Experiment& experiment, const v1::Reference& message, i
   std::optional<Background> background;
   const auto solve = [&](double aim) {
     task.tolerance = aim;
-    task.search_tolerance = experiment.tolerance() ? aim : kWorstAcceptable;
+    task.search_tolerance = experiment.tolerance() ? aim : std::max(aim, kWorstAcceptable);
     return background.emplace(fit_background(experiment.model(), task)).solution;
   };
   experiment.answer(
@@ -52,6 +52,7 @@ v1::FitBackgroundResponse write_background(const Experiment& experiment,
   response.set_conductivity_error_estimate(background.conductivity_error());
   *response.mutable_contact_impedance() =
       write_complex(background.zeta.mean() * experiment.units().length / background.conductivity);
+  response.set_engine(experiment.engine());
   response.set_misfit(background.misfit());
   response.set_measurements(static_cast<int>(background.measured.kept.size()));
   return response;

@@ -6,6 +6,7 @@
 
 namespace dtn::server {
 
-v1::Field trig_matrix(const Call& call, Selection& selection, const v1::TrigBasis& basis);
+v1::GetDtnMatrixResponse trig_matrix(const Call& call, Selection& selection,
+                                     const v1::TrigBasis& message);
 
 }  // namespace dtn::server

@@ -1,4 +1,6 @@
 #include "core/eit/readings.h"
+#include "core/error.h"
+#include "server/parallel.h"
 #include "server/query/reference.h"
 #include "server/query/sites.h"
 #include "server/rpc/eit_handlers.h"
@@ -27,9 +29,51 @@ v1::Field write_potentials(Experiment& experiment, const Sites& sites, Quantity 
   return message;
 }
 
+void describe(const Experiment& experiment, const v1::ForwardRequest& request,
+              v1::ForwardResponse& response) {
+  response.set_operator_name(experiment.operator_name());
+  response.set_engine(experiment.engine());
+  if (!request.labels()) return;
+  *response.mutable_labels() =
+      write_columns(experiment.protocol().labels(first_number(request.experiment().protocol())));
+}
+
+v1::ForwardResponse forward_batch(const Call& call, const v1::ForwardRequest& request) {
+  require_within(request.media_size(), kMaxMedia, "media");
+  if (request.targets_case() != v1::ForwardRequest::TARGETS_NOT_SET || request.gradient())
+    throw ApiError(v1::REASON_BAD_REQUEST,
+                   "a batch of media gives measurements, and no potentials");
+  std::vector<Phasors> frames(request.media_size());
+  v1::ForwardResponse response;
+  for_each_in_parallel(request.media_size(), [&](int k) {
+    try {
+      Experiment experiment(call, request.experiment(), request.start_training(), request.media(k));
+      require_within(request.media_size() * experiment.protocol().size(), kMaxAnswerValues,
+                     "values to return");
+      experiment.answer({.read = [&](const ForwardSolution& solution) {
+        frames[k] = voltages(solution, experiment.grounded())
+                        .times(experiment.volts() / experiment.conductivity());
+        return relative_error(frames[k]);
+      }});
+      if (k == 0) describe(experiment, request, response);
+    } catch (const Error& error) {
+      throw Error(error.fault(), "medium {} (from 0): {}", k, error.what());
+    }
+  });
+  const Index size = frames.front().values.size();
+  Phasors all{ComplexMatrix(size, frames.size()), Matrix(size, frames.size())};
+  for (Index k = 0; const auto& [values, errors] : frames) {
+    all.values.col(k) = values;
+    all.errors.col(k++) = errors;
+  }
+  *response.mutable_measurements() = write_field(all);
+  return response;
+}
+
 }  // namespace
 
 v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) {
+  if (!request.media().empty()) return forward_batch(call, request);
   Experiment experiment(call, request.experiment(), request.start_training());
   const v1::Protocol& given = request.experiment().protocol();
   const Protocol& protocol = experiment.grounded();
@@ -65,9 +109,7 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
     }
     return error;
   }});
-  response.set_operator_name(experiment.operator_name());
-  if (request.labels())
-    *response.mutable_labels() = write_columns(experiment.protocol().labels(first_number(given)));
+  describe(experiment, request, response);
   if (request.has_grid())
     *response.mutable_points() = write_points(experiment.domain(), sites->pixels);
   return response;

@@ -30,6 +30,7 @@ v1::ListOperatorsResponse handle(const Call& call, const v1::ListOperatorsReques
       op.mutable_options()->mutable_network()->clear_outputs();
       op.mutable_report()->mutable_network()->clear_curve();
     }
+    if (op.options().has_mesh()) op.mutable_options()->mutable_mesh()->Clear();
     if (op.options().has_node_points()) {
       op.mutable_options()->set_node_count(op.options().node_points().rows());
     }

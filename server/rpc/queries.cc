@@ -125,9 +125,7 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
     if (request.has_points() || request.factors())
       throw ApiError(v1::REASON_BAD_REQUEST,
                      "a trigonometric matrix has neither points nor factors");
-    *response.mutable_matrix() = trig_matrix(call, selection, request.trig());
-    response.set_operator_name(selection.operator_name());
-    return response;
+    return trig_matrix(call, selection, request.trig());
   }
   const auto sites = flux_sites_of(call, selection.spec(), request);
   require_within(std::ssize(selection.spec().nodes) * sites->reply_size(), kMaxAnswerValues,

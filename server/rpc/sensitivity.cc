@@ -1,8 +1,10 @@
+#include "core/eit/geometry_jacobians.h"
 #include "core/eit/readings.h"
 #include "core/error.h"
 #include "server/query/experiment.h"
 #include "server/query/sites.h"
 #include "server/rpc/eit_handlers.h"
+#include "server/wire/conductivity.h"
 #include "server/wire/matrix.h"
 #include "server/wire/names.h"
 
@@ -16,23 +18,6 @@ struct KeptJacobian {
   std::size_t bytes() const { return response ? response->ByteSizeLong() : 0; }
 };
 
-std::optional<Cells> read_cells(const Domain& domain, const v1::SensitivityRequest& request,
-                                Index values_each) {
-  if (request.has_pixels()) {
-    require_range("the count of pixels", request.pixels(), 1, kMaxPixels);
-    require_within(values_each * request.pixels() * request.pixels(), kMaxAnswerValues,
-                   "values to return");
-    return Cells::pixels(domain, request.pixels());
-  }
-  if (!request.has_mesh()) return std::nullopt;
-  const auto& mesh = request.mesh();
-  const Matrix triangles = read_columns(mesh.triangles(), "triangles");
-  require_within(triangles.cols(), kMaxTriangles, "triangles");
-  require_within(values_each * triangles.cols(), kMaxAnswerValues, "values to return");
-  return Cells::triangles(domain, read_points(mesh.nodes(), "mesh nodes", 3 * kMaxTriangles),
-                          triangles, mesh.one_based() ? 1 : 0);
-}
-
 v1::Field write_jacobian(CellJacobian jacobian) {
   v1::Field field = write_field(Answer{std::move(jacobian.values), std::move(jacobian.errors)});
   if (jacobian.values_imag.size() > 0)
@@ -40,60 +25,169 @@ v1::Field write_jacobian(CellJacobian jacobian) {
   return field;
 }
 
-// Takes the Jacobian from a solution, and returns its relative error.
-using Reader = std::function<double(const ForwardSolution&, v1::Field&)>;
+// What a request asks of a solution. Refers to all that it is given.
+class Derivatives {
+ public:
+  // Throws for a request that no solution could answer.
+  Derivatives(const Call& call, const v1::SensitivityRequest& request, const Experiment& experiment)
+      : call_(call), request_(request), experiment_(experiment), protocol_(experiment.grounded()) {
+    const Index unknowns = choose_unknowns();
+    const Index electrodes = protocol_.drives.rows();
+    // Of a product, only the cell engine forms no Jacobian.
+    if (!has_product() || cells_ == nullptr || experiment.engine() != v1::ENGINE_CELLS) {
+      require_within(unknowns * std::max(protocol_.size(),
+                                         electrodes * (cells_ != nullptr ? electrodes / 4 : 1)),
+                     kMaxAnswerValues, "values to return");
+    }
+    if (request.has_change()) read_change(unknowns);
+    if (request.has_weights()) read_weights();
+  }
 
-Reader reader_for(const Call& call, const v1::SensitivityRequest& request,
-                  const Experiment& experiment) {
-  const Protocol& protocol = experiment.grounded();
-  const Complex factor = experiment.volts() / std::pow(experiment.conductivity(), 2);
-  const Index electrodes = protocol.drives.rows();
-  const auto write = [](const Phasors& jacobian, v1::Field& field) {
-    field = write_field(jacobian);
-    return relative_error(jacobian);
-  };
-  if (std::optional<Cells> cells = read_cells(
-          experiment.domain(), request, std::max(protocol.size(), electrodes * electrodes / 4))) {
-    return
-        [&, factor, cells = std::move(*cells)](const ForwardSolution& solution, v1::Field& field) {
-          CellJacobian jacobian = solution.jacobian(protocol, cells, factor, call.checkpoint);
-          const double error = request.experiment().has_tolerance() ? relative_error(jacobian) : 0;
-          field = write_jacobian(std::move(jacobian));
-          return error;
-        };
+  // Returns the least tolerance that the answer meets.
+  double read(const ForwardSolution& solution, v1::SensitivityResponse& response) const {
+    if (!curve_parameters_.empty())
+      *response.mutable_parameters() =
+          write_columns(Vector::Map(curve_parameters_.data(), std::ssize(curve_parameters_)));
+    const double error = write(solution, *response.mutable_jacobian()) / kFluxAllowance;
+    if (!is_own()) return error;
+    // This one goes with the voltages, and so must come from the solution that they would.
+    return experiment_.tolerance() ? relative_error(voltages(solution, protocol_)) : 0;
   }
-  if (request.has_points()) {
-    const auto sites = interior_sites(call, experiment.spec(), request.points());
-    require_within(sites->reply_size() * std::max(protocol.size(), electrodes), kMaxAnswerValues,
-                   "values to return");
-    return [&, factor, sites, write](const ForwardSolution& solution, v1::Field& field) {
-      return write(point_jacobian(solution, protocol, sites->points, call.checkpoint).times(factor),
-                   field);
-    };
+
+ private:
+  bool is_own() const { return request_.by_case() == v1::SensitivityRequest::BY_NOT_SET; }
+  bool has_product() const { return request_.has_change() || request_.has_weights(); }
+  Complex per_conductivity() const {
+    return experiment_.volts() / std::pow(experiment_.conductivity(), 2);
   }
-  if (!request.contact_impedances())
-    throw ApiError(v1::REASON_BAD_REQUEST, "give points, pixels, a mesh or contact_impedances");
-  return [&, write](const ForwardSolution& solution, v1::Field& field) {
-    return write(
-        solution.contact_jacobian(protocol).times(experiment.volts() / experiment.units().length),
-        field);
-  };
-}
+
+  // Returns how many there are.
+  Index choose_unknowns() {
+    const Domain& domain = experiment_.domain();
+    if (request_.has_points()) {
+      sites_ = interior_sites(call_, experiment_.spec(), request_.points());
+      return sites_->reply_size();
+    }
+    if (request_.has_inclusion()) {
+      const Medium medium = experiment_.medium();
+      require_range("the inclusion's number", request_.inclusion(), 1,
+                    static_cast<double>(medium.conductivities.size()));
+      Curve curve = medium.inclusions->curves()[request_.inclusion() - 1];
+      for (const double* parameter : parameters_of(curve)) curve_parameters_.push_back(*parameter);
+      return std::ssize(curve_parameters_);
+    }
+    if (request_.contact_impedances() || request_.electrode_positions())
+      return protocol_.drives.rows();
+    const ConductivityMap* map = experiment_.materials().map.get();
+    if (request_.has_pixels() || request_.has_mesh()) {
+      cells_ = &given_cells_.emplace(request_.has_pixels() ? read_pixels(domain, request_.pixels())
+                                                           : read_mesh(domain, request_.mesh()));
+    } else if (is_own() && map != nullptr && map->covering() != nullptr) {
+      cells_ = &map->covering()->partition;
+    } else {
+      throw ApiError(
+          v1::REASON_BAD_REQUEST,
+          "this medium has no pixels or elements of its own; give points, pixels, a mesh, "
+          "contact impedances, electrode positions or an inclusion");
+    }
+    return cells_->size();
+  }
+
+  void read_vector(const v1::Field& field, std::string_view name, Index size) {
+    vector_ = read_numbers(field.values(), field.has_values_imag() ? &field.values_imag() : nullptr,
+                           name);
+    if (vector_.size() != size) {
+      throw ApiError(v1::REASON_BAD_DATA, "there are {} values in {}, and the Jacobian takes {}",
+                     vector_.size(), name, size);
+    }
+  }
+
+  void read_change(Index unknowns) {
+    read_vector(request_.change(), "the change", unknowns);
+    for (Index k = 0; k < unknowns; ++k) {
+      if (std::norm(vector_[k]) <= kLargestValue) continue;
+      if (cells_ == nullptr || experiment_.domain().nearest(cells_->center(k)).height <= 0) {
+        throw ApiError(v1::REASON_BAD_DATA, "the change of {} is not finite",
+                       cells_ != nullptr ? cells_->name(k) : fmt::format("unknown {} (from 0)", k));
+      }
+      vector_[k] = 0;
+    }
+  }
+
+  void read_weights() {
+    read_vector(request_.weights(), "the weights", protocol_.size());
+    for (Index i = 0; const Protocol::Reading& reading : protocol_.readings) {
+      Complex& weight = vector_[i++];
+      if (std::isnan(std::norm(weight))) weight = 0;
+      if (weight == 0.0 ||
+          std::norm(weight) + protocol_.measures(0, reading.measure) <= kLargestValue)
+        continue;
+      throw ApiError(
+          v1::REASON_BAD_DATA,
+          "weight {} is infinite, or is not 0 for a measurement on a driven point electrode", i);
+    }
+  }
+
+  Phasors by_other_unknowns(const ForwardSolution& solution) const {
+    const Complex volts = experiment_.volts() / experiment_.conductivity();
+    if (sites_)
+      return point_jacobian(solution, protocol_, sites_->points, call_.checkpoint)
+          .times(per_conductivity());
+    if (request_.has_inclusion())
+      return curve_jacobian(solution, protocol_, request_.inclusion() - 1, call_.checkpoint)
+          .times(volts);
+    if (request_.electrode_positions())
+      return position_jacobian(solution, protocol_, call_.checkpoint).times(volts);
+    return contact_jacobian(solution, protocol_)
+        .times(experiment_.volts() / experiment_.units().length);
+  }
+
+  double write(const ForwardSolution& solution, v1::Field& field) const {
+    Phasors answer;
+    if (cells_ == nullptr) {
+      answer = by_other_unknowns(solution);
+      if (has_product())
+        answer = (request_.has_change() ? applied_to_change : applied_to_weights)(answer, vector_);
+    } else if (const ByCells by{protocol_, *cells_, per_conductivity(), call_.checkpoint};
+               has_product()) {
+      answer = request_.has_change() ? solution.jacobian_times(by, vector_)
+                                     : solution.times_jacobian(by, vector_);
+    } else {
+      CellJacobian jacobian = solution.jacobian(by);
+      const double error = experiment_.tolerance() ? relative_error(jacobian) : 0;
+      field = write_jacobian(std::move(jacobian));
+      return error;
+    }
+    field = write_field(answer);
+    return relative_error(answer);
+  }
+
+  const Call& call_;
+  const v1::SensitivityRequest& request_;
+  const Experiment& experiment_;
+  const Protocol& protocol_;
+  std::shared_ptr<const Sites> sites_;
+  std::vector<double> curve_parameters_;
+  std::optional<Partition> given_cells_;
+  const Partition* cells_ = nullptr;
+  ComplexVector vector_;
+};
 
 }  // namespace
 
 v1::SensitivityResponse handle(const Call& call, const v1::SensitivityRequest& request) {
   Experiment experiment(call, request.experiment(), request.start_training());
-  const Reader read = reader_for(call, request, experiment);
+  const Derivatives derivatives(call, request, experiment);
   const Key<KeptJacobian> key(experiment.key(), content_hash(request.SerializeAsString()));
   const auto kept = call.cache.find(key);
   if (kept && kept->response) return *kept->response;
 
   v1::SensitivityResponse response;
   experiment.answer({.read = [&](const ForwardSolution& solution) {
-    return read(solution, *response.mutable_jacobian()) / kFluxAllowance;
+    return derivatives.read(solution, response);
   }});
   response.set_operator_name(experiment.operator_name());
+  response.set_engine(experiment.engine());
   if (request.labels())
     *response.mutable_labels() =
         write_columns(experiment.protocol().labels(first_number(request.experiment().protocol())));

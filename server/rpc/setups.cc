@@ -1,5 +1,6 @@
 #include "server/rpc/eit_handlers.h"
 #include "server/rpc/paging.h"
+#include "server/wire/conductivity.h"
 #include "server/wire/names.h"
 #include "server/wire/setup.h"
 #include "server/wire/shape.h"
@@ -9,13 +10,14 @@ namespace dtn::server {
 v1::RegisterSetupResponse handle(const Call& call, const v1::RegisterSetupRequest& request) {
   validate_alias(request.alias());
   v1::RegisterSetupRequest fitted = request;
+  fill_in_from_mesh(fitted);
   double distance = fit_traces(*fitted.mutable_shape());
   InclusionList& inclusions = *fitted.mutable_medium()->mutable_inclusions()->mutable_list();
   require_within(inclusions.size(), kMaxInclusions, "inclusions");
   for (v1::Inclusion& inclusion : inclusions)
     distance = std::max(distance, fit_trace(*inclusion.mutable_curve(), "an inclusion"));
-  const Domain domain(read_shape(fitted.shape()));
-  const v1::Domain described = write_domain(domain);
+  const auto domain = std::make_shared<const Domain>(read_shape(fitted.shape()));
+  const v1::Domain described = write_domain(*domain);
   const v1::Setup setup = write_setup(fitted, domain, described.name());
   call.store.setups.put(setup, described, request.alias());
 

@@ -29,9 +29,11 @@ std::vector<v1::Setup> SetupTable::list(const Page& page) const {
                                        "IN ('', domain) ORDER BY id LIMIT $2",
                                        {page.after, page.size, page.domain_id})) {
     setups.push_back(setup_in(row));
-    for (v1::Inclusion& inclusion :
-         *setups.back().mutable_medium()->mutable_inclusions()->mutable_list())
+    v1::Medium& medium = *setups.back().mutable_medium();
+    for (v1::Inclusion& inclusion : *medium.mutable_inclusions()->mutable_list())
       inclusion.clear_curve();
+    medium.clear_mesh();
+    if (!medium.conductivity_map().has_expression()) medium.clear_conductivity_map();
   }
   return setups;
 }

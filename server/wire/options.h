@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/eit/resolution.h"
+#include "core/eit/boundary/resolution.h"
 #include "core/laplace/training.h"
 #include "dtn/v1/options.pb.h"
 

@@ -43,13 +43,13 @@ v1::Progress write_progress(double done, const std::vector<Loss>& curve) {
   return message;
 }
 
-v1::TrainingReport write_report(const TrainingReport& report, const BoundaryFit& model) {
+v1::TrainingReport write_report(const TrainingReport& report, Index sources) {
   v1::TrainingReport message;
   message.set_stop(write_stop(report.stop));
   message.set_value_error(report.value_error);
   message.set_flux_error(report.flux_error);
   *message.mutable_worst_point() = write_point(report.worst_point);
-  message.set_sources(static_cast<int>(model.sources.size()));
+  message.set_sources(static_cast<int>(sources));
   message.set_rounds(report.rounds);
   message.set_seconds(report.seconds);
   return message;

@@ -12,7 +12,7 @@ v1::Progress write_progress(const TrainingProgress& progress);
 v1::Progress write_progress(double done, const std::vector<Loss>& curve);
 v1::Progress write_progress(const std::vector<double>& losses, int iterations);
 
-v1::TrainingReport write_report(const TrainingReport& report, const BoundaryFit& model);
+v1::TrainingReport write_report(const TrainingReport& report, Index sources);
 // All but why it stopped.
 v1::TrainingReport write_report(const TrainedRbf& trained, const Domain& domain, double seconds);
 v1::NetworkReport write_report(const TrainedNetwork& trained, double seconds);

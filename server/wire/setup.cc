@@ -1,10 +1,10 @@
 #include "server/wire/setup.h"
 
-#include "core/eit/interfaces.h"
 #include "core/error.h"
 #include "core/geometry/canonical.h"
 #include "formats/units.h"
 #include "server/api_error.h"
+#include "server/wire/conductivity.h"
 #include "server/wire/names.h"
 #include "server/wire/shape.h"
 
@@ -76,13 +76,29 @@ std::vector<Footprint> read_electrodes(const Domain& domain, const ElectrodeList
   return place_electrodes(domain, given_electrodes(electrodes));
 }
 
-Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSizes& units) {
+Medium Materials::relative(std::shared_ptr<const Inclusions> outlines) const {
+  const Complex scale = conductivity.value_or(1);
+  Medium medium{.model = model,
+                .zeta = scale * impedances.value_or(ComplexVector::Zero(electrodes)),
+                .background = map,
+                .inclusions = std::move(outlines),
+                .conductivities = ComplexVector(inclusions.size())};
+  for (Index i = 0; const Complex own : inclusions)
+    medium.conductivities[i++] = std::abs(own) > 1e100 * std::abs(scale) ? kInfinity : own / scale;
+  return medium;
+}
+
+Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSizes& units,
+                         std::shared_ptr<const ConductivityMap> map) {
   if (!v1::Medium::Model_IsValid(medium.model())) {
     throw ApiError(v1::REASON_BAD_REQUEST, "there is no electrode model {}",
                    static_cast<int>(medium.model()));
   }
   Materials materials{.model = medium.model() == v1::Medium::MODEL_GAP ? ElectrodeModel::kGap
-                                                                       : ElectrodeModel::kComplete};
+                                                                       : ElectrodeModel::kComplete,
+                      .electrodes = electrodes,
+                      .map = std::move(map)};
+  if (medium.has_conductivity_map()) materials.conductivity = materials.map->scale();
   if (medium.has_conductivity()) {
     materials.conductivity = read_complex(medium.conductivity());
     require_physical(*materials.conductivity, "the background", false);
@@ -110,7 +126,13 @@ std::shared_ptr<Inclusions> read_inclusions(const Domain& domain, const Inclusio
 
 v1::Medium overridden(v1::Medium medium, const v1::Medium& by) {
   if (by.model() != v1::Medium::MODEL_UNSPECIFIED) medium.set_model(by.model());
+  if (by.has_conductivity() || by.has_conductivity_map()) {
+    medium.clear_conductivity();
+    medium.clear_conductivity_map();
+  }
   if (by.has_conductivity()) *medium.mutable_conductivity() = by.conductivity();
+  if (by.has_conductivity_map()) *medium.mutable_conductivity_map() = by.conductivity_map();
+  if (by.has_mesh()) *medium.mutable_mesh() = by.mesh();
   if (!by.contact_impedances().empty())
     *medium.mutable_contact_impedances() = by.contact_impedances();
   if (by.has_inclusions()) *medium.mutable_inclusions() = by.inclusions();
@@ -125,17 +147,17 @@ v1::Medium overridden(v1::Medium medium, const v1::Medium& by) {
   return medium;
 }
 
-v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& domain,
-                      const std::string& domain_name) {
+v1::Setup write_setup(const v1::RegisterSetupRequest& request,
+                      const std::shared_ptr<const Domain>& domain, const std::string& domain_name) {
   v1::Setup setup;
   setup.set_domain(domain_name);
-  const std::vector<Electrode> electrodes = electrodes_of(request, domain);
-  const std::vector<Footprint> footprints = place_electrodes(domain, electrodes);
-  require_on_wall(domain, electrodes);
+  const std::vector<Electrode> electrodes = electrodes_of(request, *domain);
+  const std::vector<Footprint> footprints = place_electrodes(*domain, electrodes);
+  require_on_wall(*domain, electrodes);
   for (std::size_t l = 0; const auto& [loop, begin, end] : footprints) {
     v1::Electrode& added = *setup.add_electrodes();
     *added.mutable_center() =
-        write_point(domain.to_user(domain.loops()[loop].at((begin + end) / 2).point));
+        write_point(domain->to_user(domain->loops()[loop].at((begin + end) / 2).point));
     added.set_width(electrodes[l++].width);
   }
   *setup.mutable_units() = request.units();
@@ -144,9 +166,10 @@ v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& dom
     setup.set_thickness(request.thickness());
   }
   v1::Medium& medium = *setup.mutable_medium() = overridden({}, request.medium());
-  read_materials(medium, setup.electrodes_size(), read_units(setup.units()));
+  read_materials(medium, setup.electrodes_size(), read_units(setup.units()),
+                 read_map(domain, medium, read_covering(*domain, cell_options(medium))));
   InclusionList& list = *medium.mutable_inclusions()->mutable_list();
-  first_panels(*read_inclusions(domain, list, footprints), {});
+  read_inclusions(*domain, list, footprints);
   for (v1::Inclusion& inclusion : list)
     *inclusion.mutable_curve() = write_curve(canonical(read_curve(inclusion.curve(), ""), ""));
   setup.DiscardUnknownFields();

@@ -29,20 +29,26 @@ std::vector<Footprint> read_electrodes(const Domain& domain, const ElectrodeList
 // The physical side of a medium, checked. The curves of its inclusions are not.
 struct Materials {
   ElectrodeModel model = ElectrodeModel::kComplete;
-  std::optional<Complex> conductivity;
+  int electrodes = 0;
+  std::shared_ptr<const ConductivityMap> map;  // May be null.
+  std::optional<Complex> conductivity;         // The background's, or the scale of its map.
   // Over the unit of length, so that times a conductivity each is a ζ.
   std::optional<ComplexVector> impedances;
   std::vector<Complex> inclusions;
+
+  // In proportion to that conductivity.
+  Medium relative(std::shared_ptr<const Inclusions> outlines) const;
 };
 
-Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSizes& units);
+Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSizes& units,
+                         std::shared_ptr<const ConductivityMap> map);
 std::shared_ptr<Inclusions> read_inclusions(const Domain& domain, const InclusionList& list,
                                             std::span<const Footprint> electrodes);
 // The setup's medium, with whatever a query replaces.
 v1::Medium overridden(v1::Medium medium, const v1::Medium& by);
 
 // The canonical setup with its name. Throws if it is not valid.
-v1::Setup write_setup(const v1::RegisterSetupRequest& request, const Domain& domain,
-                      const std::string& domain_name);
+v1::Setup write_setup(const v1::RegisterSetupRequest& request,
+                      const std::shared_ptr<const Domain>& domain, const std::string& domain_name);
 
 }  // namespace dtn::server

@@ -1,8 +1,8 @@
 // Forward models for the tests of `core`.
 #pragma once
 
-#include "core/eit/boundary_model.h"
-#include "core/eit/training.h"
+#include "core/eit/boundary/boundary_model.h"
+#include "core/eit/boundary/training.h"
 #include "tests/core/support.h"
 
 namespace dtn {
@@ -27,7 +27,7 @@ inline Medium medium_with(const ForwardModel& model, Complex zeta, const std::ve
   const auto inclusions = std::make_shared<Inclusions>(model.domain(), curves, model.electrodes());
   return {.zeta = ComplexVector::Constant(std::ssize(model.electrodes()), zeta),
           .inclusions = inclusions,
-          .contrasts = inclusions->contrasts(1, conductivities)};
+          .conductivities = ComplexVector::Map(conductivities.data(), std::ssize(conductivities))};
 }
 
 inline Protocol pair_scan(const ForwardModel& model, const PairScan& scan = {}) {

@@ -31,7 +31,7 @@ TEST(BoundaryEngine, MatchesTheSeriesForAConcentricDisk) {
     }
   }
   const double error = largest(solution->transfer().col(0) - series.col(0));
-  EXPECT_LT(error, solution->transfer_errors().maxCoeff() + 1e-9);
+  EXPECT_LT(error, solution->error() * largest(series) + 1e-9);
   EXPECT_LT(solution->error(), 1e-6);
 }
 
@@ -50,7 +50,7 @@ class Phantom : public testing::Test {
 TEST_F(Phantom, IsReciprocalWithinItsEstimate) {
   const auto solution = model->solve(medium, kAim);
   const ComplexMatrix& transfer = solution->transfer();
-  EXPECT_LT(largest(transfer - transfer.transpose()), 2 * solution->transfer_errors().maxCoeff());
+  EXPECT_LT(largest(transfer - transfer.transpose()), 2 * solution->error() * largest(transfer));
   EXPECT_LT(solution->error(), 1e-5);
 }
 
@@ -76,7 +76,7 @@ TEST_F(Phantom, HasACellJacobianThatAgreesWithDifferences) {
   organs[1] = box({0.25, 1.25}, {0.75, 1.75});
   const auto with = [&](double inside) { return medium_with(*model, 0.05, organs, {4, inside}); };
   const CellJacobian jacobian =
-      model->solve(with(2), kAim)->jacobian(protocol, Cells::pixels(model->domain(), 8), 1, {});
+      model->solve(with(2), kAim)->jacobian({protocol, Partition::pixels(model->domain(), 8)});
   const Vector sum = jacobian.values(std::array{9, 10, 17, 18}, Eigen::all).colwise().sum();
   const ComplexVector difference = (readings(with(2.02)) - readings(with(1.98))) / 0.04;
   EXPECT_LT(largest(sum - difference), 1e-3 * largest(difference));
@@ -87,7 +87,7 @@ TEST(BoundaryEngine, RefinesForAnInclusionBesideTheWall) {
   const Medium medium = medium_with(*model, 0.01, {Circle{std::polar(0.797, 0.4), 0.2}}, {0});
   const double first = model->solve(medium, kAim)->error();
   double last = 0;
-  answer_accurately(*model, {},
+  answer_accurately(*model, medium, {},
                     {[&](double aim) { return model->solve(medium, aim); },
                      [&](const ForwardSolution& solution) { return last = solution.error(); }});
   EXPECT_GT(first, kDefaultVoltageTolerance);

@@ -31,7 +31,7 @@ class Tank : public testing::Test {
       const Curve outline = object->curve(model->domain());
       medium.inclusions = std::make_shared<Inclusions>(model->domain(), std::span(&outline, 1),
                                                        model->electrodes());
-      medium.contrasts = ComplexVector::Constant(1, object->contrast);
+      medium.conductivities = ComplexVector::Constant(1, object->conductivity(1));
     }
     return protocol.read(model->solve(medium, kTolerance)->transfer()) / conductivity;
   }

@@ -8,8 +8,8 @@
 #include "client/cli/failure.h"
 #include "client/cli/files/frames.h"
 #include "client/cli/files/measurements.h"
-#include "client/cli/files/mesh_file.h"
 #include "client/cli/files/samples.h"
+#include "formats/mesh_file.h"
 #include "formats/setup_file.h"
 #include "formats/shape_file.h"
 #include "tests/fuzz/seeds.h"
@@ -34,7 +34,7 @@ void read_in_every_way(const std::string& path) {
   formats::LengthUnit unit("mm");
   attempt([&] { read_shape_file(disk(), path, false); });
   attempt([&] { read_setup_file(disk(), path, true); });
-  attempt([&] { read_mesh_file(path, unit); });
+  attempt([&] { read_mesh_file(disk(), path, unit); });
   attempt([&] { protocol_in(path, setup); });
   attempt([&] { read_frames(path, {2, 2, 4}, setup.units(), true); });
   Table table;

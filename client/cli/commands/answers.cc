@@ -10,6 +10,15 @@ using client::Matrix;
 using Eigen::Index;
 using Eigen::VectorXd;
 
+std::string engine_name(v1::Engine engine) {
+  return engine == v1::ENGINE_CELLS ? "cells" : "boundary";
+}
+
+Output with_engine(Output output, v1::Engine engine) {
+  output.facts.insert(1, fmt::format(R"("engine": "{}", )", engine_name(engine)));
+  return output;
+}
+
 std::string facts_of(const std::string& operator_name) {
   return fmt::format(R"({{"operator": "{}"}})", id_of(operator_name));
 }

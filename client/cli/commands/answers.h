@@ -54,6 +54,9 @@ Output show_matrix(const std::string& operator_name, const v1::Field& matrix);
 Output::Array whole(const std::string& name, const v1::Matrix& real, const v1::Matrix& imag = {});
 std::vector<Output::Column> bare_columns(const client::Matrix& numbers);
 std::string facts_of(const std::string& operator_name);
+// "boundary" or "cells".
+std::string engine_name(v1::Engine engine);
+Output with_engine(Output output, v1::Engine engine);
 
 // In a table or CSV, the rows of the left factor come first, and then the columns of the right.
 Output show_factors(const v1::GetDtnMatrixResponse& response);

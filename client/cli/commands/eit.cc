@@ -5,8 +5,9 @@
 #include "client/cli/commands/resources.h"
 #include "client/cli/experiment.h"
 #include "client/cli/failure.h"
-#include "client/cli/files/mesh_file.h"
+#include "client/cli/files/disk.h"
 #include "client/cli/measured.h"
+#include "formats/mesh_file.h"
 
 namespace dtn::cli {
 namespace {
@@ -41,6 +42,32 @@ Output show_measurements(const v1::ForwardResponse& response, bool voltages) {
   return output;
 }
 
+Output show_batch(const v1::ForwardResponse& response) {
+  Output output = show_matrix(response.operator_name(), response.measurements());
+  output.arrays.front().name = "measurements";
+  output.arrays.push_back(whole("labels", response.labels()));
+  return output;
+}
+
+// Row by row, whatever its shape.
+v1::Field read_vector(const std::string& file) {
+  const Table table = read_table(disk(), file, {"values", "measurements", "voltages"});
+  std::vector<Index> columns = table.data_columns();
+  if (const std::optional<Index> named = table.find("value")) columns = {*named};
+  table.require_numbers(columns);
+  const auto row_of = [&](const Matrix& part) {
+    return client::to_message(flat(part(Eigen::all, columns)).transpose());
+  };
+  v1::Field field;
+  *field.mutable_values() = row_of(table.numbers);
+  if (table.imag.size() > 0) *field.mutable_values_imag() = row_of(table.imag);
+  if (const std::optional<Index> imag = table.find("value_imag")) {
+    columns = {*imag};
+    *field.mutable_values_imag() = row_of(table.numbers);
+  }
+  return field;
+}
+
 std::string complex_json(const std::string& name, const v1::Complex& number) {
   return fmt::format(R"("{}": {})", name, number.re()) +
          (number.im() == 0 ? "" : fmt::format(R"(, "{}_imag": {})", name, number.im()));
@@ -48,10 +75,10 @@ std::string complex_json(const std::string& name, const v1::Complex& number) {
 
 std::string background_json(const v1::FitBackgroundResponse& fit) {
   return fmt::format(
-      R"({{"operator": "{}", {}, "conductivity_error_estimate": {}, {}, "misfit": {}, "measurements": {}}})",
-      id_of(fit.operator_name()), complex_json("conductivity", fit.conductivity()),
-      fit.conductivity_error_estimate(), complex_json("contact_impedance", fit.contact_impedance()),
-      fit.misfit(), fit.measurements());
+      R"({{"engine": "{}", "operator": "{}", {}, "conductivity_error_estimate": {}, {}, "misfit": {}, "measurements": {}}})",
+      engine_name(fit.engine()), id_of(fit.operator_name()),
+      complex_json("conductivity", fit.conductivity()), fit.conductivity_error_estimate(),
+      complex_json("contact_impedance", fit.contact_impedance()), fit.misfit(), fit.measurements());
 }
 
 std::string image_remarks(const v1::ReconstructResponse& response, bool segmented) {
@@ -100,21 +127,27 @@ std::string object_json(const v1::ReconstructResponse::Object& object) {
 
 Output eit_forward(Session& session, const Arguments& arguments) {
   v1::ForwardRequest request;
-  *request.mutable_experiment() = read_experiment(session, arguments);
+  *request.mutable_experiment() = read_experiment(session, arguments, /*batch=*/true);
+  for (const std::string& one : arguments.conductivities) {
+    if (arguments.conductivities.size() > 1) *request.add_media() = read_medium(one);
+  }
   request.set_labels(true);
   set_targets(arguments, request, session.length_unit());
   const v1::ForwardResponse response = session.client().call(request);
-  if (!response.has_potential())
-    return show_measurements(response,
-                             !arguments.currents.empty() && arguments.measurements.empty());
+  if (!request.media().empty()) return with_engine(show_batch(response), response.engine());
+  if (!response.has_potential()) {
+    const bool voltages = !arguments.currents.empty() && arguments.measurements.empty();
+    return with_engine(show_measurements(response, voltages), response.engine());
+  }
   Answers answers(response.operator_name(),
                   from_message(request.has_points() ? request.points() : response.points()),
                   arguments.grid);
   answers.add(response.potential());
   if (arguments.gradient)
     answers.add("gradient_x", response.gradient_x()).add("gradient_y", response.gradient_y());
-  return answers.finish([&session] { return sketch_of_setup(session); },
-                        "Potential of the first drive");
+  return with_engine(answers.finish([&session] { return sketch_of_setup(session); },
+                                    "Potential of the first drive"),
+                     response.engine());
 }
 
 Output eit_sensitivity(Session& session, const Arguments& arguments) {
@@ -123,17 +156,31 @@ Output eit_sensitivity(Session& session, const Arguments& arguments) {
     *request.mutable_points() = target_points(arguments, session.length_unit());
   if (arguments.pixels) request.set_pixels(*arguments.pixels);
   if (!arguments.mesh.empty())
-    *request.mutable_mesh() = read_mesh_file(arguments.mesh, session.length_unit());
+    *request.mutable_mesh() = read_mesh_file(disk(), arguments.mesh, session.length_unit());
   if (arguments.by_contact) request.set_contact_impedances(true);
+  if (arguments.by_position) request.set_electrode_positions(true);
+  if (arguments.by_inclusion) request.set_inclusion(*arguments.by_inclusion);
+  if (!arguments.change.empty()) *request.mutable_change() = read_vector(arguments.change);
+  if (!arguments.weights.empty()) *request.mutable_weights() = read_vector(arguments.weights);
   *request.mutable_experiment() = read_experiment(session, arguments);
   request.set_labels(true);
   const v1::SensitivityResponse response = session.client().call(request);
-  Output output = show_matrix(response.operator_name(), response.jacobian());
+  Output output =
+      with_engine(show_matrix(response.operator_name(), response.jacobian()), response.engine());
   output.arrays.push_back(whole("labels", response.labels()));
-  if (!arguments.pixels) return output;
-  output.draw = [&session, first = Matrix(output.arrays.front().numbers.row(0))] {
-    Figure figure =
-        image_figure(sketch_of_setup(session), first, "Sensitivity of the first measurement");
+  if (response.has_parameters())
+    output.arrays.push_back(whole("parameters", response.parameters()));
+  if (request.product_case() != v1::SensitivityRequest::PRODUCT_NOT_SET)
+    output.arrays[0].shape = output.arrays[1].shape = {output.arrays[0].numbers.size()};
+  const bool own_pixels = request.by_case() == v1::SensitivityRequest::BY_NOT_SET &&
+                          (request.experiment().medium().conductivity_map().has_pixels() ||
+                           (arguments.conductivities.empty() &&
+                            session.setup().medium().conductivity_map().has_pixels()));
+  if ((!arguments.pixels && !own_pixels) || request.has_change()) return output;
+  output.draw = [&session, first = Matrix(output.arrays.front().numbers.row(0)),
+                 title = request.has_weights() ? "Weighted sensitivity"
+                                               : "Sensitivity of the first measurement"] {
+    Figure figure = image_figure(sketch_of_setup(session), first, title);
     figure.map = Figure::Map::kDiverging;
     return figure;
   };

@@ -3,6 +3,7 @@
 #include "client/cli/failure.h"
 #include "client/cli/files/samples.h"
 #include "client/cli/session.h"
+#include "formats/eidors_model.h"
 #include "formats/setup_file.h"
 
 namespace dtn::cli {
@@ -16,13 +17,14 @@ Matrix nodes_of(Session& session, const std::string& operator_name) {
   return from_message(session.client().call(request).nodes());
 }
 
-// The shape and the medium, if the command is about a JSON file or a stored setup.
+// The shape and the medium, if the command is about a setup, or a domain in JSON.
 std::optional<v1::RegisterSetupRequest> body_of(Session& session, const Arguments& arguments) {
-  if (session.about_a_file()) {
+  if (session.about_a_file() && !formats::holds_eidors_model(disk(), arguments.subject)) {
     if (formats::extension_of(arguments.subject) != "json" ||
         !formats::JsonNode::read(disk(), arguments.subject).is_object())
       return std::nullopt;
-    return formats::read_setup_file(disk(), arguments.subject, arguments.smooth);
+    auto body = formats::read_setup_file(disk(), arguments.subject, arguments.smooth);
+    if (body.has_shape()) return body;
   }
   if (arguments.subject.starts_with("domains/")) return std::nullopt;
   try {
@@ -40,6 +42,7 @@ std::optional<v1::RegisterSetupRequest> body_of(Session& session, const Argument
 
 v1::TrigBasis trig_basis(Session& session, const Arguments& arguments) {
   v1::TrigBasis basis = arguments.trig;
+  basis.set_engine(arguments.experiment.engine());
   if (!arguments.start.empty()) {
     const Matrix start = read_points({arguments.start});
     basis.mutable_start()->set_x(start(0, 0));
@@ -51,6 +54,9 @@ v1::TrigBasis trig_basis(Session& session, const Arguments& arguments) {
   *basis.mutable_inclusions() = body.medium().inclusions().list();
   if (body.medium().has_conductivity())
     *basis.mutable_conductivity() = body.medium().conductivity();
+  if (body.medium().has_conductivity_map())
+    *basis.mutable_conductivity_map() = body.medium().conductivity_map();
+  if (body.medium().has_mesh()) *basis.mutable_mesh() = body.medium().mesh();
   for (const v1::Curve& hole : body.shape().holes()) {
     v1::Inclusion& insulator = *basis.add_inclusions();
     *insulator.mutable_curve() = hole;
@@ -116,12 +122,14 @@ Output matrix(Session& session, const Arguments& arguments) {
   request.set_factors(arguments.factors);
   if (arguments.basis == "trig") {
     *request.mutable_trig() = trig_basis(session, arguments);
-  } else if (arguments.trig.modes() != 0 || !arguments.start.empty()) {
-    throw Failure("--modes and --start need --basis trig");
+  } else if (arguments.trig.modes() != 0 || !arguments.start.empty() ||
+             arguments.experiment.engine() != v1::ENGINE_UNSPECIFIED) {
+    throw Failure("--modes, --start and --engine need --basis trig");
   }
   const v1::GetDtnMatrixResponse response = session.ask(request);
   if (arguments.factors) return show_factors(response);
-  return show_matrix(response.operator_name(), response.matrix());
+  Output output = show_matrix(response.operator_name(), response.matrix());
+  return request.has_trig() ? with_engine(std::move(output), response.engine()) : output;
 }
 
 Output spectrum(Session& session, const Arguments& arguments) {

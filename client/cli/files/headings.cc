@@ -167,6 +167,7 @@ std::vector<Index> electrode_columns(const Table& table) {
     };
     if (!std::ranges::all_of(names, is_there)) continue;
     std::vector<Index> columns;
+    columns.reserve(names.size());
     for (const char* name : names) columns.push_back(table.find(name).value_or(0));
     return columns;
   }

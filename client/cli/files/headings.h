@@ -10,7 +10,7 @@
 
 namespace dtn::cli {
 
-enum class Role {
+enum class Role : std::uint8_t {
   kUnknown,
   kVoltage,
   kResistance,

@@ -20,6 +20,7 @@ namespace dtn::cli {
 namespace {
 
 constexpr std::streamoff kHeaderBytes = 128;
+constexpr std::size_t kMaxStructs = 1024;
 constexpr std::size_t kMaxNumbers = std::size_t{1} << 26;
 
 using File = std::unique_ptr<mat_t, int (*)(mat_t*)>;
@@ -67,15 +68,20 @@ std::size_t count_of(const matvar_t& variable) {
   return static_cast<std::size_t>(std::min(count, 2.0 * kMaxNumbers));
 }
 
-// Calls `visit` with the variable, or with each field if it is a single struct, and so on down.
+// Calls `visit` with the variable, or with each field of a struct or a short array of them, and so
+// on down.
 void walk(matvar_t* variable, const std::string& name,
           const std::function<void(const std::string&, const matvar_t&)>& visit) {
   if (variable == nullptr) return;
   if (is_numeric(*variable)) visit(name, *variable);
-  if (variable->class_type != MAT_C_STRUCT || count_of(*variable) != 1) return;
-  for (unsigned k = 0; k < Mat_VarGetNumberOfFields(variable); ++k) {
-    walk(Mat_VarGetStructFieldByIndex(variable, k, 0),
-         name + '.' + Mat_VarGetStructFieldnames(variable)[k], visit);
+  const std::size_t count = count_of(*variable);
+  if (variable->class_type != MAT_C_STRUCT || count > kMaxStructs) return;
+  for (std::size_t index = 0; index < count; ++index) {
+    const std::string owner = count == 1 ? name : fmt::format("{}({})", name, index + 1);
+    for (unsigned k = 0; k < Mat_VarGetNumberOfFields(variable); ++k) {
+      walk(Mat_VarGetStructFieldByIndex(variable, k, index),
+           owner + '.' + Mat_VarGetStructFieldnames(variable)[k], visit);
+    }
   }
 }
 
@@ -163,7 +169,7 @@ std::vector<std::string> mat_variables(const std::string& path) {
 Table read_mat(const std::string& path, const std::string& name) {
   const File file = open(path);
   const std::string label = path + ':' + name;
-  const std::string root = name.substr(0, name.find('.'));
+  const std::string root = name.substr(0, name.find_first_of(".("));
   const Variable outline(Mat_VarReadInfo(file.get(), root.c_str()), Mat_VarFree);
   walk(outline.get(), root, [&](const std::string& found, const matvar_t& variable) {
     if (found == name) require_usable(label, variable);

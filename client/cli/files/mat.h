@@ -10,7 +10,7 @@
 
 namespace dtn::cli {
 
-// Those that hold numbers. The fields of a struct are listed as "struct.field".
+// Those that hold numbers. Structs are listed as formats::Folder says.
 std::vector<std::string> mat_variables(const std::string& path);
 Table read_mat(const std::string& path, const std::string& name);
 

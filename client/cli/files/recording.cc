@@ -147,7 +147,7 @@ class Reader {
   }
 
   Matrix currents(Index count) const {
-    const Matrix given = currents_in(table_, units_);
+    Matrix given = currents_in(table_, units_);
     if (given.cols() == 1) return given.replicate(1, count);
     if (given.cols() == 0 || given.cols() == count) return given;
     throw Failure("{} has {} {}s of currents for {} of values", table_.path, given.cols(), noun_,

@@ -14,13 +14,14 @@ Fields = dict[str, Any]
 
 @dataclass(frozen=True)
 class Field:
-    """Numbers, and the estimated absolute error of each."""
+    """Numbers, and the estimated absolute error of each. EIT answers name their engine."""
 
     values: Array
     error_estimate: Array
+    engine: str | None = None
 
     def reshape(self, *shape: int) -> "Field":
-        return Field(self.values.reshape(shape), self.error_estimate.reshape(shape))
+        return Field(self.values.reshape(shape), self.error_estimate.reshape(shape), self.engine)
 
 
 def require_unmasked(given: object) -> None:
@@ -78,8 +79,13 @@ def values_of(field: Message) -> Array:
     return real
 
 
-def field_of(field: Message) -> Field:
-    return Field(values_of(field), array_of(field.error_estimate))
+def field_of(field: Message, engine: str | None = None) -> Field:
+    return Field(values_of(field), array_of(field.error_estimate), engine)
+
+
+def engine_of(reply: Message) -> str:
+    names = reply.DESCRIPTOR.fields_by_name["engine"].enum_type.values_by_number
+    return str(names[reply.engine].name).removeprefix("ENGINE_").lower()
 
 
 def stacked(x: Message, y: Message) -> Field:

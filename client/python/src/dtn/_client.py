@@ -1,7 +1,7 @@
 """The client, and the resources that it manages."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +13,8 @@ from dtn._arrays import Fields, plane_points
 from dtn._connection import Connection
 from dtn._documents import File, document
 from dtn._eit import Setup
+from dtn._local import LocalServer
+from dtn._medium import Medium, Mesh
 from dtn._operator import Operator
 
 # A domain file, all that one holds, one curve, or the vertices of a polygon.
@@ -60,6 +62,20 @@ class Client(Connection):
         address = address or os.environ.get("DTN_SERVER") or "127.0.0.1:50051"
         access = access or Access.from_environment()
         super().__init__(address, access, timeout, retry_for, train_on_demand, on_progress)
+        self._server: LocalServer | None = None
+
+    @classmethod
+    def local(cls, program: str | File | None = None, **settings: Any) -> Self:
+        """Starts a private dtn-server, which stops with this client and keeps what it trains."""
+        server = LocalServer(program)
+        client = cls(server.address, access=Access(), **settings)
+        client._server = server
+        return client
+
+    def close(self) -> None:
+        super().close()
+        if self._server:
+            self._server.stop()
 
     def __enter__(self) -> Self:
         return self
@@ -103,6 +119,22 @@ class Client(Connection):
         if isinstance(setup, str):
             return Setup(self, self.get("setup", setup))
         return Setup(self, self._register("Setup", document(setup, smooth), name).setup)
+
+    def mesh_setup(
+        self,
+        mesh: Mesh,
+        electrodes: Iterable[ArrayLike],
+        contact_impedance: ArrayLike = 0,
+        name: str = "",
+    ) -> Setup:
+        """A body that is a mesh. Each electrode is one node of its boundary, or a run of them."""
+        reply = self.call(
+            "RegisterSetup",
+            medium=Medium(mesh=mesh, contact_impedance=contact_impedance).fields(),
+            electrode_nodes=[{"nodes": np.ravel(nodes).tolist()} for nodes in electrodes],
+            alias=name,
+        )
+        return Setup(self, reply.setup)
 
     def get(self, kind: str, name: str) -> Message:
         """A "domain", "setup", "job" or "operator"."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from dtn._arrays import Array, Fields, require_unmasked
+from dtn._arrays import Array, Fields, require_unmasked, with_gaps
 from dtn._shapes import require_no_file
 
 File = os.PathLike[str]
@@ -43,9 +43,10 @@ def _plain(value: Any, files: dict[str, bytes]) -> Any:
         files |= _contents(Path(), os.fspath(value))
         return os.fspath(value)
     if isinstance(value, Mapping):
-        for key in ("outer", "polygon", "spline", "centers"):
+        for key in ("outer", "polygon", "spline", "centers", "mesh"):
             require_no_file(value.get(key))
-        return {key: _plain(item, files) for key, item in value.items()}
+        attached = {key: _attached(key, item, files) for key, item in value.items()}
+        return {key: _plain(item, files) for key, item in attached.items()}
     if hasattr(value, "__array__"):
         value = np.asarray(value).tolist()
     if isinstance(value, complex):
@@ -53,6 +54,19 @@ def _plain(value: Any, files: dict[str, bytes]) -> Any:
     if isinstance(value, str) or not np.iterable(value):
         return value
     return [_plain(item, files) for item in value]
+
+
+def _attached(key: str, value: Any, files: dict[str, bytes]) -> Any:
+    """Conductivities and meshes travel as npy, since they may be large, complex or masked."""
+    if key == "mesh" and isinstance(value, list | tuple):
+        nodes, triangles = value
+        return {"nodes": nodes, "triangles": triangles}
+    if key not in ("pixels", "values", "nodes", "triangles") or isinstance(value, os.PathLike):
+        return value
+    require_no_file(value)
+    name = f"{key}-{len(files)}.npy"
+    files[name] = _npy(with_gaps(value))
+    return name
 
 
 def _strings(text: bytes) -> Iterator[str]:
@@ -96,12 +110,17 @@ def _mat_arrays(path: Path) -> dict[str, Array]:
         return dict(_datasets(file))
 
 
+def _owner(name: str, index: int, count: int) -> str:
+    return f"{name}." if count == 1 else f"{name}({index + 1})."
+
+
 def _fields(struct: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Array]]:
     for name, value in struct.items():
         array = value.toarray() if hasattr(value, "toarray") else np.asarray(value)
-        if array.dtype.names and array.size == 1:
-            inner = {field: array[field].item() for field in array.dtype.names}
-            yield from _fields(inner, f"{prefix}{name}.")
+        if array.dtype.names:
+            for k, one in enumerate(array.ravel("F")):
+                inner = {field: one[field] for field in array.dtype.names}
+                yield from _fields(inner, _owner(prefix + name, k, array.size))
         elif array.dtype.kind in "biufc" and not name.startswith("__"):
             yield prefix + name, array
 
@@ -111,5 +130,9 @@ def _datasets(group: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:
         kind = item.attrs.get("MATLAB_class")
         if kind == b"struct":
             yield from _datasets(item, f"{prefix}{name}.")
+        elif kind is None and getattr(item, "dtype", None) == np.dtype(object):
+            # A field of an array of structs refers to its value in each.
+            for k, reference in enumerate(item[()].ravel()):
+                yield from _datasets({name: item.file[reference]}, _owner(prefix[:-1], k, item.size))
         elif kind != b"char" and hasattr(item, "dtype") and item.dtype.kind in "biuf":
             yield prefix + name, item[()].T

@@ -1,22 +1,21 @@
 """Electrical impedance tomography."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtn import _shapes
 from dtn._api import METHODS, Message
 from dtn._arrays import (
     Array,
     Field,
     Fields,
     array_of,
+    engine_of,
     field_of,
     matrix,
-    number,
     optional_matrix,
     plane_points,
     require_unmasked,
@@ -26,6 +25,7 @@ from dtn._arrays import (
     with_gaps,
 )
 from dtn._connection import Connection
+from dtn._medium import Medium, Mesh, batch_fields, engine_name, mesh_fields
 
 
 @dataclass(frozen=True)
@@ -65,36 +65,12 @@ class Protocol:
 
 
 @dataclass(frozen=True)
-class Medium:
-    """Whatever is given replaces the setup's own, for one call."""
-
-    conductivity: complex | None = None
-    contact_impedance: ArrayLike | None = None
-    inclusions: Sequence[Mapping[str, Any]] | None = None
-    inclusion_conductivities: Sequence[complex] = ()
-    model: str | None = None  # "complete", "gap" or "point"
-
-    def fields(self) -> Fields:
-        fields: Fields = {
-            "inclusion_conductivities": [number(one) for one in self.inclusion_conductivities]
-        }
-        if self.conductivity is not None:
-            fields["conductivity"] = _shapes.conductivity(self.conductivity)
-        if self.contact_impedance is not None:
-            fields["contact_impedances"] = [number(one) for one in np.ravel(self.contact_impedance)]
-        if self.inclusions is not None:
-            fields["inclusions"] = {"list": [_shapes.inclusion(one) for one in self.inclusions]}
-        if self.model:
-            fields["model"] = "MODEL_" + self.model.upper()
-        return fields
-
-
-@dataclass(frozen=True)
 class Background:
     conductivity: complex
     conductivity_error_estimate: float
     contact_impedance: complex
     misfit: float
+    engine: str
 
 
 @dataclass(frozen=True)
@@ -136,12 +112,21 @@ def _frames(array: Array) -> Fields:
     }
 
 
+def _by(
+    points: ArrayLike | None = None, pixels: int | None = None, mesh: Mesh | None = None
+) -> Fields:
+    if sum(by is not None for by in (points, pixels, mesh)) > 1:
+        raise ValueError("give at most one of points, pixels and mesh")
+    return {"points": plane_points(points), "pixels": pixels, "mesh": mesh_fields(mesh)}
+
+
 def _background(fit: Message) -> Background:
     return Background(
         _complex(fit.conductivity),
         fit.conductivity_error_estimate,
         _complex(fit.contact_impedance),
         fit.misfit,
+        engine_of(fit),
     )
 
 
@@ -164,9 +149,16 @@ def _images(reply: Message, shape: tuple[int, ...], fit: Message) -> Images:
 class Setup:
     """A body with its electrodes. A frame is flat, with NaN or a mask for a missing value."""
 
-    def __init__(self, connection: Connection, description: Message) -> None:
+    def __init__(
+        self, connection: Connection, description: Message, engine: str | None = None
+    ) -> None:
         self._connection = connection
+        self._engine = engine_name(engine)
         self.description = description
+
+    def on(self, engine: str) -> "Setup":
+        """The same setup, always solved by the engine "boundary" or "cells"."""
+        return Setup(self._connection, self.description, engine)
 
     @property
     def electrodes(self) -> Array:
@@ -174,10 +166,23 @@ class Setup:
         return np.array([[one.center.x, one.center.y] for one in self.description.electrodes])
 
     def forward(
-        self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None
+        self,
+        protocol: Protocol,
+        medium: Medium | Sequence[Medium] | None = None,
+        *,
+        tolerance: float | None = None,
     ) -> Field:
-        """A row for each drive of matrices or trigonometric patterns; otherwise a flat array."""
-        answer = field_of(self._ask("Forward", protocol, medium, tolerance).measurements)
+        """A row for each drive of matrices or trigonometric patterns; otherwise a flat array.
+
+        A list of media gives a flat row for each.
+        """
+        if isinstance(medium, Sequence):
+            shared, media = batch_fields(medium)
+            experiment = self._experiment(protocol, None, tolerance) | {"medium": shared}
+            reply = self._connection.call("Forward", experiment=experiment, media=media)
+            return field_of(reply.measurements, engine_of(reply))
+        reply = self._ask("Forward", protocol, medium, tolerance)
+        answer = field_of(reply.measurements, engine_of(reply))
         return shaped(answer, "matrices" in protocol.fields or "trigonometric" in protocol.fields)
 
     def labels(self, protocol: Protocol) -> Array:
@@ -193,21 +198,13 @@ class Setup:
         *,
         grid: int | None = None,
         gradient: bool = False,
+        tolerance: float | None = None,
     ) -> Field:
         """Each drive's potential inside, or its gradient."""
-        reply = self._ask(
-            "Forward",
-            protocol,
-            medium,
-            points=plane_points(points),
-            grid=grid,
-            gradient=gradient,
-        )
-        return shaped(
-            stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential),
-            True,
-            grid,
-        )
+        targets: Fields = {"points": plane_points(points), "grid": grid, "gradient": gradient}
+        reply = self._ask("Forward", protocol, medium, tolerance, **targets)
+        field = stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential)
+        return shaped(replace(field, engine=engine_of(reply)), True, grid)
 
     def sensitivity(
         self,
@@ -216,29 +213,60 @@ class Setup:
         *,
         points: ArrayLike | None = None,
         pixels: int | None = None,
-        mesh: tuple[ArrayLike, ArrayLike] | None = None,
+        mesh: Mesh | None = None,
+        tolerance: float | None = None,
     ) -> Field:
-        """+dV/dσ, with a row for each measurement. A mesh is nodes, and triangles from 0."""
-        if sum(by is not None for by in (points, pixels, mesh)) != 1:
-            raise ValueError("give exactly one of points, pixels and mesh")
-        cells = (
-            None if mesh is None else {"nodes": plane_points(mesh[0]), "triangles": matrix(mesh[1])}
-        )
-        reply = self._ask(
-            "Sensitivity",
-            protocol,
-            medium,
-            points=plane_points(points),
-            pixels=pixels,
-            mesh=cells,
-        )
-        return field_of(reply.jacobian)
+        """+dV/dσ, with a row for each measurement; by default, for the medium's own cells."""
+        return self._derivative(protocol, medium, tolerance, **_by(points, pixels, mesh))
 
-    def contact_sensitivity(self, protocol: Protocol, medium: Medium | None = None) -> Field:
+    def jvp(
+        self,
+        protocol: Protocol,
+        medium: Medium | None,
+        change: ArrayLike,
+        *,
+        tolerance: float | None = None,
+        **by: Any,
+    ) -> Field:
+        """J @ change, flat. `by` may hold points, pixels or mesh, as for `sensitivity`."""
+        vector = _frames(with_gaps(change).ravel())
+        return self._derivative(protocol, medium, tolerance, change=vector, **_by(**by)).reshape(-1)
+
+    def vjp(
+        self,
+        protocol: Protocol,
+        medium: Medium | None,
+        weights: ArrayLike,
+        *,
+        tolerance: float | None = None,
+        **by: Any,
+    ) -> Field:
+        """weights @ J, flat."""
+        vector = _frames(with_gaps(weights).ravel())
+        return self._derivative(protocol, medium, tolerance, weights=vector, **_by(**by)).reshape(-1)
+
+    def contact_sensitivity(
+        self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None
+    ) -> Field:
         """dV/dz, with a row for each measurement and a column for each electrode."""
-        return field_of(
-            self._ask("Sensitivity", protocol, medium, contact_impedances=True).jacobian
-        )
+        return self._derivative(protocol, medium, tolerance, contact_impedances=True)
+
+    def position_sensitivity(
+        self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None
+    ) -> Field:
+        """A column for each electrode, as it slides counter-clockwise, or clockwise on a hole."""
+        return self._derivative(protocol, medium, tolerance, electrode_positions=True)
+
+    def curve_sensitivity(
+        self,
+        protocol: Protocol,
+        medium: Medium | None = None,
+        *,
+        inclusion: int = 0,
+        tolerance: float | None = None,
+    ) -> Field:
+        """A column for each number of an inclusion's curve, such as a circle's x, y and radius."""
+        return self._derivative(protocol, medium, tolerance, inclusion=inclusion + 1)
 
     def fit(
         self,
@@ -314,6 +342,12 @@ class Setup:
         for reply in self._connection._stream("ReconstructStream", requests):
             yield _images(reply, (pixels, pixels), fit)
 
+    def _derivative(
+        self, protocol: Protocol, medium: Medium | None, tolerance: float | None, **fields: Any
+    ) -> Field:
+        reply = self._ask("Sensitivity", protocol, medium, tolerance, **fields)
+        return field_of(reply.jacobian, engine_of(reply))
+
     def _frames(self, protocol: Protocol, values: ArrayLike) -> Fields:
         return _frames(_flat(protocol, values, len(self.description.electrodes)))
 
@@ -325,6 +359,7 @@ class Setup:
             "protocol": {**protocol.fields, "zero_based": True},
             "medium": medium.fields() if medium else None,
             "tolerance": tolerance,
+            "engine": self._engine,
         }
 
     def _ask(

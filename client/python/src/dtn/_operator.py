@@ -15,6 +15,7 @@ from dtn._arrays import (
     Field,
     Fields,
     array_of,
+    engine_of,
     field_of,
     matrix,
     plane_points,
@@ -23,6 +24,7 @@ from dtn._arrays import (
     stacked,
 )
 from dtn._connection import Connection
+from dtn._medium import Conductivity, Mesh, conductivity_fields, engine_name
 
 
 @dataclass(frozen=True)
@@ -117,16 +119,20 @@ class Operator:
         modes: int = 16,
         *,
         start: ArrayLike | None = None,
-        conductivity: complex = 1,
+        conductivity: Conductivity = 1,
         inclusions: Sequence[Mapping[str, Any]] = (),
+        mesh: Mesh | None = None,
+        engine: str | None = None,
     ) -> Field:
         trig = {
             "modes": modes,
             "start": None if start is None else _shapes.point(start),
-            "conductivity": _shapes.conductivity(conductivity),
+            **conductivity_fields(conductivity, mesh),
+            "engine": engine_name(engine),
             "inclusions": [_shapes.inclusion(one) for one in inclusions],
         }
-        return field_of(self._ask("GetDtnMatrix", trig=trig).matrix)
+        reply = self._ask("GetDtnMatrix", trig=trig)
+        return field_of(reply.matrix, engine_of(reply))
 
     def spectrum(self, count: int) -> Field:
         return field_of(self._ask("GetSpectrum", count=count).eigenvalues).reshape(count)

@@ -1,0 +1,26 @@
+// Finds a plane mesh's cells at a point or under a polygon. Refers to the space.
+#pragma once
+
+#include "core/cells/grid.h"
+#include "core/cells/space.h"
+
+namespace dtn {
+
+class Overlaps {
+ public:
+  explicit Overlaps(const Space& space);
+
+  // For a point in the body, or as near it as its curved edges are to the true ones.
+  std::pair<int, Barycentric> locate(Point point) const;
+  // Calls `visit` with each cell under a convex polygon, and the part of its unit stiffness there.
+  // Of the test functions, only their own energies are filled in.
+  void for_each_under(std::span<const Point> polygon,
+                      const std::function<void(int, const double*)>& visit) const;
+
+ private:
+  const Space& space_;
+  SimplexRule rule_;
+  BoxTree tree_;
+};
+
+}  // namespace dtn

@@ -1,0 +1,72 @@
+// Continuous finite elements on a fitted mesh, tied to ports on its boundary, with all that a
+// solution needs and no conductivity changes (docs/theory.md#the-cell-engine). Immutable, and so
+// safe to share between threads.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "core/cells/fitted_mesh.h"
+#include "core/cells/polynomials.h"
+#include "core/numerics/frontal.h"
+
+namespace dtn {
+
+// Holds the potential u on a side or a corner of one cell to Σ Uₖ φₖ, where Uₖ are the values of
+// ports, with the energy ∫ (u - Σ Uₖ φₖ)² over a contact impedance.
+struct Tie {
+  int cell = 0;
+  int first_port = 0;
+  Matrix mass;    // Between all of the cell's functions. At a corner, the products of their values.
+  Matrix shapes;  // The coefficients of each φₖ, from the first port on.
+};
+
+// A weight at each of the points, which are a rule's in one cell after another.
+using Weights = std::function<Vector(std::span<const Position>)>;
+
+class Space {
+ public:
+  Space(FittedMesh mesh, const Polynomials& polynomials, std::vector<Tie> ties, int ports);
+
+  const FittedMesh& mesh() const { return mesh_; }
+  const Polynomials& polynomials() const { return polynomials_; }
+  std::span<const Tie> ties() const { return ties_; }
+  int ports() const { return ports_; }
+  // The first unknowns are the values at the vertices, and the ports follow the last.
+  int size() const { return size_; }
+  int test_count() const { return test_count_; }
+  std::span<const int> unknowns(int cell) const { return elements_[cell]; }
+  std::span<const int> tests(int cell) const { return tests_[cell]; }
+  // Its elements are the cells, and then the ties.
+  const FrontalPlan& plan() const { return *plan_; }
+
+  // A column for each cell, as Polynomials lays it out: at unit conductivity, or for these weights.
+  const std::shared_ptr<const Matrix>& unit_stiffness() const { return unit_stiffness_; }
+  Matrix stiffness(const Weights& weights) const;
+
+  std::size_t bytes() const;
+
+ private:
+  // Returns the group of each unknown.
+  std::vector<int> number_functions();
+  Matrix integrate(std::span<const int> cells, const Weights& weights) const;
+  Matrix integrate_unit() const;
+
+  FittedMesh mesh_;
+  const Polynomials& polynomials_;
+  std::vector<Tie> ties_;
+  int ports_;
+  int size_ = 0;
+  int test_count_ = 0;
+  Lists elements_;
+  Lists tests_;
+  std::optional<FrontalPlan> plan_;
+  std::shared_ptr<const Matrix> unit_stiffness_;
+};
+
+// The cell's measure times J⁻¹ J⁻ᵀ there, in the order of Polynomials::integrand.
+Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> metric(const CellShape& shape,
+                                                      const Barycentric& at);
+
+}  // namespace dtn

@@ -1,0 +1,102 @@
+// The finite-element equations for one medium, their solutions, and a hierarchical estimate of
+// their errors (docs/theory.md#the-cell-engine).
+#pragma once
+
+#include <optional>
+
+#include "core/cells/space.h"
+
+namespace dtn {
+
+struct Coefficients {
+  // A cell's stiffness is the sum over the terms of its own scale times its own column.
+  struct Term {
+    std::shared_ptr<const Matrix> table;
+    ComplexVector scales;
+  };
+
+  std::vector<Term> terms;
+  // For each cell: the size of its conductivity, and the share of its energy that the table may
+  // miss.
+  Vector sizes;
+  Vector uncertain;
+  // For each tie, its conductance. Without those, each port instead drives the current density
+  // Uₖ φₖ into the body.
+  std::optional<ComplexVector> conductances;
+
+  bool is_real() const;
+};
+
+// Several solutions on one space, with a row for each, padded.
+template <typename Scalar>
+struct Fields {
+  Dense<Scalar> values;  // A column for each unknown.
+  // A column for each test function: the residual against it, over the root of its energy. Then
+  // some for each uncertain cell. The error of a form between two solutions is about the product of
+  // their rows.
+  Dense<Scalar> residuals;
+  Vector test_roots;           // Those roots.
+  std::vector<int> uncertain;  // The cell of each further column.
+
+  // Σ |r(a)| |r(b)| over the columns, for each pair of a column of `left` and one of `right`, which
+  // combine the solutions.
+  Vector errors(const Matrix& left, const Matrix& right,
+                std::span<const std::array<Index, 2>> pairs) const;
+  // From a number for each column of the residuals to their sums by cell.
+  Vector by_cell(const Space& space, const Vector& by_column) const;
+  std::size_t bytes() const { return (values.size() + residuals.size()) * sizeof(Scalar); }
+};
+
+// Refers to all that it is given.
+template <typename Scalar>
+class System {
+ public:
+  System(const Space& space, const Coefficients& coefficients, const Checkpoint& checkpoint);
+
+  // From the ports' values to their currents. Without conductances, to minus their ∫ φₖ u.
+  const Dense<Scalar>& admittance() const { return factors_.schur_complement(); }
+  // With a row of values of the ports for each solution.
+  Fields<Scalar> fields(const Dense<Scalar>& port_values) const;
+
+ private:
+  // The first `count` entries of a cell's stiffness.
+  const Scalar* stiffness(int cell, Index count) const;
+  // A tie's rows for the solution functions and the ports, and its columns for those and then the
+  // test functions.
+  Dense<Scalar> tie_matrix(int number) const;
+  const Scalar* element_matrix(int element) const;
+  void add_uncertain(Fields<Scalar>& fields) const;
+
+  const Space& space_;
+  const Coefficients& coefficients_;
+  mutable std::vector<Scalar> scratch_;
+  FrontalFactors<Scalar> factors_;
+};
+
+template <typename Scalar>
+Scalar narrowed_to(Complex number) {
+  if constexpr (std::is_same_v<Scalar, double>) {
+    return number.real();
+  } else {
+    return number;
+  }
+}
+
+// Combines the rows by each column of `patterns`. The result's rows are padded.
+template <typename Scalar>
+Dense<Scalar> combined_rows(const Matrix& patterns, const Dense<Scalar>& rows) {
+  Dense<Scalar> weights = Dense<Scalar>::Zero(padded(patterns.cols()), patterns.rows());
+  weights.topRows(patterns.cols()) = patterns.transpose();
+  Dense<Scalar> result = Dense<Scalar>::Zero(weights.rows(), rows.cols());
+  add_product(weights.rows(), rows.cols(), weights.cols(), weights.data(),
+              {rows.data(), 1, rows.rows()}, result.data());
+  return result;
+}
+
+// Copies these columns side by side.
+template <typename Scalar>
+void gather(const Dense<Scalar>& from, std::span<const int> columns, Scalar* to) {
+  for (const int column : columns) to = std::copy_n(&from(0, column), from.rows(), to);
+}
+
+}  // namespace dtn

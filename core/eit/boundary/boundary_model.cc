@@ -1,0 +1,63 @@
+#include "core/eit/boundary/boundary_model.h"
+
+namespace dtn {
+namespace {
+
+// A measurement combines a few entries of the transfer matrix.
+constexpr double kEntriesPerReading = 3;
+
+}  // namespace
+
+std::size_t BoundaryHistory::bytes() const {
+  std::size_t total = 0;
+  for (const auto& [start, solution, tolerance] : entries)
+    total += start.bytes() + (solution ? solution->bytes() : 0);
+  return total;
+}
+
+BoundaryModel::BoundaryModel(std::shared_ptr<const ElectrodeOperator> op, Resolution resolution,
+                             Finer finer, Checkpoint checkpoint, BoundaryHistory history)
+    : resolution_(std::move(resolution)),
+      finer_(std::move(finer)),
+      checkpoint_(std::move(checkpoint)),
+      history_(std::move(history)) {
+  use(std::move(op));
+}
+
+void BoundaryModel::use(std::shared_ptr<const ElectrodeOperator> op) {
+  auto& [operators, entries] = history_;
+  if (level_ < operators.size() && operators[level_] == op) return;
+  operators.resize(level_);
+  entries.resize(level_);
+  operators.push_back(std::move(op));
+  entries.emplace_back();
+}
+
+Tolerance BoundaryModel::tolerance_for(const Medium& /*medium*/,
+                                       std::optional<double> given) const {
+  Tolerance tolerance = Tolerance::of(given, kDefaultVoltageTolerance);
+  tolerance.aim /= kEntriesPerReading;
+  return tolerance;
+}
+
+std::shared_ptr<const ForwardSolution> BoundaryModel::solve(const Medium& medium,
+                                                            double tolerance) {
+  if (checkpoint_) checkpoint_();
+  BoundaryHistory::Entry& last = history_.entries[level_];
+  if (!last.solution || last.tolerance != tolerance || last.solution->medium() != medium) {
+    last.solution = std::make_shared<BoundarySolution>(history_.operators[level_], medium,
+                                                       tolerance, last.start, checkpoint_);
+    last.tolerance = tolerance;
+  }
+  return last.solution;
+}
+
+bool BoundaryModel::refine(const ForwardSolution& solution, double tolerance) {
+  if (!dynamic_cast<const BoundarySolution&>(solution).refine(resolution_, tolerance)) return false;
+  std::shared_ptr<const ElectrodeOperator> finer = finer_(resolution_);
+  ++level_;
+  use(std::move(finer));
+  return true;
+}
+
+}  // namespace dtn

@@ -1,0 +1,156 @@
+#include "core/eit/boundary/boundary_solution.h"
+
+#include "core/error.h"
+
+namespace dtn {
+namespace {
+
+constexpr double kInclusionShare = 0.15;
+constexpr int kPanelRounds = 14;
+constexpr int kRehearsals = 3;
+constexpr int kMostParts = 4;
+constexpr Index kMostCoefficientsToDouble = 2000;
+
+}  // namespace
+
+BoundarySolution::BoundarySolution(std::shared_ptr<const ElectrodeOperator> op, Medium medium,
+                                   double tolerance, WarmStart& start, const Checkpoint& checkpoint)
+    : op_(std::move(op)), medium_(std::move(medium)) {
+  if (medium_.model == ElectrodeModel::kGap) medium_.zeta.setZero();
+  if (!medium_.has_inclusions()) medium_.inclusions = nullptr;
+  start.retain(*op_, medium_.model, medium_.zeta, medium_.inclusions);
+  if (medium_.inclusions) {
+    if (!medium_.inclusions->overlap().empty()) {
+      throw Error(Fault::kGeometry, "{}; the boundary engine needs a gap there",
+                  medium_.inclusions->overlap());
+    }
+    contrasts_ = medium_.inclusions->contrasts(medium_.conductivities);
+    solve_inclusions(tolerance, start, checkpoint);
+  } else {
+    set_state(start.contacts->from_patterns, *start.contacts, nullptr);
+  }
+}
+
+void BoundarySolution::solve_inclusions(double tolerance, WarmStart& start,
+                                        const Checkpoint& checkpoint) {
+  const Contacts& contacts = *start.contacts;
+  const Index count = op_->electrode_count();
+  const auto centered = [&](const ComplexMatrix& states) -> ComplexMatrix {
+    return states.bottomRows(count).rowwise() - states.bottomRows(count).colwise().mean();
+  };
+  std::vector<Panel> panels =
+      start.stages.empty()
+          ? first_panels(*medium_.inclusions, electrode_ends(op_->domain(), op_->electrodes()))
+          : start.stages.front().interfaces->panels();
+
+  // The body's answer to the inclusions costs the most, and changes little in which panels are
+  // needed, so the first rounds do without it.
+  const double homogeneous = centered(contacts.from_patterns).cwiseAbs().maxCoeff();
+  for (int round = 0; round < kRehearsals; ++round) {
+    if (checkpoint) checkpoint();
+    const Stages free = start.stages_for(*op_, panels, /*coupled=*/false);
+    const Matrix tails = free.interfaces->tails(
+        free.interfaces->solve(contrasts_, free.fluxes->own_flux, *free.incident, ComplexMatrix())
+            .charges);
+    std::vector<Panel> finer =
+        free.interfaces->refined(tails.cwiseAbs2(), kInclusionShare * tolerance * homogeneous);
+    if (finer.empty()) break;
+    panels = std::move(finer);
+  }
+
+  for (int round = 0; !panels.empty() && round < kPanelRounds; ++round) {
+    if (checkpoint) checkpoint();
+    const auto [interfaces, fluxes, coupling, incident, reduced] =
+        start.stages_for(*op_, std::move(panels), /*coupled=*/true);
+    const Interfaces::Solution solution =
+        interfaces->solve(contrasts_, reduced->feedback, *incident, centered(reduced->state));
+    interfaces_ = interfaces;
+    charges_ = solution.charges;
+    set_state(contacts.from_patterns + complex_product(reduced->state, charges_), contacts,
+              coupling.get());
+
+    const FreeFluxes& at_checks = coupling->at_checks;
+    const Interfaces::Residual residual =
+        interfaces->residual(contrasts_, solution,
+                             mixed_product(at_checks.own_flux, charges_) +
+                                 mixed_product(at_checks.source_flux, strengths_) +
+                                 mixed_product(at_checks.electrode_flux, densities_));
+    errors_ += residual.errors;
+    causes_.inclusions = residual.errors.maxCoeff() / largest_voltage();
+    panel_tails_ = interfaces->tails(charges_).rowwise().maxCoeff();
+    panel_residuals_ = residual.sizes.rowwise().maxCoeff();
+    Index worst = 0;
+    residual.shares.rowwise().maxCoeff().maxCoeff(&worst);
+    if (causes_.inclusions > error() / 2)
+      worst_point_ = interfaces->layer().elements()[worst].middle();
+    // Finer panels are no use while the body errs far more.
+    const double allowed = std::max(kInclusionShare * tolerance, causes_.sources / 30);
+    panels = interfaces->refined(residual.shares, allowed * largest_voltage());
+  }
+}
+
+// By reciprocity, a residual of flux changes a voltage by at most itself times the largest voltage
+// of a unit pattern.
+void BoundarySolution::set_state(const ComplexMatrix& state, const Contacts& contacts,
+                                 const Coupling* coupling) {
+  const Index count = op_->electrode_count();
+  const Collocation& collocation = op_->model().collocation;
+  const Eigen::RowVectorXcd ground = state.bottomRows(count).colwise().mean();
+  transfer_ = state.bottomRows(count).rowwise() - ground;
+  densities_ = state.topRows(op_->layer().size());
+  strengths_ = mixed_product(op_->strengths(), densities_);
+  strengths_.row(0) -= ground;
+
+  ComplexMatrix flux_residuals = mixed_product(op_->flux_residuals(), densities_);
+  ComplexMatrix added = ComplexMatrix::Zero(op_->self_potentials().rows(), count);
+  Eigen::RowVectorXd unseen = Eigen::RowVectorXd::Zero(count);
+  if (coupling != nullptr) {
+    const ComplexMatrix images = mixed_product(coupling->strengths, charges_);
+    strengths_ += images;
+    flux_residuals += op_->flux_residuals_of(images, mixed_product(coupling->check_flux, charges_));
+    added = mixed_product(coupling->free_potentials, charges_) +
+            mixed_product(op_->source_potentials(), images);
+    close_ = close_panels(*interfaces_, op_->domain(), collocation);
+    for (const auto& [panel, patch, detail, is_unseen] : close_) {
+      if (is_unseen)
+        unseen += op_->residual_weight(detail.spacing) * interfaces_->charge_on(panel, charges_);
+    }
+  }
+
+  const Matrix lost = flux_residuals.cwiseAbs2().cwiseSqrt();
+  const Eigen::RowVectorXd of_sources = lost.colwise().sum() + unseen;
+  Contacts::Residual residual = contacts.residual(*op_, state, std::move(added));
+  const bool exact = medium_.model == ElectrodeModel::kGap || op_->layer().size() == count;
+  residual.errors.array() += (exact ? 1e-10 : ElectrodeBasis::kResolution) * largest_voltage();
+  errors_ = residual.errors.rowwise() + largest_voltage() * of_sources;
+  causes_ = {.sources = of_sources.maxCoeff(),
+             .electrodes = residual.errors.maxCoeff() / largest_voltage()};
+  electrode_tails_ = residual.tails.rowwise().maxCoeff();
+
+  Index worst = 0;
+  electrode_tails_.maxCoeff(&worst);
+  collocation.patch_maxima(lost).rowwise().maxCoeff().maxCoeff(&worst_patch_);
+  worst_point_ = causes_.sources > causes_.electrodes
+                     ? collocation.patches[worst_patch_].middle.point
+                     : op_->layer().elements()[worst].middle();
+}
+
+bool BoundarySolution::refine(Resolution& resolution, double aim) const {
+  const double worth = std::max(aim / 3, error() / 10);
+  const bool of_electrodes = causes_.electrodes > std::max(worth, 3 * ElectrodeBasis::kResolution);
+  if ((causes_.sources > worth || (of_electrodes && !close_.empty())) &&
+      resolution.add_sources(op_->domain(), close_, op_->model().collocation.patches[worst_patch_]))
+    return true;
+  if (!of_electrodes || resolution.parts >= kMostParts ||
+      op_->layer().size() > kMostCoefficientsToDouble)
+    return false;
+  resolution.parts *= 2;
+  return true;
+}
+
+std::size_t BoundarySolution::bytes() const {
+  return complex_bytes(densities_) + 2 * complex_bytes(charges_) + complex_bytes(strengths_) +
+         2 * complex_bytes(transfer_) + (interfaces_ ? interfaces_->bytes() : 0);
+}
+
+}  // namespace dtn

@@ -1,0 +1,22 @@
+// ∫ ∇u·∇v over the part of each cell that is in the body, for every pair of unit patterns
+// (docs/theory.md#sensitivities).
+//
+// By Green's identity, ∫ ∇u·∇v over a cell is ∫ u ∂v/∂n along the parts of its sides that are in
+// the body, plus ∫ u times v's density on the electrodes and inclusions within it. Those are
+// integrals along lines, so cells are clipped exactly, and singularities cost only a few halvings.
+#pragma once
+
+#include "core/eit/boundary/boundary_solution.h"
+
+namespace dtn {
+
+struct CellEnergies {
+  CellEnergies(const BoundarySolution& solution, const Partition& cells,
+               const Checkpoint& checkpoint);
+
+  Matrix forms;       // A square block of columns for each cell in turn.
+  Matrix forms_imag;  // Empty for a real medium.
+  Vector errors;      // For the largest entry of a cell's block.
+};
+
+}  // namespace dtn

@@ -1,0 +1,99 @@
+#include "core/eit/boundary/coupling.h"
+
+#include "core/geometry/locate.h"
+
+namespace dtn {
+namespace {
+
+constexpr std::size_t kMostStages = 12;
+
+// Of the electrodes' densities, and of these strengths on top of those that go with them.
+Matrix flux_of(const ElectrodeOperator& op, const FreeFluxes& fluxes, const Matrix& densities,
+               const Matrix* strengths = nullptr) {
+  Matrix all = product(op.strengths(), densities);
+  if (strengths != nullptr) all += *strengths;
+  return product(fluxes.electrode_flux, densities) + product(fluxes.source_flux, all);
+}
+
+}  // namespace
+
+FreeFluxes::FreeFluxes(const ElectrodeOperator& op, const SingleLayer& layer,
+                       std::span<const Place> places)
+    : own_flux(layer.flux_rows(places)) {
+  const std::vector<Point> points = points_of(places);
+  const std::vector<Point> normals = normals_of(places);
+  source_flux = op.model().sources.rows({points, normals});
+  electrode_flux = op.layer().rows({points, normals}) * op.gains().asDiagonal();
+}
+
+ComplexMatrix incident_flux(const ElectrodeOperator& op, const FreeFluxes& fluxes,
+                            const Contacts& contacts) {
+  const auto densities = contacts.from_patterns.topRows(op.layer().size());
+  ComplexMatrix flux = flux_of(op, fluxes, densities.real());
+  if (!is_real(densities)) flux.imag() = flux_of(op, fluxes, densities.imag());
+  return flux;
+}
+
+Coupling::Coupling(const ElectrodeOperator& op, const Interfaces& interfaces)
+    : at_checks(op, interfaces.layer(), interfaces.checks()) {
+  const SingleLayer& layer = interfaces.layer();
+  const Vector weights = layer.charges();
+  const Index size = op.layer().size();
+  strengths = op.cancel(layer.flux_rows(op.model().collocation.points), weights);
+  free_potentials = op.charge_potentials(points_of(interfaces.nodes())) * weights.asDiagonal();
+  potentials =
+      product(op.source_potentials().topRows(size), strengths) + free_potentials.topRows(size);
+  check_flux = layer.flux_rows(op.model().collocation.checks);
+}
+
+Reduced::Reduced(const ElectrodeOperator& op, const FreeFluxes& fluxes, const Coupling& coupling,
+                 const Contacts& contacts) {
+  const Index size = op.layer().size();
+  const Matrix real = product(contacts.from_potentials.real(), coupling.potentials);
+  state = real;
+  feedback = fluxes.own_flux + flux_of(op, fluxes, real.topRows(size), &coupling.strengths);
+  if (is_real(contacts.from_potentials)) return;
+  state.imag() = product(contacts.from_potentials.imag(), coupling.potentials);
+  feedback.imag() = flux_of(op, fluxes, state.topRows(size).imag());
+}
+
+void WarmStart::retain(const ElectrodeOperator& op, ElectrodeModel model, const ComplexVector& zeta,
+                       const std::shared_ptr<const Inclusions>& others) {
+  if (others && !(inclusions && *inclusions == *others)) {
+    inclusions = others;
+    stages.clear();
+  }
+  if (contacts && contacts->model == model && contacts->zeta == zeta &&
+      (!others || contacts->from_potentials.size() > 0))
+    return;
+  contacts = std::make_shared<Contacts>(op, model, zeta, others != nullptr);
+  for (Stages& one : stages) one = {one.interfaces, one.fluxes, one.coupling};
+}
+
+Stages WarmStart::stages_for(const ElectrodeOperator& op, std::vector<Panel> panels, bool coupled) {
+  auto found = std::ranges::find_if(
+      stages, [&](const Stages& one) { return one.interfaces->panels() == panels; });
+  if (found == stages.end()) {
+    if (stages.size() == kMostStages) stages.resize(kMostStages / 2);
+    const auto made =
+        std::make_shared<Interfaces>(inclusions, std::move(panels), op.domain().diameter());
+    found = stages.insert(stages.end(),
+                          {made, std::make_shared<FreeFluxes>(op, made->layer(), made->nodes())});
+  }
+  auto& [interfaces, fluxes, coupling, incident, reduced] = *found;
+  if (!incident) incident = std::make_shared<ComplexMatrix>(incident_flux(op, *fluxes, *contacts));
+  if (coupled && !coupling) coupling = std::make_shared<Coupling>(op, *interfaces);
+  if (coupled && !reduced) reduced = std::make_shared<Reduced>(op, *fluxes, *coupling, *contacts);
+  return *found;
+}
+
+std::size_t WarmStart::bytes() const {
+  std::size_t total = (contacts ? contacts->bytes() : 0) + (inclusions ? inclusions->bytes() : 0);
+  for (const auto& [interfaces, fluxes, coupling, incident, reduced] : stages) {
+    total += interfaces->bytes() + fluxes->bytes() + (coupling ? coupling->bytes() : 0) +
+             (incident ? complex_bytes(*incident) : 0) + (reduced ? reduced->bytes() : 0);
+  }
+  return total;
+}
+
+}  // namespace dtn

@@ -1,0 +1,106 @@
+// The potential of a boundary solution inside the body, and its estimate.
+
+#include "core/eit/boundary/boundary_solution.h"
+#include "core/laplace/far_field.h"
+#include "core/laplace/influence.h"
+
+namespace dtn {
+namespace {
+
+// `field` is linear, and takes and gives a real column for each case.
+ComplexMatrix by_parts(const ComplexMatrix& coefficients, const auto& field) {
+  if (is_real(coefficients)) return field(coefficients.real());
+  const Index cases = coefficients.cols();
+  Matrix parts(coefficients.rows(), 2 * cases);
+  parts << coefficients.real(), coefficients.imag();
+  const Matrix both = field(parts);
+  return both.leftCols(cases) + Complex(0, 1) * both.rightCols(cases);
+}
+
+// What is unresolved on an element has no low moments, so its field dies away within a few lengths.
+void add_near_errors(const SingleLayer& layer, const Vector& tails, const Targets& targets,
+                     Vector& errors) {
+  const Box box = box_around(targets.points);
+  for (Index e = 0; const Element& element : layer.elements()) {
+    const double tail = tails[e++];
+    if (box.distance(element.middle()) >= 4 * element.length()) continue;
+    for (Index i = 0; i < targets.size(); ++i) {
+      if (std::norm(targets.points[i] - element.middle()) >
+          16 * element.length() * element.length())
+        continue;
+      const double axis = std::max(element.axis_through(targets.points[i]), 1 + 1e-8);
+      const double depth = std::sqrt(axis * axis - 1);
+      const double decay =
+          tail / std::pow(axis + depth, std::min<Index>(element.basis().size(), 8));
+      errors[i] +=
+          targets.derivative() ? decay * 20 / (element.length() * std::min(depth, 1.0)) : decay;
+    }
+  }
+}
+
+}  // namespace
+
+ComplexMatrix BoundarySolution::outer_field(const Targets& targets) const {
+  const auto of_sources = [&](const Matrix& part) {
+    return field_of_sources(op_->model().sources, part, targets);
+  };
+  const auto of_electrodes = [&](const Matrix& part) {
+    return op_->layer().field(targets, op_->gains().asDiagonal() * part);
+  };
+  return by_parts(strengths_, of_sources) + by_parts(densities_, of_electrodes);
+}
+
+Phasors BoundarySolution::field(const Matrix& patterns, std::span<const Point> points,
+                                std::span<const Point> directions,
+                                const Checkpoint& checkpoint) const {
+  const auto [values, errors] = unit_field(points, directions, checkpoint);
+  return {complex_product(values, patterns.cast<Complex>()),
+          errors * patterns.cwiseAbs().colwise().sum()};
+}
+
+PatternField BoundarySolution::unit_field(std::span<const Point> points,
+                                          std::span<const Point> directions,
+                                          const Checkpoint& checkpoint) const {
+  const Targets targets{points, directions};
+  PatternField result{.values = ComplexMatrix(targets.size(), transfer_.cols()),
+                      .errors = field_errors(targets)};
+  for (Index first = 0; first < targets.size(); first += kTargetBlock) {
+    if (checkpoint) checkpoint();
+    const Targets block = targets.block(first);
+    auto rows = result.values.middleRows(first, block.size());
+    rows = outer_field(block);
+    if (!interfaces_) continue;
+    rows += by_parts(charges_,
+                     [&](const Matrix& part) { return interfaces_->layer().field(block, part); });
+  }
+  return result;
+}
+
+Vector BoundarySolution::field_errors(const Targets& targets) const {
+  const Domain& domain = op_->domain();
+  Vector errors = Vector::Constant(targets.size(), errors_.maxCoeff());
+  const double shortest =
+      domain.perimeter() / static_cast<double>(op_->model().collocation.checks.size());
+  // A depth that is up to a fifth too small will do, so one search serves its neighbours too.
+  Point searched;
+  double depth = 0;
+  for (Index i = 0; targets.derivative() && i < targets.size(); ++i) {
+    if (10 * length(targets.points[i] - searched) >= depth) {
+      searched = targets.points[i];
+      depth = std::abs(domain.nearest(searched).height);
+      // The inclusions' errors vary on their own scale, which for thin ones is short.
+      for (const Loop& loop : interfaces_ ? interfaces_->inclusions().loops() : std::span<Loop>())
+        depth = std::min(depth, std::abs(loop.height_above(searched)) + domain.diameter() / 100);
+    }
+    errors[i] /= depth - length(targets.points[i] - searched) + shortest;
+  }
+  errors.array() *= concentrations(op_->model().collocation, domain.diameter(), targets).array();
+  if (medium_.model == ElectrodeModel::kComplete) {
+    add_near_errors(op_->layer(), electrode_tails_, targets, errors);
+  }
+  if (interfaces_)
+    add_near_errors(interfaces_->layer(), panel_tails_ + panel_residuals_, targets, errors);
+  return errors;
+}
+
+}  // namespace dtn

@@ -1,0 +1,64 @@
+// The forward problem for any conductivity, by adaptive finite elements on a clipped grid
+// (docs/theory.md#the-cell-engine).
+#pragma once
+
+#include "core/eit/cells/cell_operator.h"
+#include "core/eit/forward_model.h"
+
+namespace dtn {
+
+class CellSolution final : public ForwardSolution {
+ public:
+  CellSolution(std::shared_ptr<const CellOperator> op, Medium medium, double aim,
+               const Checkpoint& checkpoint);
+
+  const Domain& domain() const override { return op_->domain(); }
+  std::span<const Footprint> electrodes() const override { return op_->electrodes(); }
+  const Medium& medium() const override { return medium_; }
+  const ComplexMatrix& transfer() const override { return transfer_; }
+  Vector reading_errors(const Protocol& protocol) const override;
+  double error() const override { return approximation_.error(); }
+  Point worst_point() const override;
+  Phasors field(const Matrix& patterns, std::span<const Point> points,
+                std::span<const Point> directions, const Checkpoint& checkpoint) const override;
+  CellJacobian jacobian(const ByCells& by) const override;
+  Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const override;
+  Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const override;
+  Phasors contact_jacobian(const Protocol& protocol) const override;
+  std::size_t bytes() const override {
+    return approximation_.bytes() + (medium_.background ? medium_.background->bytes() : 0);
+  }
+
+  const Approximation& approximation() const { return approximation_; }
+
+ private:
+  std::shared_ptr<const CellOperator> op_;
+  Medium medium_;
+  Approximation approximation_;
+  ComplexMatrix transfer_;
+  // What rounding and the stand-in for an ideal contact add to a reading between two pairs.
+  double floor_ = 0;
+};
+
+class CellModel final : public ForwardModel {
+ public:
+  explicit CellModel(std::shared_ptr<const CellOperator> op, Checkpoint checkpoint = {})
+      : op_(std::move(op)), checkpoint_(std::move(checkpoint)) {}
+
+  const Domain& domain() const override { return op_->domain(); }
+  std::span<const Footprint> electrodes() const override { return op_->electrodes(); }
+  Tolerance tolerance_for(const Medium& medium, std::optional<double> given) const override {
+    return cell_tolerance(medium, given);
+  }
+  std::shared_ptr<const ForwardSolution> solve(const Medium& medium, double aim) override;
+  // Each solution has refined its own grid already.
+  bool refine(const ForwardSolution& /*solution*/, double /*aim*/) override { return false; }
+
+ private:
+  std::shared_ptr<const CellOperator> op_;
+  Checkpoint checkpoint_;
+  std::shared_ptr<const CellSolution> last_;
+  double last_aim_ = 0;
+};
+
+}  // namespace dtn

@@ -1,0 +1,77 @@
+#include "core/eit/cells/trig_matrix.h"
+
+#include "core/eit/cells/coefficients.h"
+#include "core/numerics/quadrature.h"
+
+namespace dtn {
+namespace {
+
+constexpr int kCellsPerWave = 5;
+
+// The modes on one side: exact at its ends, and between them the best fit to their slopes. The
+// side's own functions are orthogonal under the weight 1 / t (1 - t).
+Tie tie_of(const BoundarySide& side, const TrigBasis& basis, const Polynomials& polynomials) {
+  static const GaussRule rule = gauss_legendre(8);
+  const auto [from, to] = side.corners;
+  Matrix shapes = Matrix::Zero(polynomials.size, Index{2} * basis.modes);
+  shapes.row(from) = basis.at(side.begin);
+  shapes.row(to) = basis.at(side.end);
+  Matrix moments = 0 * shapes;
+  Vector norms = Vector::Constant(polynomials.size, 1e-300);
+  for (std::size_t q = 0; q < rule.nodes.size(); ++q) {
+    const double t = (1 + rule.nodes[q]) / 2;
+    const Vector values = polynomials.values(
+        (1 - t) * Barycentric::Unit(from) + t * Barycentric::Unit(to), polynomials.size);
+    const Vector weighted = rule.weights[q] / (t * (1 - t)) * values;
+    moments += weighted * (basis.at(std::lerp(side.begin, side.end, t)) -
+                           (1 - t) * shapes.row(from) - t * shapes.row(to));
+    norms += weighted.cwiseProduct(values);
+  }
+  shapes.bottomRows(polynomials.size - 3) =
+      (norms.cwiseInverse().asDiagonal() * moments).bottomRows(polynomials.size - 3);
+  return {side.cell, 0, std::abs(side.end - side.begin) * polynomials.side_masses[side.opposite()],
+          shapes};
+}
+
+}  // namespace
+
+Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium& medium,
+                    double aim, const Checkpoint& checkpoint) {
+  const int ports = 2 * basis.modes;
+  const double wave = basis.perimeter / basis.modes;
+  const auto discretise = [&](const Simplices& grid, int degree) {
+    auto [mesh, boundary] = op.clipped(grid, medium);
+    const Polynomials& polynomials = Polynomials::of(2, degree);
+    std::vector<Tie> ties;
+    for (const BoundarySide& side : boundary) ties.push_back(tie_of(side, basis, polynomials));
+    return std::make_shared<Space>(std::move(mesh), polynomials, std::move(ties), ports);
+  };
+  const auto coefficients = [&](const Space& space) {
+    Coefficients result = body_coefficients(space, medium);
+    result.conductances =
+        ComplexVector::Constant(std::ssize(space.ties()), 2 * kPi / (kLeastResistance * wave));
+    return result;
+  };
+  const Matrix identity = Matrix::Identity(ports, ports);
+  const auto drive = [&](const ComplexMatrix& admittance) {
+    return PortProblem::Drive{admittance, identity};
+  };
+  std::vector<SizeDemand> demands(std::size_t{3} * kCellsPerWave * basis.modes);
+  for (double s = 0; SizeDemand & demand : demands)
+    demand = {op.domain().loops().front().at(s += wave / (3 * kCellsPerWave)).point,
+              wave / kCellsPerWave};
+
+  const Approximation found = op.solve({refine_marked,
+                                        discretise,
+                                        coefficients,
+                                        drive,
+                                        {identity, Eigen::MatrixXi::Zero(ports, ports)}},
+                                       medium, demands, aim, checkpoint);
+  std::vector<std::array<Index, 2>> pairs;
+  for (Index k = 0; k < identity.size(); ++k) pairs.push_back({k % ports, k / ports});
+  const double penalty = found.scales[0] * found.scales[0] * kLeastResistance * wave;
+  return {found.form,
+          found.errors(identity, identity, pairs).reshaped(ports, ports).array() + penalty};
+}
+
+}  // namespace dtn

@@ -1,0 +1,171 @@
+#include "core/eit/conductivity.h"
+
+#include <map>
+#include <set>
+
+#include "core/data/enclosure.h"
+#include "core/error.h"
+#include "core/geometry/locate.h"
+
+namespace dtn {
+namespace {
+
+// How far inside the body a mesh's rim may run, over the length of its side there.
+constexpr double kMostGap = 0.15;
+
+bool is_passive(Complex value) { return value.real() >= 0 && std::norm(value) <= 1e200; }
+
+[[noreturn]] void refuse_value(Complex value, const std::string& place) {
+  const std::string shown =
+      std::isnan(std::norm(value))
+          ? "missing"
+          : fmt::format("{:g}{}", value.real(),
+                        value.imag() == 0 ? "" : fmt::format("{:+g}i", value.imag()));
+  throw Error(
+      Fault::kData,
+      "the conductivity {} is {}; in the body it must be finite, and its real part 0 or more",
+      place, shown);
+}
+
+// Of the magnitudes that are not zero.
+double geometric_mean(std::span<const Complex> values) {
+  double sum = 0;
+  double count = 0;
+  for (const Complex value : values) {
+    if (std::norm(value) == 0) continue;
+    sum += std::log(std::norm(value));
+    ++count;
+  }
+  if (count == 0) throw Error(Fault::kData, "the conductivity is 0 throughout the body");
+  return std::exp(sum / (2 * count));
+}
+
+void require_rim_outside(const Domain& domain, const Partition& partition) {
+  std::set<Index> starts;
+  for (const auto& [from, to, left, right] : partition.borders()) {
+    if (right >= 0) continue;
+    const Point a = partition.vertices()[from];
+    const Point b = partition.vertices()[to];
+    const bool pinched = !starts.insert(from).second;
+    for (const Point point : {a, (a + b) / 2.0, b}) {
+      if (!pinched && domain.nearest(point).height > -kMostGap * length(b - a)) continue;
+      throw Error(Fault::kData,
+                  "the mesh does not cover the body: no element is joined to {} at {}; check the "
+                  "mesh's units and position",
+                  partition.name(left), domain.describe(point));
+    }
+  }
+}
+
+}  // namespace
+
+// Every cell is counter-clockwise here, so at a fold two of them run along a side the same way.
+void require_unfolded(const Partition& partition) {
+  std::map<std::pair<Index, Index>, Index> owners;
+  for (const auto& [from, to, left, right] : partition.borders()) {
+    const auto [first, added] = owners.try_emplace({from, to}, left);
+    const auto twin = owners.find({to, from});
+    if (added && twin == owners.end()) continue;
+    throw Error(Fault::kData, "the mesh is folded: {} overlaps {}", partition.name(left),
+                partition.name((added ? twin : first)->second));
+  }
+}
+
+Covering::Covering(const Domain& domain, Partition of)
+    : partition(std::move(of)), stand_ins(partition.size(), -1) {
+  if (partition.corners(0).size() == 3) {
+    require_unfolded(partition);
+    require_rim_outside(domain, partition);
+  }
+  std::vector<double> heights(partition.size());
+  for (Index cell = 0; cell < partition.size(); ++cell)
+    heights[cell] = domain.nearest(partition.center(cell)).height;
+  for (int cell = 0; cell < partition.size(); ++cell) {
+    const double size = partition.box(cell).diagonal();
+    if (heights[cell] > 1.5 * size) continue;
+    std::pair nearest{kInfinity, cell};
+    const Point center = partition.center(cell);
+    if (heights[cell] > 0) {
+      partition.tree().for_each_meeting(Box::around(center, 4 * size), [&](int other) {
+        if (heights[other] <= 0)
+          nearest = std::min(nearest, {std::norm(partition.center(other) - center), other});
+      });
+    }
+    stand_ins[cell] = nearest.second;
+  }
+  if (std::ranges::max(stand_ins) < 0) {
+    throw Error(Fault::kData,
+                "the mesh does not cover the body: {} and all the others are outside it",
+                partition.name(0));
+  }
+}
+
+ConductivityMap::ConductivityMap(std::shared_ptr<const Covering> covering, ComplexVector values)
+    : covering_(std::move(covering)), values_(values.size()), sources_(covering_->stand_ins) {
+  std::vector<Complex> inner;
+  for (int cell = 0; cell < values.size(); ++cell) {
+    if (sources_[cell] == cell) inner.push_back(values[cell]);
+    if (sources_[cell] == cell && !is_passive(values[cell]))
+      refuse_value(values[cell], "of " + covering_->partition.name(cell));
+    if (sources_[cell] < 0 || is_passive(values[cell])) sources_[cell] = cell;
+  }
+  scale_ = geometric_mean(inner);
+  values_ = values(sources()) * (1 / scale_);
+}
+
+ConductivityMap::ConductivityMap(std::shared_ptr<const Domain> domain,
+                                 std::vector<Expression> real_and_imaginary)
+    : domain_(std::move(domain)), parts_(std::move(real_and_imaginary)) {
+  std::vector<Point> lattice;
+  for (int count = 32; lattice.size() < 100 && count <= 2048; count *= 4) {
+    lattice = pixel_centers(*domain_, count);
+    std::erase_if(lattice,
+                  [inside = Sieve(*domain_)](Point point) mutable { return !inside(point); });
+  }
+  const ComplexVector samples = at(lattice);
+  scale_ = geometric_mean({samples.data(), lattice.size()});
+}
+
+bool ConductivityMap::is_rough() const {
+  const auto jumps = [](const Instruction& step) {
+    return step.op >= Op::kLess || step.op == Op::kSign || step.op == Op::kFloor ||
+           step.op == Op::kCeil || step.op == Op::kAtan2;
+  };
+  return covering_ || std::ranges::any_of(parts_, [&](const Expression& part) {
+           return std::ranges::any_of(part.program(), jumps);
+         });
+}
+
+ComplexVector ConductivityMap::at(std::span<const Point> points) const {
+  ComplexVector result(points.size());
+  if (covering_) {
+    const Partition& partition = covering_->partition;
+    for (Index i = 0; const Point point : points) {
+      std::vector<Index> cells = partition.containing(point);
+      // A mesh's chords leave slivers of the body to the elements beside them.
+      for (double margin = 1e-6 * partition.box(0).diagonal(); cells.empty(); margin *= 2)
+        partition.tree().for_each_meeting(Box::around(point, margin),
+                                          [&](Index cell) { cells = {cell}; });
+      result[i++] = values_[cells.front()];
+    }
+    return result;
+  }
+  result = parts_.front().at(*domain_, points);
+  if (is_complex()) result.imag() = parts_.back().at(*domain_, points);
+  for (Index i = 0; i < result.size(); ++i) {
+    if (is_passive(result[i])) continue;
+    if (domain_->nearest(points[i]).height < 0)
+      refuse_value(result[i], "at " + domain_->describe(points[i]));
+    result[i] = 0;
+  }
+  return result * (1 / scale_);
+}
+
+double ConductivityMap::roughness(const Box& box) const {
+  double sum = 0;
+  for (const Expression& part : parts_)
+    sum += dtn::roughness(part.program(), {domain_->to_user(box.low), domain_->to_user(box.high)});
+  return sum / scale_;
+}
+
+}  // namespace dtn

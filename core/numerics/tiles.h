@@ -1,0 +1,56 @@
+// Dense kernels for matrices so small that a call of the BLAS would cost more than its work.
+// Matrices are column-major, and their counts of rows are padded to whole vectors.
+#pragma once
+
+#include "core/numerics/complex.h"
+
+namespace dtn {
+
+inline constexpr Index kLanes = 8;
+constexpr Index padded(Index rows) { return (rows + kLanes - 1) / kLanes * kLanes; }
+
+template <typename Scalar>
+using Dense = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+
+// Entry (i, j) is at data[i down + j across].
+template <typename Scalar>
+struct Strided {
+  const Scalar* data;
+  Index down;
+  Index across;
+};
+
+// c += a b, where a is rows × depth and c is rows × cols.
+void add_product(Index rows, Index cols, Index depth, const double* a, Strided<double> b,
+                 double* c);
+void add_product(Index rows, Index cols, Index depth, const Complex* a, Strided<Complex> b,
+                 Complex* c);
+
+// The lower triangle of a symmetric matrix, in columns of padded(size) entries: those of its
+// pivots, and apart from them the rest. What lies above the diagonal means nothing.
+template <typename Scalar>
+struct FrontView {
+  Index size;
+  Index pivots;
+  Scalar* panel;
+  Scalar* rest;
+
+  Scalar* column(Index j) const {
+    return j < pivots ? panel + j * padded(size) : rest + (j - pivots) * padded(size);
+  }
+};
+
+// Cholesky's method, without conjugation. The panel becomes the factor, with the reciprocals of its
+// diagonal, and the rest the Schur complement.
+void eliminate(const FrontView<double>& front);
+void eliminate(const FrontView<Complex>& front);
+
+// `x` has a column for each unknown of an eliminated front. Solves for the pivots', which must be
+// zero, from the others.
+void substitute(const double* panel, Index size, Index pivots, Index rows, double* x);
+void substitute(const Complex* panel, Index size, Index pivots, Index rows, Complex* x);
+
+// Σ |a| |b|
+double absolute_dot(const double* a, const double* b, Index count);
+
+}  // namespace dtn

@@ -7,6 +7,7 @@ add_library(dtn_core STATIC
   cells/polynomials.cc
   cells/simplices.cc
   cells/space.cc
+  cells/stiffness.cc
   cells/system.cc
   cells/tracer.cc
   data/enclosure.cc

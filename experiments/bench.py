@@ -1,43 +1,20 @@
 """Measures each kind of work beside its baseline, on one thread each. Run it by scripts/bench."""
 
-import os
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import baselines
 import numpy as np
+import peers
 import scaling
-from harness import BIN, ROOT, case, dtn, print_table, relative_error, running, short
+from harness import BIN, ROOT, Rows, case, dtn, folder_in, print_table, relative_error, row, running
 
-Rows = Iterator[list[object]]
 L_SHAPE = case("laplace_lshape_x2")
 PUBLISHED = L_SHAPE["interior"][0][2]
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
-
-
-def duration(seconds: float) -> str:
-    size, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
-    return f"{seconds * size:.3g} {unit}"
-
-
-def row(work: str, ours: float, theirs: float | None, *errors: float) -> list[object]:
-    compared = ["", ""]
-    if theirs:
-        ratio = (
-            f"{ours / theirs:.2f}× the time" if ours > theirs else f"{theirs / ours:.1f}× faster"
-        )
-        compared = [duration(theirs), ratio]
-    return [work, duration(ours), *compared, " / ".join(map(short, errors))]
-
-
-def folder_in(variable: str) -> Path:
-    if not os.environ.get(variable):
-        raise LookupError(f"{variable} is not set")
-    return Path(os.environ[variable])
 
 
 class Bench:
@@ -141,6 +118,9 @@ class Bench:
         found = self.figures("imaging")
         yield row("A streamed image; an echo stream", found["stream"], found["echo"])
 
+    eidors = staticmethod(peers.eidors)
+    pyeit = staticmethod(peers.pyeit)
+
     def adam(self) -> Rows:
         hexagon = case("network_hexagon_89")
         operator = self.client.operator(
@@ -185,6 +165,8 @@ def main(chosen: list[str]) -> None:
         "forward",
         "sensitivity",
         "imaging",
+        "eidors",
+        "pyeit",
         "adam",
     ]
     if set(chosen) - {*known, "scaling"}:

@@ -18,6 +18,8 @@ BIN = ROOT / "build" / "bin"
 sys.path.insert(0, str(ROOT / "client" / "python" / "src"))
 import dtn as dtn  # noqa: E402
 
+Rows = Iterator[list[object]]
+
 
 class Dtn:
     def __init__(self, folder: Path, address: str, pid: int) -> None:
@@ -40,10 +42,13 @@ class Dtn:
 
 
 @contextlib.contextmanager
-def running(data: Path | None = None) -> Iterator[Dtn]:
+def running(data: Path | None = None, cores: int | None = None) -> Iterator[Dtn]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = str(data or scratch)
         command = [str(BIN / "dtn-server"), "--listen", "127.0.0.1:0", "--data-dir", folder]
+        if cores:
+            some = sorted(os.sched_getaffinity(0))[-cores:]
+            command = ["taskset", "--cpu-list", ",".join(map(str, some)), *command]
         with subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
         ) as server:
@@ -79,3 +84,24 @@ def print_table(title: str, header: list[str], rows: Iterable[list[object]]) -> 
 
 def short(number: float) -> str:
     return f"{number:.2f}" if number >= 0.095 else f"{number:.0e}".replace("e-0", "e-")
+
+
+def duration(seconds: float) -> str:
+    size, unit = (1, "s") if seconds >= 1 else (1e3, "ms") if seconds >= 1e-3 else (1e6, "µs")
+    return f"{seconds * size:.3g} {unit}"
+
+
+def row(work: str, ours: float, theirs: float | None, *errors: float) -> list[object]:
+    compared = ["", ""]
+    if theirs:
+        ratio = (
+            f"{ours / theirs:.2f}× the time" if ours > theirs else f"{theirs / ours:.1f}× faster"
+        )
+        compared = [duration(theirs), ratio]
+    return [work, duration(ours), *compared, " / ".join(map(short, errors))]
+
+
+def folder_in(variable: str) -> Path:
+    if not os.environ.get(variable):
+        raise LookupError(f"{variable} is not set")
+    return Path(os.environ[variable])

@@ -1,11 +1,13 @@
 """How time and the server's peak memory grow at ten times the usual size."""
 
 import time
+import timeit
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 
 import numpy as np
-from harness import Dtn, case, dtn, print_table, running
+from harness import Dtn, case, dtn, duration, print_table, running
 
 L_SHAPE = case("laplace_lshape_x2")["domain"]
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
@@ -41,6 +43,23 @@ def batch(client: dtn.Client, count: int) -> Callable[[], object]:
 def electrodes(client: dtn.Client, count: int) -> Callable[[], object]:
     setup = {**DISK, "electrodes": {"count": count, "width": 2 / count}, "contact_impedance": 0.01}
     return lambda: client.setup(setup).forward(dtn.Protocol.scan())
+
+
+def pixels(client: dtn.Client, side: int) -> Callable[[], object]:
+    setup = client.setup({**DISK, "electrodes": {"count": 16, "width": 0.1}})
+    x, y = np.meshgrid(*[np.linspace(-1, 1, side)] * 2)
+    rng = np.random.default_rng(1)
+    smooth = 1 + 2 * np.exp(-((x - 0.3) ** 2 + y**2) / 0.1)
+    return lambda: setup.forward(
+        dtn.Protocol.scan(), dtn.Medium(conductivity=smooth * rng.lognormal(0, 0.1, x.shape))
+    )
+
+
+def first_and_next(side: int) -> list[object]:
+    with running() as server, dtn.Client(server.address) as client:
+        times = timeit.repeat(pixels(client, side), number=1, repeat=6)
+        peak = mebibytes(server, "VmHWM")
+    return [f"{side} × {side}", duration(times[0]), duration(median(times[1:])), f"{peak:.0f}"]
 
 
 def measure(prepare: Preparation, size: int) -> list[object]:
@@ -79,3 +98,5 @@ def main() -> None:
     rows = [[name, *measure(work, size), *measure(work, 10 * size)] for name, work, size in works]
     rows.append(["Stored operators: start-up", *start_up(100), *start_up(1000)])
     print_table("Growth", ["What grows", "Usual", "s", "MiB", "Tenfold", "s", "MiB"], rows)
+    header = ["Pixels", "Training and a frame", "A further medium", "MiB"]
+    print_table("Pixels", header, map(first_and_next, (32, 64, 128, 256)))

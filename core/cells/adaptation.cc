@@ -7,13 +7,11 @@
 namespace dtn {
 namespace {
 
-// One degree more gains only about half of what a singularity costs.
-constexpr double kAllowance = 2;
 constexpr double kMostAllowance = 60;
 constexpr int kMostRounds = 40;
 constexpr int kPatience = 5;
 // In numbers stored: to refine further, and to solve at all.
-constexpr double kMostToRefine = 3e7;
+constexpr double kMostToRefine = 5e7;
 constexpr double kMostToSolve = 3e8;
 
 // The factors, the stiffness and the mesh take about 100 for each unknown.
@@ -21,14 +19,53 @@ double numbers_for(const Space& space) {
   return static_cast<double>(space.size()) * (100 + 2.5 * space.ports());
 }
 
-std::vector<std::array<Index, 2>> pairs_of(const Goal& goal) {
+struct Multiple {
+  Index column = 0;
+  double factor = 0;  // Its size.
+};
+
+// For each pattern, the known one that it is a multiple of. Empty unless all are.
+std::vector<Multiple> multiples_of(const Matrix& known, const Matrix& patterns) {
+  const Matrix overlaps = transposed_product(known, patterns);
+  std::vector<Multiple> found(patterns.cols());
+  for (Index j = 0; auto& [column, factor] : found) {
+    const double overlap = overlaps.col(j).cwiseAbs().maxCoeff(&column);
+    factor = overlap / known.col(column).squaredNorm();
+    if (!(overlap * factor >= (1 - 1e-12) * patterns.col(j++).squaredNorm())) return {};
+  }
+  return found;
+}
+
+Vector residual_products(const Approximation& of, const Matrix& left, const Matrix& right,
+                         std::span<const std::array<Index, 2>> pairs) {
+  return std::visit([&](const auto& all) { return all.errors(left, right, pairs); }, of.fields);
+}
+
+void judge(const Goal& goal, Approximation& result) {
   std::vector<std::array<Index, 2>> pairs;
   for (Index j = 0; j < goal.kinds.cols(); ++j) {
     for (Index i = 0; i <= j; ++i) {
       if (goal.kinds(i, j) >= 0) pairs.push_back({i, j});
     }
   }
-  return pairs;
+  const Vector errors = residual_products(result, goal.patterns, goal.patterns, pairs);
+  const ComplexMatrix entries = mixed_product(
+      goal.patterns.transpose(), complex_product(result.form, goal.patterns.cast<Complex>()));
+  result.entries = (goal.kinds.array() >= 0).select(entries, 0);
+  result.entry_errors.setZero(entries.rows(), entries.cols());
+  result.scales.fill(goal.least_scale);
+  std::array<double, 2> worst{};
+  for (Index k = 0; const auto [i, j] : pairs) {
+    const int kind = goal.kinds(i, j);
+    const double error = result.entry_errors(i, j) = result.entry_errors(j, i) = errors[k++];
+    result.scales.at(kind) = std::max(result.scales.at(kind), std::abs(entries(i, j)));
+    worst.at(kind) = std::max(worst.at(kind), std::isnan(error) ? kInfinity : error);
+  }
+  for (int kind = 0; kind < 2; ++kind) {
+    if (worst.at(kind) > 0)
+      result.relative_error =
+          std::max(result.relative_error, worst.at(kind) / result.scales.at(kind));
+  }
 }
 
 template <typename Scalar>
@@ -49,46 +86,41 @@ Approximation approximate(const PortProblem& problem, std::shared_ptr<const Spac
                 "elements or electrodes",
                 space->size(), space->ports());
   }
-  Approximation result{.space = std::move(space), .allowance = 1};
+  Approximation result{.space = std::move(space)};
   const Coefficients coefficients = problem.coefficients(*result.space);
   (coefficients.is_real() ? solve_into<double> : solve_into<Complex>)(result, problem, coefficients,
                                                                       checkpoint);
-  const Goal& goal = problem.goal;
-  const std::vector pairs = pairs_of(goal);
-  const ComplexMatrix entries = mixed_product(
-      goal.patterns.transpose(), complex_product(result.form, goal.patterns.cast<Complex>()));
-  result.entry_errors = result.errors(goal.patterns, goal.patterns, pairs);
-  result.entries.resize(std::ssize(pairs));
-  result.scales.fill(goal.least_scale);
-  for (Index k = 0; const auto [i, j] : pairs) {
-    double& scale = result.scales.at(goal.kinds(i, j));
-    scale = std::max(scale, std::abs(result.entries[k++] = entries(i, j)));
-  }
-  for (Index k = 0; const auto [i, j] : pairs) {
-    const double error = result.entry_errors[k++] / result.scales.at(goal.kinds(i, j));
-    result.relative_error = std::max(result.relative_error, std::isnan(error) ? kInfinity : error);
-  }
-  result.allowance = kAllowance;
+  judge(problem.goal, result);
   return result;
 }
 
 // The entries have moved by the error that a refinement removed. Where that is far more than the
 // residuals lost, as at the meeting of two good conductors, those understate the rest as much.
-double allowance_after(const ComplexVector& entries, const Vector& errors,
+double allowance_after(const ComplexMatrix& entries, const Matrix& errors,
                        const Approximation& now) {
-  if (errors.size() == 0) return kAllowance;
+  // At an electrode's rim, one degree more gains only about one part in that degree of the error.
+  const double least = now.space->polynomials().degree;
+  if (errors.size() == 0) return least;
   const double before = errors.maxCoeff();
   const double removed = std::max(before - now.entry_errors.maxCoeff(), before / 20);
-  return std::clamp((now.entries - entries).cwiseAbs().maxCoeff() / removed, kAllowance,
-                    kMostAllowance);
+  return std::clamp((now.entries - entries).cwiseAbs().maxCoeff() / removed, least, kMostAllowance);
 }
 
 }  // namespace
 
-Vector Approximation::errors(const Matrix& left, const Matrix& right,
+// Most protocols ask for the goal's own entries, whose errors are known.
+Vector Approximation::errors(const Goal& goal, const Matrix& left, const Matrix& right,
                              std::span<const std::array<Index, 2>> pairs) const {
-  return allowance *
-         std::visit([&](const auto& all) { return all.errors(left, right, pairs); }, fields);
+  const std::vector lefts = multiples_of(goal.patterns, left);
+  const std::vector rights = multiples_of(goal.patterns, right);
+  if (lefts.empty() || rights.empty())
+    return allowance * residual_products(*this, left, right, pairs);
+  Vector known(pairs.size());
+  for (Index k = 0; const auto [i, j] : pairs) {
+    known[k++] = allowance * lefts[i].factor * rights[j].factor *
+                 entry_errors(lefts[i].column, rights[j].column);
+  }
+  return known;
 }
 
 // Of the products that a residual takes part in, only those of its strongest pattern count.
@@ -125,6 +157,9 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
     last = approximate(problem, std::move(space), checkpoint);
     last.allowance = allowance_after(before.entries, before.entry_errors, last);
     errors.push_back(last.relative_error);
+    if (getenv("DBG"))
+      fprintf(stderr, "DBG p %d n %d rel %.2e allow %.1f\n", last.space->polynomials().degree,
+              last.space->size(), last.relative_error, last.allowance);  // DBG
     return last.error();
   };
   const auto refine = [&](double error) {

@@ -39,15 +39,16 @@ struct Approximation {
   std::variant<Fields<double>, Fields<Complex>> fields;
   // What the residuals' products are multiplied by, for all that the test functions miss.
   double allowance = 0;
-  // The goal's entries and their errors, without that; and the scale of each kind.
-  ComplexVector entries;
-  Vector entry_errors;
+  // The goal's entries and their errors without that, or 0 for those that do not count; and the
+  // scale of each kind.
+  ComplexMatrix entries;
+  Matrix entry_errors;
   std::array<double, 2> scales{};
   double relative_error = 0;
 
   double error() const { return allowance * relative_error; }
   // For each pair of a column of `left` and one of `right`: the error of leftᵀ form right.
-  Vector errors(const Matrix& left, const Matrix& right,
+  Vector errors(const Goal& goal, const Matrix& left, const Matrix& right,
                 std::span<const std::array<Index, 2>> pairs) const;
   // Each cell's share of the goal's error.
   Vector indicators(const Goal& goal) const;

@@ -131,8 +131,14 @@ class Clipper {
     const bool inverted = is_inverted(
         cells, sides, 1, [&](Point point) { return clipping_.domain.nearest(point).height; });
     std::erase_if(cells, [&](int cell) { return (sides[cell] != 0) == inverted; });
-    std::ranges::sort(cells);
-    return cells;
+    std::vector<Box> centers(cells.size());
+    std::ranges::transform(cells, centers.begin(),
+                           [&](int cell) { return Box::around(center(cell)); });
+    // Cells that share unknowns are then near each other in memory too.
+    std::vector<int> ordered;
+    BoxTree(centers).for_each([&](int k) { ordered.push_back(cells[k]); });
+    std::ranges::stable_sort(ordered, {}, [&](int cell) { return grid().cells()[cell].owner; });
+    return ordered;
   }
 
   std::vector<std::uint64_t> inclusions_of(std::span<const int> body) const {

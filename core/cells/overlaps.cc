@@ -9,6 +9,8 @@ namespace {
 
 // A curved cell is taken as this many straight ones to a side.
 constexpr int kCurvedParts = 4;
+// In barycentric coordinates: how far a cell speaks for points of its own material.
+constexpr double kMostOutside = 0.2;
 
 struct PieceCorner {
   Point point;
@@ -93,14 +95,20 @@ Overlaps::Overlaps(const Space& space)
   tree_ = BoxTree(boxes);
 }
 
-std::pair<int, Barycentric> Overlaps::locate(Point point) const {
-  std::pair<int, Barycentric> best{-1, Barycentric::Constant(-kInfinity)};
+std::pair<int, Barycentric> Overlaps::locate(Point point, int inclusion) const {
+  std::pair<int, Barycentric> best{-1, Barycentric::Zero()};
+  double best_depth = -kInfinity;
   const double size = box_of(space_.mesh().shape(0)).diagonal();
   for (double margin = 0; best.first < 0; margin = 1e-9 * size + 8 * margin) {
     if (!std::isfinite(margin)) throw Error(Fault::kPoint, "a point is not in the body");
     tree_.for_each_meeting(Box::around(point, margin), [&](int cell) {
       const Barycentric where = space_.mesh().shape(cell).locate(to_position(point));
-      if (where.head<3>().minCoeff() > best.second.head<3>().minCoeff()) best = {cell, where};
+      const bool foreign = space_.mesh().cells[cell].inclusion != inclusion;
+      const double depth = foreign ? std::min(where.head<3>().minCoeff(), 0.0) - kMostOutside
+                                   : where.head<3>().minCoeff();
+      if (!(depth > best_depth)) return;
+      best = {cell, where};
+      best_depth = depth;
     });
   }
   return best;
@@ -113,7 +121,7 @@ void Overlaps::for_each_under(std::span<const Point> polygon,
   for (const Point corner : polygon) box.include(corner);
   tree_.for_each_meeting(box, [&](int cell) {
     const CellShape shape = space_.mesh().shape(cell);
-    const auto whole = space_.unit_stiffness()->col(cell);
+    const Vector whole = space_.unit_stiffness()->of(cell);
     Vector part = Vector::Zero(whole.size());
     double share = 0;
     for (const Piece& piece : straight_pieces(shape)) {
@@ -122,7 +130,8 @@ void Overlaps::for_each_under(std::span<const Point> polygon,
       share += integrate_piece(polynomials, rule_, shape, inside,
                                {part.data(), polynomials.size, polynomials.size});
     }
-    part.tail(polynomials.tests()) = share * whole.tail(polynomials.tests());
+    const Index own = whole.size() - polynomials.own_energies();
+    part.tail(own) = share * whole.tail(own);
     if (share > 0) visit(cell, share > 1 - 1e-9 ? whole.data() : part.data());
   });
 }

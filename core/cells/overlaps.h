@@ -10,8 +10,9 @@ class Overlaps {
  public:
   explicit Overlaps(const Space& space);
 
-  // For a point in the body, or as near it as its curved edges are to the true ones.
-  std::pair<int, Barycentric> locate(Point point) const;
+  // For a point in the body, or as near it as its curved edges are to the true ones. It prefers a
+  // cell of the inclusion that the point is in, which is -1 for none.
+  std::pair<int, Barycentric> locate(Point point, int inclusion) const;
   // Calls `visit` with each cell under a convex polygon, and the part of its unit stiffness there.
   // Of the test functions, only their own energies are filled in.
   void for_each_under(std::span<const Point> polygon,

@@ -7,6 +7,7 @@
 
 #include "core/numerics/least_squares.h"
 #include "core/numerics/quadrature.h"
+#include "core/numerics/tiles.h"
 
 namespace dtn {
 namespace {
@@ -82,8 +83,8 @@ Polynomials::Polynomials(int in_dimension, int of_degree)
     }
   }
   const Index entries = dimension * (dimension + 1) / 2;
-  weighted_integrands.resize(stiffness_size(), entries * std::ssize(rule.points));
-  mean_integrand.setZero(stiffness_size(), entries);
+  weighted_integrands.resize(padded(stiffness_size()), entries * std::ssize(rule.points));
+  mean_integrand.setZero(padded(stiffness_size()), entries);
   for (Index q = 0; q < std::ssize(rule.points); ++q) {
     mean_integrand += weighted_integrands.middleCols(q * entries, entries) =
         rule.weights[q] * integrand(rule.points[q]);
@@ -125,12 +126,13 @@ Matrix Polynomials::slopes(const Barycentric& at) const {
 
 Matrix Polynomials::integrand(const Barycentric& at) const {
   const Matrix g = slopes(at);
-  Matrix result(stiffness_size(), dimension * (dimension + 1) / 2);
+  Matrix result = Matrix::Zero(padded(stiffness_size()), dimension * (dimension + 1) / 2);
   for (Index column = 0, a = 0; a < dimension; ++a) {
     for (Index b = 0; b <= a; ++b) {
       Matrix products = g.col(a) * g.col(b).transpose();
       if (b < a) products += g.col(b) * g.col(a).transpose();
-      result.col(column++) << products.topRows(size).reshaped(), products.diagonal().tail(tests());
+      result.col(column++).head(stiffness_size()) << products.topRows(size).reshaped(),
+          products.diagonal().tail(tests());
     }
   }
   return result;

@@ -43,9 +43,10 @@ class Polynomials {
 
   // A cell's stiffness is a column of ∫ ∇φᵢ·∇φⱼ: for each function j the `size` solution functions
   // i, and then for each test function its own.
-  Index stiffness_size() const { return size * std::ssize(functions) + tests(); }
-  // That integrand at a point, with a column for each entry of a symmetric metric: row by row, up
-  // to the diagonal.
+  Index own_energies() const { return size * std::ssize(functions); }
+  Index stiffness_size() const { return own_energies() + tests(); }
+  // That integrand at a point, padded, with a column for each entry of a symmetric metric: row by
+  // row, up to the diagonal.
   Matrix integrand(const Barycentric& at) const;
 
   int dimension;

@@ -3,6 +3,12 @@
 #include <algorithm>
 
 namespace dtn {
+namespace {
+
+// Such an edge is split too. Otherwise one split would run far through a mesh of similar cells.
+constexpr double kNearlyLongest = 0.8;
+
+}  // namespace
 
 Simplices::Simplices(int dimension, std::vector<Position> vertices, std::span<const Simplex> cells)
     : dimension_(dimension), vertices_(std::move(vertices)), stars_(vertices_.size()) {
@@ -50,7 +56,6 @@ int Simplices::split_cell(int cell, const Position& at) {
   return center;
 }
 
-// Ties are broken in one way for all cells, so that a path of longer edges ends.
 std::array<int, 2> Simplices::longest_edge(int cell) const {
   std::pair<double, std::array<int, 2>> longest;
   for (const int a : corners(cell)) {
@@ -73,7 +78,9 @@ void Simplices::bisect_while(const std::function<bool(int)>& too_large) {
       for (std::array<int, 2> before{}; edge != before;) {
         before = edge;
         for (const int other : stars_[before[0]]) {
-          if (edge == before && cells_[other].has(before[1])) edge = longest_edge(other);
+          if (edge == before && cells_[other].has(before[1]) &&
+              (vertices_[edge[0]] - vertices_[edge[1]]).norm() < kNearlyLongest * diameter(other))
+            edge = longest_edge(other);
         }
       }
       split_edge(edge[0], edge[1], (vertices_[edge[0]] + vertices_[edge[1]]) / 2);

@@ -1,14 +1,10 @@
 #include "core/cells/space.h"
 
-#include <Eigen/LU>
 #include <bit>
-#include <numeric>
 #include <unordered_map>
 
 namespace dtn {
 namespace {
-
-constexpr Index kCellsAtOnce = 128;
 
 // Numbers some of each cell's functions, so that those which cells share get one number.
 class Numbering {
@@ -55,18 +51,6 @@ class Numbering {
 
 }  // namespace
 
-Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> metric(const CellShape& shape,
-                                                      const Barycentric& at) {
-  const Eigen::Matrix3d inverse = shape.jacobian(at).inverse();
-  const double measure = shape.measure(at);
-  Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> entries(shape.dimension * (shape.dimension + 1) /
-                                                         2);
-  for (int next = 0, a = 0; a < shape.dimension; ++a) {
-    for (int b = 0; b <= a; ++b) entries[next++] = measure * inverse.row(a).dot(inverse.row(b));
-  }
-  return entries;
-}
-
 Space::Space(FittedMesh mesh, const Polynomials& polynomials, std::vector<Tie> ties, int ports)
     : mesh_(std::move(mesh)), polynomials_(polynomials), ties_(std::move(ties)), ports_(ports) {
   const std::vector<int> groups = number_functions();
@@ -76,7 +60,7 @@ Space::Space(FittedMesh mesh, const Polynomials& polynomials, std::vector<Tie> t
     elements_.close();
   }
   plan_.emplace(elements_, groups, ports);
-  unit_stiffness_ = std::make_shared<Matrix>(integrate_unit());
+  unit_stiffness_ = std::make_shared<Stiffness>(mesh_, polynomials);
 }
 
 // A function goes with the first of its vertices to be eliminated, which adds no fill.
@@ -106,52 +90,9 @@ std::vector<int> Space::number_functions() {
   return groups;
 }
 
-Matrix Space::integrate(std::span<const int> cells, const Weights& weights) const {
-  const std::vector<Barycentric>& rule = polynomials_.rule.points;
-  const Index entries = polynomials_.mean_integrand.cols();
-  Matrix result(polynomials_.stiffness_size(), cells.size());
-  for (Index first = 0; first < result.cols(); first += kCellsAtOnce) {
-    const Index count = std::min(kCellsAtOnce, result.cols() - first);
-    Matrix metrics(entries, count * std::ssize(rule));
-    std::vector<Position> points;
-    for (const int cell : cells.subspan(first, count)) {
-      const CellShape shape = mesh_.shape(cell);
-      auto here = metric(shape, rule.front());
-      for (const Barycentric& at : rule) {
-        if (shape.curved) here = metric(shape, at);
-        metrics.col(std::ssize(points)) = here;
-        points.push_back(shape.at(at));
-      }
-    }
-    if (weights) metrics *= weights(points).asDiagonal();
-    metrics.resize(metrics.size() / count, count);
-    result.middleCols(first, count) = product(polynomials_.weighted_integrands, metrics);
-  }
-  return result;
-}
-
-Matrix Space::integrate_unit() const {
-  Matrix metrics(polynomials_.mean_integrand.cols(), mesh_.size());
-  std::vector<int> curved;
-  for (int cell = 0; cell < mesh_.size(); ++cell) {
-    const CellShape shape = mesh_.shape(cell);
-    metrics.col(cell) = metric(shape, shape.center());
-    if (shape.curved) curved.push_back(cell);
-  }
-  Matrix result = product(polynomials_.mean_integrand, metrics);
-  result(Eigen::all, curved) = integrate(curved, {});
-  return result;
-}
-
-Matrix Space::stiffness(const Weights& weights) const {
-  std::vector<int> cells(mesh_.size());
-  std::iota(cells.begin(), cells.end(), 0);
-  return integrate(cells, weights);
-}
-
 std::size_t Space::bytes() const {
   std::size_t total = mesh_.bytes() + elements_.bytes() + tests_.bytes() + plan_->bytes() +
-                      bytes_of(*unit_stiffness_);
+                      unit_stiffness_->bytes();
   for (const Tie& tie : ties_) total += bytes_of(tie.mass) + bytes_of(tie.shapes);
   return total;
 }

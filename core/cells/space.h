@@ -3,12 +3,10 @@
 // safe to share between threads.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 
-#include "core/cells/fitted_mesh.h"
-#include "core/cells/polynomials.h"
+#include "core/cells/stiffness.h"
 #include "core/numerics/frontal.h"
 
 namespace dtn {
@@ -21,9 +19,6 @@ struct Tie {
   Matrix mass;    // Between all of the cell's functions. At a corner, the products of their values.
   Matrix shapes;  // The coefficients of each φₖ, from the first port on.
 };
-
-// A weight at each of the points, which are a rule's in one cell after another.
-using Weights = std::function<Vector(std::span<const Position>)>;
 
 class Space {
  public:
@@ -40,18 +35,13 @@ class Space {
   std::span<const int> tests(int cell) const { return tests_[cell]; }
   // Its elements are the cells, and then the ties.
   const FrontalPlan& plan() const { return *plan_; }
-
-  // A column for each cell, as Polynomials lays it out: at unit conductivity, or for these weights.
-  const std::shared_ptr<const Matrix>& unit_stiffness() const { return unit_stiffness_; }
-  Matrix stiffness(const Weights& weights) const;
+  const std::shared_ptr<const Stiffness>& unit_stiffness() const { return unit_stiffness_; }
 
   std::size_t bytes() const;
 
  private:
   // Returns the group of each unknown.
   std::vector<int> number_functions();
-  Matrix integrate(std::span<const int> cells, const Weights& weights) const;
-  Matrix integrate_unit() const;
 
   FittedMesh mesh_;
   const Polynomials& polynomials_;
@@ -62,11 +52,7 @@ class Space {
   Lists elements_;
   Lists tests_;
   std::optional<FrontalPlan> plan_;
-  std::shared_ptr<const Matrix> unit_stiffness_;
+  std::shared_ptr<const Stiffness> unit_stiffness_;
 };
-
-// The cell's measure times J⁻¹ J⁻ᵀ there, in the order of Polynomials::integrand.
-Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> metric(const CellShape& shape,
-                                                      const Barycentric& at);
 
 }  // namespace dtn

@@ -1,22 +1,41 @@
 #include "core/cells/system.h"
 
 #include <Eigen/LU>
+#include <Eigen/SparseCore>
 
 namespace dtn {
 namespace {
 
-constexpr Index kColumnsAtOnce = 128;
+constexpr Index kColumnsAtOnce = 256;
 
-// |rᵀ patterns|, up to signs, with a column for each pattern.
-Matrix sizes_of(const MatrixView& residuals, const Matrix& patterns) {
-  return transposed_product(residuals, patterns);
-}
+// Patterns that combine solutions. Most involve only two.
+template <typename Scalar>
+class Combinations {
+ public:
+  explicit Combinations(const Matrix& patterns)
+      : patterns_(patterns.sparseView()),
+        sum_(kColumnsAtOnce),
+        sizes_(kColumnsAtOnce * patterns.cols()) {}
 
-Matrix sizes_of(const ComplexView& residuals, const Matrix& patterns) {
-  return (transposed_product(residuals.real(), patterns).cwiseAbs2() +
-          transposed_product(residuals.imag(), patterns).cwiseAbs2())
-      .cwiseSqrt();
-}
+  // `block` has a column of kColumnsAtOnce entries for each solution.
+  void combine(const Scalar* block) {
+    for (Index j = 0; j < patterns_.cols(); ++j) {
+      std::fill_n(sum_.data(), kColumnsAtOnce, 0.0);
+      for (Eigen::SparseMatrix<double>::InnerIterator entry(patterns_, j); entry; ++entry) {
+        const Scalar weight = entry.value();
+        add_product(kColumnsAtOnce, 1, 1, block + entry.row() * kColumnsAtOnce, {&weight, 1, 0},
+                    sum_.data());
+      }
+      take_sizes(sum_.data(), kColumnsAtOnce, sizes(j));
+    }
+  }
+  double* sizes(Index pattern) { return sizes_.data() + pattern * kColumnsAtOnce; }
+
+ private:
+  Eigen::SparseMatrix<double> patterns_;
+  Buffer<Scalar> sum_;
+  Buffer<double> sizes_;
+};
 
 }  // namespace
 
@@ -29,13 +48,22 @@ template <typename Scalar>
 Vector Fields<Scalar>::errors(const Matrix& left, const Matrix& right,
                               std::span<const std::array<Index, 2>> pairs) const {
   Vector sums = Vector::Zero(std::ssize(pairs));
+  Combinations<Scalar> lefts(left);
+  Combinations<Scalar> others(right);
+  Combinations<Scalar>& rights = &left == &right ? lefts : others;
+  Buffer<Scalar> buffer(kColumnsAtOnce * left.rows());
+  auto block = Dense<Scalar>::Map(buffer.data(), kColumnsAtOnce, left.rows());
   for (Index first = 0; first < residuals.cols(); first += kColumnsAtOnce) {
     const Index count = std::min(kColumnsAtOnce, residuals.cols() - first);
-    const Eigen::Ref<const Dense<Scalar>> block = residuals.block(0, first, left.rows(), count);
-    const Matrix a = sizes_of(block, left);
-    const Matrix b = &left == &right ? a : sizes_of(block, right);
+    for (Index j = 0; j < count; j += kLanes) {
+      const Index some = std::min(kLanes, count - j);
+      block.middleRows(j, some) = residuals.block(0, first + j, left.rows(), some).transpose();
+    }
+    block.bottomRows(kColumnsAtOnce - count).setZero();
+    lefts.combine(block.data());
+    if (&rights != &lefts) rights.combine(block.data());
     for (Index k = 0; const auto [i, j] : pairs)
-      sums[k++] += absolute_dot(&a(0, i), &b(0, j), count);
+      sums[k++] += long_dot(lefts.sizes(i), rights.sizes(j), kColumnsAtOnce);
   }
   return sums;
 }
@@ -55,21 +83,27 @@ System<Scalar>::System(const Space& space, const Coefficients& coefficients,
                        const Checkpoint& checkpoint)
     : space_(space),
       coefficients_(coefficients),
-      scratch_(space.polynomials().stiffness_size()),
+      parts_(2 * padded(space.polynomials().stiffness_size())),
       factors_(space.plan(), [this](int element) { return element_matrix(element); }, checkpoint) {}
 
 template <typename Scalar>
-const Scalar* System<Scalar>::stiffness(int cell, Index count) const {
-  auto sum = Eigen::VectorX<Scalar>::Map(scratch_.data(), count);
-  for (bool first = true; const auto& [table, scales] : coefficients_.terms) {
-    const auto term = narrowed_to<Scalar>(scales[cell]) * table->col(cell).head(count);
-    if (std::exchange(first, false)) {
-      sum = term;
-    } else {
-      sum += term;
-    }
+const Scalar* System<Scalar>::stiffness(int cell) const {
+  constexpr bool kReal = std::is_same_v<Scalar, double>;
+  const Index count = padded(space_.polynomials().stiffness_size());
+  double* real = parts_.data();
+  std::fill_n(real, kReal ? count : 2 * count, 0.0);
+  for (const auto& [term, scales] : coefficients_.terms) {
+    if (scales[cell].real() != 0) term->add(cell, scales[cell].real(), real);
+    if (scales[cell].imag() != 0) term->add(cell, scales[cell].imag(), real + count);
   }
-  return scratch_.data();
+  if constexpr (kReal) {
+    return real;
+  } else {
+    scratch_.resize(count, 1);
+    scratch_.real() = Vector::Map(real, count);
+    scratch_.imag() = Vector::Map(real + count, count);
+    return scratch_.data();
+  }
 }
 
 template <typename Scalar>
@@ -96,11 +130,8 @@ Dense<Scalar> System<Scalar>::tie_matrix(int number) const {
 
 template <typename Scalar>
 const Scalar* System<Scalar>::element_matrix(int element) const {
-  const Index n = space_.polynomials().size;
-  if (element < space_.mesh().size()) return stiffness(element, n * n);
-  const Dense<Scalar> matrix = tie_matrix(element - space_.mesh().size());
-  scratch_.resize(std::max<std::size_t>(scratch_.size(), matrix.size()));
-  std::copy_n(matrix.data(), matrix.size(), scratch_.data());
+  if (element < space_.mesh().size()) return stiffness(element);
+  scratch_ = tie_matrix(element - space_.mesh().size());
   return scratch_.data();
 }
 
@@ -117,7 +148,7 @@ Fields<Scalar> System<Scalar>::fields(const Dense<Scalar>& port_values) const {
   const Index rows = result.values.rows();
   result.residuals.setZero(rows, space_.test_count() + std::ssize(result.uncertain));
   Eigen::VectorX<Scalar> energies = Eigen::VectorX<Scalar>::Zero(space_.test_count());
-  Dense<Scalar> local(rows, n + space_.ports());
+  Buffer<Scalar> local(rows * (n + space_.ports()));
   const auto test = [&](int element, int cell, const Scalar* columns, const auto& own_energies) {
     const std::span<const int> unknowns = space_.unknowns(element);
     const Index depth = std::ssize(unknowns);
@@ -129,7 +160,7 @@ Fields<Scalar> System<Scalar>::fields(const Dense<Scalar>& port_values) const {
     }
   };
   for (int cell = 0; cell < mesh.size(); ++cell) {
-    const Scalar* entries = stiffness(cell, space_.polynomials().stiffness_size());
+    const Scalar* entries = stiffness(cell);
     test(cell, cell, entries + n * n, [&](Index t) { return entries[n * (n + tests) + t]; });
   }
   for (int number = 0; const Tie& tie : space_.ties()) {

@@ -11,12 +11,12 @@ namespace dtn {
 struct Coefficients {
   // A cell's stiffness is the sum over the terms of its own scale times its own column.
   struct Term {
-    std::shared_ptr<const Matrix> table;
+    std::shared_ptr<const Stiffness> stiffness;
     ComplexVector scales;
   };
 
   std::vector<Term> terms;
-  // For each cell: the size of its conductivity, and the share of its energy that the table may
+  // For each cell: the size of its conductivity, and the share of its energy that the terms may
   // miss.
   Vector sizes;
   Vector uncertain;
@@ -59,8 +59,7 @@ class System {
   Fields<Scalar> fields(const Dense<Scalar>& port_values) const;
 
  private:
-  // The first `count` entries of a cell's stiffness.
-  const Scalar* stiffness(int cell, Index count) const;
+  const Scalar* stiffness(int cell) const;
   // A tie's rows for the solution functions and the ports, and its columns for those and then the
   // test functions.
   Dense<Scalar> tie_matrix(int number) const;
@@ -69,7 +68,9 @@ class System {
 
   const Space& space_;
   const Coefficients& coefficients_;
-  mutable std::vector<Scalar> scratch_;
+  // A cell's stiffness, as its real and imaginary parts and as one; or a tie's matrix.
+  mutable Buffer<double> parts_;
+  mutable Dense<Scalar> scratch_;
   FrontalFactors<Scalar> factors_;
 };
 
@@ -96,7 +97,10 @@ Dense<Scalar> combined_rows(const Matrix& patterns, const Dense<Scalar>& rows) {
 // Copies these columns side by side.
 template <typename Scalar>
 void gather(const Dense<Scalar>& from, std::span<const int> columns, Scalar* to) {
-  for (const int column : columns) to = std::copy_n(&from(0, column), from.rows(), to);
+  for (const int column : columns) {
+    copy_padded(&from(0, column), from.rows(), to);
+    to += from.rows();
+  }
 }
 
 }  // namespace dtn

@@ -24,6 +24,12 @@ class BoxTree {
     }
   }
 
+  // The same for all, with neighbours together.
+  template <typename Visit>
+  void for_each(const Visit& visit) const {
+    if (!nodes_.empty()) for_each_meeting(nodes_.front().box, visit);
+  }
+
   std::size_t bytes() const { return nodes_.size() * sizeof(Node); }
 
  private:

@@ -44,8 +44,7 @@ void amalgamate(Supernode& parent, std::vector<Supernode>& nodes) {
 // One for each group, of which many end up empty, and a last one for the ports. `order` lists the
 // unknowns by their groups.
 std::vector<Supernode> supernodes(const Lists& elements, std::span<const int> groups,
-                                  std::span<const int> order) {
-  const int last = groups.back();
+                                  std::span<const int> order, int last) {
   std::vector<Supernode> nodes(last + 1);
   std::vector<int> positions(order.size());
   for (int position = 0; const int unknown : order) {
@@ -114,10 +113,11 @@ void add_rest(const FrontView<Scalar>& front, std::span<const int> places, const
 FrontalPlan::FrontalPlan(const Lists& elements, std::span<const int> groups, int ports)
     : size_(static_cast<int>(groups.size()) + ports), ports_(ports) {
   std::vector<int> all_groups(groups.begin(), groups.end());
-  all_groups.resize(size_, std::ranges::max(groups) + 1);
-  const Lists members = Lists::by_key(all_groups, all_groups.back() + 1);
+  const int last = std::ranges::max(groups) + 1;
+  all_groups.resize(size_, last);
+  const Lists members = Lists::by_key(all_groups, last + 1);
   const std::span<const int> order(members[0].data(), size_);
-  std::vector<Supernode> nodes = supernodes(elements, all_groups, order);
+  std::vector<Supernode> nodes = supernodes(elements, all_groups, order, last);
 
   std::vector<int> places(size_);
   std::vector<int> front_of(nodes.size());
@@ -135,6 +135,7 @@ FrontalPlan::FrontalPlan(const Lists& elements, std::span<const int> groups, int
         places[order[position]] = static_cast<int>(size++);
       }
     }
+    largest_front_ = std::max(largest_front_, size);
     front_of[index] = static_cast<int>(fronts_.size());
     const Index rest_size = rest_sizes.emplace_back(padded(size) * std::ssize(node.rest));
     Index& top = tops.at(depth % 2) += rest_size;
@@ -173,17 +174,16 @@ template <typename Scalar>
 FrontalFactors<Scalar>::FrontalFactors(const FrontalPlan& plan,
                                        const std::function<const Scalar*(int)>& matrix_of,
                                        const Checkpoint& checkpoint)
-    : plan_(plan), panels_(plan.panel_entries_, 1) {
+    : plan_(plan), panels_(plan.panel_entries_) {
   constexpr int kFrontsBetweenCheckpoints = 2048;
-  Dense<Scalar> rests(plan.rest_entries_, 1);
+  const Buffer<Scalar> rests(plan.rest_entries_);
   int next_element = 0;
   for (int f = 0; f < std::ssize(plan.fronts_); ++f) {
     if (checkpoint && f % kFrontsBetweenCheckpoints == 0) checkpoint();
     const auto [pivots, panel, rest] = plan.fronts_[f];
     const Index size = std::ssize(plan.unknowns_[f]);
     const FrontView<Scalar> front{size, pivots, panels_.data() + panel, rests.data() + rest};
-    std::memset(static_cast<void*>(front.panel), 0, padded(size) * pivots * sizeof(Scalar));
-    std::memset(static_cast<void*>(front.rest), 0, padded(size) * (size - pivots) * sizeof(Scalar));
+    clear(front);
     for (const int e : plan.elements_[f])
       add_element(front, plan.element_places_[next_element++], matrix_of(e));
     for (const int child : plan.children_[f]) {
@@ -202,21 +202,19 @@ FrontalFactors<Scalar>::FrontalFactors(const FrontalPlan& plan,
 template <typename Scalar>
 Dense<Scalar> FrontalFactors<Scalar>::extend(const Dense<Scalar>& port_values) const {
   const Index rows = padded(port_values.rows());
-  const std::size_t column_bytes = rows * sizeof(Scalar);
   Dense<Scalar> values(rows, plan_.size_);
   values.rightCols(plan_.ports_).setZero();
   values.topRightCorner(port_values.rows(), plan_.ports_) = port_values;
-  std::vector<Scalar> x;
+  const Buffer<Scalar> buffer(rows * plan_.largest_front_);
+  Scalar* x = buffer.data();
   for (int f = static_cast<int>(plan_.fronts_.size()) - 1; f-- > 0;) {
     const std::span<const int> unknowns = plan_.unknowns_[f];
     const auto [pivots, panel, rest] = plan_.fronts_[f];
-    x.resize(std::max(x.size(), rows * unknowns.size()));
-    std::memset(static_cast<void*>(x.data()), 0, pivots * column_bytes);
+    std::memset(static_cast<void*>(x), 0, pivots * rows * sizeof(Scalar));
     for (Index j = pivots; j < std::ssize(unknowns); ++j)
-      std::memcpy(&x[j * rows], &values(0, unknowns[j]), column_bytes);
-    substitute(panels_.data() + panel, std::ssize(unknowns), pivots, rows, x.data());
-    for (Index j = 0; j < pivots; ++j)
-      std::memcpy(&values(0, unknowns[j]), &x[j * rows], column_bytes);
+      copy_padded(&values(0, unknowns[j]), rows, x + j * rows);
+    substitute(panels_.data() + panel, std::ssize(unknowns), pivots, rows, x);
+    for (Index j = 0; j < pivots; ++j) copy_padded(x + j * rows, rows, &values(0, unknowns[j]));
   }
   return values;
 }

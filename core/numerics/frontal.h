@@ -41,6 +41,7 @@ class FrontalPlan {
   // The places in a front of each element's unknowns, and of the rest of each child.
   Lists element_places_;
   Lists rest_places_;
+  Index largest_front_ = 0;
   Index panel_entries_ = 0;
   Index rest_entries_ = 0;
 };
@@ -60,7 +61,7 @@ class FrontalFactors {
 
  private:
   const FrontalPlan& plan_;
-  Dense<Scalar> panels_;
+  Buffer<Scalar> panels_;
   Dense<Scalar> schur_;
 };
 

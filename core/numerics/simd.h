@@ -13,7 +13,9 @@ DTN_VECTOR_MATH double cos(double) noexcept;
 DTN_VECTOR_MATH double atan2(double, double) noexcept;
 #define DTN_KERNEL __attribute__((target_clones("avx512f", "avx2", "default")))
 #define DTN_FMA_KERNEL __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
+#define DTN_HAS_WIDE_VECTORS __builtin_cpu_supports("x86-64-v4")
 #else
 #define DTN_KERNEL
 #define DTN_FMA_KERNEL
+#define DTN_HAS_WIDE_VECTORS false
 #endif

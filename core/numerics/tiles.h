@@ -2,6 +2,9 @@
 // Matrices are column-major, and their counts of rows are padded to whole vectors.
 #pragma once
 
+#include <cstring>
+#include <memory>
+
 #include "core/numerics/complex.h"
 
 namespace dtn {
@@ -11,6 +14,28 @@ constexpr Index padded(Index rows) { return (rows + kLanes - 1) / kLanes * kLane
 
 template <typename Scalar>
 using Dense = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
+
+// Starts on a cache line, so that no vector straddles two. Its entries start undefined.
+template <typename Scalar>
+class Buffer {
+ public:
+  explicit Buffer(Index size)
+      : data_(static_cast<Scalar*>(::operator new(size * sizeof(Scalar), kLine))) {}
+  Scalar* data() const { return data_.get(); }
+
+ private:
+  static constexpr std::align_val_t kLine{kLanes * sizeof(double)};
+  struct Free {
+    void operator()(Scalar* data) const { ::operator delete(data, kLine); }
+  };
+  std::unique_ptr<Scalar, Free> data_;
+};
+
+// Without the call that a copy of unknown size would cost.
+template <typename Scalar>
+void copy_padded(const Scalar* from, Index count, Scalar* to) {
+  for (Index i = 0; i < count; i += kLanes) std::memcpy(to + i, from + i, kLanes * sizeof(Scalar));
+}
 
 // Entry (i, j) is at data[i down + j across].
 template <typename Scalar>
@@ -40,6 +65,9 @@ struct FrontView {
   }
 };
 
+void clear(const FrontView<double>& front);
+void clear(const FrontView<Complex>& front);
+
 // Cholesky's method, without conjugation. The panel becomes the factor, with the reciprocals of its
 // diagonal, and the rest the Schur complement.
 void eliminate(const FrontView<double>& front);
@@ -50,7 +78,13 @@ void eliminate(const FrontView<Complex>& front);
 void substitute(const double* panel, Index size, Index pivots, Index rows, double* x);
 void substitute(const Complex* panel, Index size, Index pivots, Index rows, Complex* x);
 
-// Σ |a| |b|
-double absolute_dot(const double* a, const double* b, Index count);
+// sums += Re Σ conj(a) b, over the columns of each row.
+void add_row_products(Index rows, Index cols, const double* a, const double* b, double* sums);
+void add_row_products(Index rows, Index cols, const Complex* a, const Complex* b, double* sums);
+
+// For a multiple of 4 kLanes entries: their magnitudes, and Σ a b.
+void take_sizes(const double* from, Index count, double* to);
+void take_sizes(const Complex* from, Index count, double* to);
+double long_dot(const double* a, const double* b, Index count);
 
 }  // namespace dtn

@@ -3,38 +3,19 @@
 Each trial yields a name, an error and its estimate. `--trials` sets how many of each kind are run.
 """
 
-import collections
-
 import hard_setups as draw
 import numpy as np
 import pytest
 from eccentric_disk import EccentricDisk
 from hard_setups import pairs
 from service import DISK
+from sweeps import CORNERS, THROUGH, against, assert_honest, inclusions, mesh, reciprocal
 
-from dtn import Error, Medium, Protocol
-
-THROUGH = Protocol.matrices([1, -1], [1, -1])
-CORNERS = np.exp(2j * np.pi * np.arange(3) / 3)
-
-
-def inclusions(curves, conductivities):
-    return [
-        {**one.json(), "conductivity": s} for one, s in zip(curves, conductivities, strict=True)
-    ]
-
-
-def mesh(centers, radii):
-    nodes = (centers[:, None] + radii[:, None] * CORNERS).ravel()
-    return pairs(nodes), np.arange(len(nodes)).reshape(-1, 3)
+from dtn import Medium, Protocol
 
 
 def clearances(points, curves):
     return np.min([abs(one.heights(points)) for one in curves], axis=0)
-
-
-def against(name, answer, truth):
-    return name, answer.values - truth, answer.error_estimate + 1e-11 * abs(truth)
 
 
 def duality(client, random):
@@ -59,11 +40,7 @@ def duality(client, random):
         for ends, conductivities in ((marks, sigmas), (np.roll(marks, -1), inverses))
     )
     a, b = first.forward(THROUGH), dual.forward(THROUGH)
-    yield (
-        "voltage",
-        a.values * b.values - 1,
-        abs(a.values) * b.error_estimate + abs(b.values) * a.error_estimate,
-    )
+    yield reciprocal(a, b)
 
     points = draw.probes(random, body, curves)
     local = np.ones(len(points), complex)
@@ -177,14 +154,4 @@ def trigonometric(client, random):
 
 @pytest.mark.parametrize("trial", [duality, holes, series, trigonometric])
 def test_no_error_is_over_ten_times_its_estimate(client, request, trial):
-    count, worst, refused = request.config.option.trials, collections.defaultdict(list), {}
-    for seed in range(count):
-        try:
-            for name, error, estimate in trial(client, np.random.default_rng(seed)):
-                worst[name].append(((abs(error) / estimate).max(initial=0), seed))
-        except Error as refusal:
-            refused[seed] = str(refusal)
-    worst = {name: max(ratios) for name, ratios in worst.items()}
-    print(f"{count} trials; the worst ratios and their seeds: {worst}; refused: {refused}")
-    assert all(ratio <= 10 for ratio, _ in worst.values()), worst
-    assert len(refused) < 0.02 * count, refused
+    assert_honest(client, trial, request.config.option.trials)

@@ -7,6 +7,9 @@
 namespace dtn {
 namespace {
 
+// An electrode averages errors that a point does not.
+constexpr double kPointwise = 2.5;
+
 // `field` is linear, and takes and gives a real column for each case.
 ComplexMatrix by_parts(const ComplexMatrix& coefficients, const auto& field) {
   if (is_real(coefficients)) return field(coefficients.real());
@@ -17,21 +20,20 @@ ComplexMatrix by_parts(const ComplexMatrix& coefficients, const auto& field) {
   return both.leftCols(cases) + Complex(0, 1) * both.rightCols(cases);
 }
 
-// What is unresolved on an element has no low moments, so its field dies away within a few lengths.
-void add_near_errors(const SingleLayer& layer, const Vector& tails, const Targets& targets,
-                     Vector& errors) {
+// The field of what each element misses, whose moments below `order` vanish.
+void add_near_errors(const SingleLayer& layer, const Vector& missed, Index order,
+                     const Targets& targets, Vector& errors) {
   const Box box = box_around(targets.points);
+  const double lengths = std::max(4.0, std::pow(1e3, 1.0 / static_cast<double>(order)) / 2);
   for (Index e = 0; const Element& element : layer.elements()) {
-    const double tail = tails[e++];
-    if (box.distance(element.middle()) >= 4 * element.length()) continue;
+    const double size = missed[e++];
+    const double reach = lengths * element.length();
+    if (box.distance(element.middle()) >= reach) continue;
     for (Index i = 0; i < targets.size(); ++i) {
-      if (std::norm(targets.points[i] - element.middle()) >
-          16 * element.length() * element.length())
-        continue;
+      if (std::norm(targets.points[i] - element.middle()) > reach * reach) continue;
       const double axis = std::max(element.axis_through(targets.points[i]), 1 + 1e-8);
       const double depth = std::sqrt(axis * axis - 1);
-      const double decay =
-          tail / std::pow(axis + depth, std::min<Index>(element.basis().size(), 8));
+      const double decay = size / std::pow(axis + depth, std::min(element.basis().size(), order));
       errors[i] +=
           targets.derivative() ? decay * 20 / (element.length() * std::min(depth, 1.0)) : decay;
     }
@@ -78,7 +80,7 @@ PatternField BoundarySolution::unit_field(std::span<const Point> points,
 
 Vector BoundarySolution::field_errors(const Targets& targets) const {
   const Domain& domain = op_->domain();
-  Vector errors = Vector::Constant(targets.size(), errors_.maxCoeff());
+  Vector errors = Vector::Constant(targets.size(), kPointwise * errors_.maxCoeff());
   const double shortest =
       domain.perimeter() / static_cast<double>(op_->model().collocation.checks.size());
   // A depth that is up to a fifth too small will do, so one search serves its neighbours too.
@@ -96,10 +98,11 @@ Vector BoundarySolution::field_errors(const Targets& targets) const {
   }
   errors.array() *= concentrations(op_->model().collocation, domain.diameter(), targets).array();
   if (medium_.model == ElectrodeModel::kComplete) {
-    add_near_errors(op_->layer(), electrode_tails_, targets, errors);
+    add_near_errors(op_->layer(), electrode_tails_, 8, targets, errors);
   }
+  // Unlike a tail, a residual has low moments too.
   if (interfaces_)
-    add_near_errors(interfaces_->layer(), panel_tails_ + panel_residuals_, targets, errors);
+    add_near_errors(interfaces_->layer(), panel_tails_ + panel_residuals_, 3, targets, errors);
   return errors;
 }
 

@@ -174,6 +174,8 @@ class Integration {
     }
     Matrix kernel(points.size(), nodes.size());
     fill_kernel({.points = points, .directions = directions}, nodes, kernel);
+    // A node can round to its target only on a part so short that its potential is nothing.
+    if (!targets_.derivative()) kernel = kernel.array().isFinite().select(kernel, 0);
     for (Index k = 0; !places_.empty() && k < kernel.rows(); ++k) {
       if (smooth(chosen[k], part))
         mend(chosen[k], nodes, element_.length() * (to - from) / 2, kernel.row(k));

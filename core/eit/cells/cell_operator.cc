@@ -9,13 +9,24 @@ namespace {
 
 constexpr double kLimitOverAim = 10;
 constexpr int kPlainPixels = 16;
-// With more cells than this, they and not the degree resolve the field.
-constexpr Index kManyCells = 1100;
-constexpr double kTightTolerance = 1e-4;
+constexpr int kUsualDegree = 3;
 // Media add errors of their own to what training leaves.
 constexpr double kTrainedShare = 0.7;
 // Undriven voltages that a good conductor has shrunk below this need no further digits.
 constexpr double kLeastVoltage = 1e-3;
+
+// Where the user's cells are many, they and not the degree resolve the field.
+int first_degree(Index cells, double tolerance) {
+  if (tolerance <= 1e-4) return Polynomials::kMaxDegree;
+  return cells > 1100 && tolerance > 1e-3 ? kUsualDegree - 1 : kUsualDegree;
+}
+
+// Small steps near the aim take longer, and end on a smaller grid, which every query gains from.
+void refine_thriftily(Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
+                      double allowed) {
+  const double total = indicators.sum();
+  refine_marked(grid, mesh, indicators, allowed > total / 4 ? total : allowed);
+}
 
 // Each electrode and the next make a pattern. Two patterns are undriven by each other if they share
 // no electrode, and have no finite voltage if they share a point.
@@ -92,7 +103,7 @@ CellOperator::CellOperator(std::shared_ptr<const Domain> domain, std::vector<Foo
       electrodes_(std::move(electrodes)),
       grid_(std::move(grid)),
       goal_(adjacent_goal(electrodes_)),
-      space_(problem({}).discretise(grid_, degree)) {}
+      space_(space_on(grid_, {}, degree)) {}
 
 ClippedGrid CellOperator::clipped(const Simplices& grid, const Medium& medium) const {
   Clipping clipping{.domain = *domain_,
@@ -106,13 +117,27 @@ ClippedGrid CellOperator::clipped(const Simplices& grid, const Medium& medium) c
   return clip(grid, clipping);
 }
 
+std::shared_ptr<const Space> CellOperator::space_on(const Simplices& grid, const Medium& medium,
+                                                    int degree) const {
+  auto [mesh, boundary] = clipped(grid, medium);
+  const Polynomials& polynomials = Polynomials::of(2, degree);
+  return std::make_shared<Space>(std::move(mesh), polynomials,
+                                 ties_of(*domain_, electrodes_, boundary, polynomials),
+                                 std::ssize(electrodes_));
+}
+
+// A space of the next degree is about twice as large.
+std::size_t CellOperator::bytes() const {
+  const std::size_t spaces = space_->polynomials().degree < kUsualDegree ? 3 : 1;
+  return domain_->bytes() + grid_.bytes() + spaces * space_->bytes();
+}
+
 PortProblem CellOperator::problem(const Medium& medium) const {
   const auto count = static_cast<int>(electrodes_.size());
-  const auto discretise = [this, &medium, count](const Simplices& grid, int degree) {
-    auto [mesh, boundary] = clipped(grid, medium);
-    const Polynomials& polynomials = Polynomials::of(2, degree);
-    return std::make_shared<Space>(std::move(mesh), polynomials,
-                                   ties_of(*domain_, electrodes_, boundary, polynomials), count);
+  const auto discretise = [this, &medium](const Simplices& grid, int degree) {
+    if (&grid != &grid_ || degree != kUsualDegree) return space_on(grid, medium, degree);
+    std::call_once(raised_, [&] { raised_space_ = space_on(grid, medium, degree); });
+    return raised_space_;
   };
   const auto coefficients = [this, &medium](const Space& space) {
     Coefficients result = body_coefficients(space, medium);
@@ -133,7 +158,8 @@ Approximation CellOperator::solve(const PortProblem& problem, const Medium& medi
                                   std::vector<SizeDemand> demands, double aim,
                                   const Checkpoint& checkpoint) const {
   const int degree = space_->polynomials().degree;
-  const int top_degree = std::max(degree, 3);
+  const int top_degree =
+      std::max(degree, aim < kSmoothTolerance ? Polynomials::kMaxDegree : kUsualDegree);
   if (demands.empty() && !medium.has_inclusions())
     return adapt(problem, grid_, space_, top_degree, aim, checkpoint).approximation;
   if (medium.has_inclusions())
@@ -152,8 +178,7 @@ TrainedCells train_cells(const std::shared_ptr<const Domain>& domain,
   TrainedCells trained{
       .grid = own ? grid_over(*domain, *partition, true)
                   : grid_over(*domain, Partition::pixels(*domain, kPlainPixels), false),
-      .degree = (own && partition->size() > kManyCells ? 2 : 3) +
-                (tolerance.value_or(1) < kTightTolerance ? 1 : 0)};
+      .degree = first_degree(own ? partition->size() : 0, tolerance.value_or(1))};
   Simplices& grid = trained.grid;
   // The user's cells meet in corners, where the field is singular.
   const double widest = 1.5 * domain->diameter() / (own ? 2 * kPlainPixels : kPlainPixels);
@@ -162,7 +187,8 @@ TrainedCells train_cells(const std::shared_ptr<const Domain>& domain,
   for (const auto& [loop, begin, end] : electrodes) {
     const Loop& outline = domain->loops()[loop];
     const double size =
-        (end > begin ? end - begin : outline.length() / static_cast<double>(electrodes.size())) / 8;
+        (end > begin ? end - begin : outline.length() / static_cast<double>(electrodes.size())) /
+        (own ? 32 : 16);
     demands.insert(demands.end(), {{outline.at(begin).point, size}, {outline.at(end).point, size}});
   }
   refine(grid, demands);
@@ -172,8 +198,10 @@ TrainedCells train_cells(const std::shared_ptr<const Domain>& domain,
   if (!electrodes.empty()) {
     const Medium uniform{.zeta = ComplexVector::Zero(std::ssize(electrodes))};
     const double aim = kTrainedShare * tolerance.value_or(own ? kRoughTolerance : kSmoothTolerance);
+    PortProblem problem = first.problem(uniform);
+    problem.refine = refine_thriftily;
     auto [reached, finer] =
-        adapt(first.problem(uniform), first.grid(), first.space(), trained.degree, aim, checkpoint);
+        adapt(problem, first.grid(), first.space(), trained.degree, aim, checkpoint);
     if (finer) grid = std::move(*finer);
     trained.unknowns = reached.space->size();
     trained.report.value_error = trained.report.flux_error = reached.error();

@@ -3,6 +3,8 @@
 // safe to share between threads.
 #pragma once
 
+#include <mutex>
+
 #include "core/cells/adaptation.h"
 #include "core/cells/clipping.h"
 #include "core/eit/medium.h"
@@ -24,6 +26,7 @@ class CellOperator {
   const Domain& domain() const { return *domain_; }
   std::span<const Footprint> electrodes() const { return electrodes_; }
   const Simplices& grid() const { return grid_; }
+  const Goal& goal() const { return goal_; }
   // Without inclusions.
   const std::shared_ptr<const Space>& space() const { return space_; }
 
@@ -36,14 +39,20 @@ class CellOperator {
                       std::vector<SizeDemand> demands, double aim,
                       const Checkpoint& checkpoint) const;
 
-  std::size_t bytes() const { return domain_->bytes() + grid_.bytes() + space_->bytes(); }
+  std::size_t bytes() const;
 
  private:
+  std::shared_ptr<const Space> space_on(const Simplices& grid, const Medium& medium,
+                                        int degree) const;
+
   std::shared_ptr<const Domain> domain_;
   std::vector<Footprint> electrodes_;
   Simplices grid_;
   Goal goal_;
   std::shared_ptr<const Space> space_;
+  // The next degree, which rough media all need.
+  mutable std::once_flag raised_;
+  mutable std::shared_ptr<const Space> raised_space_;
 };
 
 struct TrainedCells {

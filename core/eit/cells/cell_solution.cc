@@ -12,7 +12,7 @@ constexpr Index kPointsBetweenCheckpoints = 4096;
 // From a test function's coefficient to the largest error of a value, and from its mean slope to
 // the largest error of a slope.
 constexpr double kValuePeak = 0.3;
-constexpr double kSlopePeak = 2.5;
+constexpr double kSlopePeak = 1.6;
 
 template <typename Scalar>
 class FieldReader {
@@ -34,9 +34,12 @@ class FieldReader {
     if (direction != nullptr) {
       const Position along = shape.jacobian(where).inverse() * to_position(*direction);
       weights = polynomials.slopes(where).topRows(polynomials.size).lazyProduct(along.head<2>());
-      peaks = kSlopePeak * (space_.unit_stiffness()->col(cell).tail(peaks.size()) /
-                            shape.measure(shape.center()))
-                               .cwiseSqrt();
+      // Any vertex may be a singularity.
+      const double nearness = 1 / std::sqrt(std::max(1 - where.maxCoeff(), 0.02));
+      peaks = kSlopePeak * nearness *
+              (space_.unit_stiffness()->of(cell).segment(polynomials.own_energies(), peaks.size()) /
+               shape.measure(shape.center()))
+                  .cwiseSqrt();
     }
     const auto all = Eigen::seqN(0, patterns_.rows());
     const Eigen::VectorX<Scalar> units =
@@ -73,13 +76,13 @@ CellSolution::CellSolution(std::shared_ptr<const CellOperator> op, Medium medium
 Vector CellSolution::reading_errors(const Protocol& protocol) const {
   std::vector<std::array<Index, 2>> pairs;
   for (const auto& [drive, measure] : protocol.readings) pairs.push_back({drive, measure});
-  return approximation_.errors(protocol.drives, protocol.measures, pairs) +
+  return approximation_.errors(op_->goal(), protocol.drives, protocol.measures, pairs) +
          protocol.read_errors(Matrix::Constant(transfer_.rows(), transfer_.cols(), floor_ / 4));
 }
 
 Point CellSolution::worst_point() const {
   int worst = 0;
-  approximation_.indicators(op_->problem(medium_).goal).maxCoeff(&worst);
+  approximation_.indicators(op_->goal()).maxCoeff(&worst);
   const CellShape shape = approximation_.space->mesh().shape(worst);
   return to_point(shape.at(shape.center()));
 }
@@ -88,9 +91,8 @@ Point CellSolution::worst_point() const {
 Phasors CellSolution::field(const Matrix& patterns, std::span<const Point> points,
                             std::span<const Point> directions, const Checkpoint& checkpoint) const {
   const Overlaps overlaps(*approximation_.space);
-  const Vector& errors = approximation_.entry_errors;
   const Vector remote =
-      (floor_ + (errors.size() > 0 ? approximation_.allowance * errors.maxCoeff() : 0)) / 2 *
+      (floor_ + approximation_.allowance * approximation_.entry_errors.maxCoeff()) / 2 *
       patterns.cwiseAbs().colwise().sum();
   const ComplexVector grounds =
       patterns.transpose().lazyProduct(approximation_.form.colwise().mean().transpose());
@@ -100,7 +102,8 @@ Phasors CellSolution::field(const Matrix& patterns, std::span<const Point> point
     const FieldReader reader(approximation_, fields, patterns);
     for (Index i = 0; i < std::ssize(points); ++i) {
       if (checkpoint && i % kPointsBetweenCheckpoints == 0) checkpoint();
-      const auto [cell, where] = overlaps.locate(points[i]);
+      const auto [cell, where] = overlaps.locate(
+          points[i], medium_.has_inclusions() ? medium_.inclusions->at(points[i]) : -1);
       auto [values, local] = reader.at(cell, where, directions.empty() ? nullptr : &directions[i]);
       double reach = 1;
       if (directions.empty()) {

@@ -34,14 +34,14 @@ void add_expression(const Space& space, const ConductivityMap& map, Coefficients
         kPaintedShare * std::min(100 * std::max(1.0, size), roughness) / size +
         (bounded(at_centers[cell]) == at_centers[cell] ? 0 : 1);
   }
-  if (result.terms[0].scales.isZero(0)) result.terms.clear();
   for (const Complex part : {Complex(1), Complex(0, 1)}) {
     const auto weights = [&](std::span<const Position> positions) -> Vector {
       std::vector<Point> points(positions.size());
       std::ranges::transform(positions, points.begin(), to_point);
       return (map.at(points).unaryExpr(&bounded) * std::conj(part)).real();
     };
-    result.terms.push_back({std::make_shared<Matrix>(space.stiffness(weights)), part * shows});
+    result.terms.push_back(
+        {std::make_shared<Stiffness>(mesh, space.polynomials(), weights), part * shows});
     if (!map.is_complex()) break;
   }
 }

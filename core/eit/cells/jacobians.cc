@@ -25,6 +25,9 @@ ComplexVector any_transposed_product(const ComplexMatrix& a, const ComplexView& 
   return a.transpose().lazyProduct(x);
 }
 
+Matrix squared(Matrix a) { return std::move(a = a.cwiseAbs2()); }
+Matrix squared(const ComplexMatrix& a) { return a.cwiseAbs2(); }
+
 // The drives or the measures: their fields, and for each target cell the roots of their energies
 // there and of their errors' energies.
 template <typename Scalar>
@@ -34,9 +37,10 @@ class PatternEnergies {
   PatternEnergies(const Space& space, const Fields<Scalar>& fields, const Matrix& patterns,
                   Index targets)
       : space_(space),
-        test_roots_(fields.test_roots),
+        test_weights_(fields.test_roots.cwiseAbs2().cwiseInverse()),
         values_(combined_rows(patterns.array().isNaN().select(0, patterns), fields.values)),
-        residuals_(combined_rows(patterns.array().isNaN().select(0, patterns), fields.residuals)),
+        squares_(
+            squared(combined_rows(patterns.array().isNaN().select(0, patterns), fields.residuals))),
         local(values_.rows(), space.polynomials().size),
         loaded(local.rows(), local.cols()),
         sizes(Matrix::Zero(values_.rows(), targets)),
@@ -48,25 +52,25 @@ class PatternEnergies {
     loaded.setZero();
     add_product(local.rows(), local.cols(), local.cols(), local.data(),
                 {stiffness, 1, local.cols()}, loaded.data());
-    for (Index k = 0; k < local.cols(); ++k)
-      sizes.col(target) += local.col(k).conjugate().cwiseProduct(loaded.col(k)).real();
-    for (const int test : space_.tests(cell))
-      errors.col(target) +=
-          *own++ / (test_roots_[test] * test_roots_[test]) * residuals_.col(test).cwiseAbs2();
+    add_row_products(local.rows(), local.cols(), local.data(), loaded.data(), &sizes(0, target));
+    for (const int test : space_.tests(cell)) {
+      const double share = *own++ * test_weights_[test];
+      add_product(local.rows(), 1, 1, &squares_(0, test), {&share, 1, 0}, &errors(0, target));
+    }
   }
 
   // Leaves a row for each target. Errors from afar are in proportion to the field.
   void finish(const Approximation& approximation, Index patterns) {
     sizes = sizes.topRows(patterns).cwiseAbs().cwiseSqrt().transpose().eval();
     errors = errors.topRows(patterns).cwiseSqrt().transpose().eval();
-    errors = approximation.allowance / 2 * errors + (approximation.error() + 1e-6) * sizes;
+    errors = 0.75 * approximation.allowance * errors + (approximation.error() + 1e-6) * sizes;
   }
 
  private:
   const Space& space_;
-  const Vector& test_roots_;
+  Vector test_weights_;
   Dense<Scalar> values_;
-  Dense<Scalar> residuals_;
+  Matrix squares_;  // Of the residuals.
 
  public:
   Dense<Scalar> local;   // The last cell's unknowns.
@@ -102,7 +106,7 @@ class CellForms {
   void run(const auto& take) {
     const auto for_each_piece = piece_finder();
     const Index n = space_.polynomials().size;
-    const Index own = space_.polynomials().stiffness_size() - space_.polynomials().tests();
+    const Index own = space_.polynomials().own_energies();
     Dense<Scalar> stiffness(n, n);
     Dense<Scalar> forms;
     for (Index first = 0; first < by_.cells.size(); first += kTargetsAtOnce) {
@@ -126,7 +130,7 @@ class CellForms {
  private:
   using Visit = std::function<void(int, const double*)>;
 
-  std::function<void(Index, const Visit&)> piece_finder() const {
+  std::function<void(Index, const Visit&)> piece_finder() {
     const ConductivityMap* map = solution_.medium().background.get();
     if (map == nullptr || map->covering() == nullptr || &map->covering()->partition != &by_.cells) {
       return [this, overlaps = Overlaps(space_)](Index target, const Visit& visit) {
@@ -141,14 +145,17 @@ class CellForms {
     for (const FittedMesh::Cell& cell : space_.mesh().cells)
       targets.push_back(cell.inclusion < 0 ? map->sources()[cell.owner] : hidden);
     return [this, cells = Lists::by_key(targets, hidden + 1)](Index target, const Visit& visit) {
-      for (const int cell : cells[static_cast<int>(target)])
-        visit(cell, &(*space_.unit_stiffness())(0, cell));
+      for (const int cell : cells[static_cast<int>(target)]) {
+        space_.unit_stiffness()->add(cell, 1, column_.setZero().data());
+        visit(cell, column_.data());
+      }
     };
   }
 
   const CellSolution& solution_;
   const Space& space_;
   const ByCells& by_;
+  Vector column_ = space_.unit_stiffness()->of(0);
 
  public:
   PatternEnergies<Scalar> drives;

@@ -67,11 +67,8 @@ Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium
                                         drive,
                                         {identity, Eigen::MatrixXi::Zero(ports, ports)}},
                                        medium, demands, aim, checkpoint);
-  std::vector<std::array<Index, 2>> pairs;
-  for (Index k = 0; k < identity.size(); ++k) pairs.push_back({k % ports, k / ports});
   const double penalty = found.scales[0] * found.scales[0] * kLeastResistance * wave;
-  return {found.form,
-          found.errors(identity, identity, pairs).reshaped(ports, ports).array() + penalty};
+  return {found.form, found.allowance * found.entry_errors.array() + penalty};
 }
 
 }  // namespace dtn

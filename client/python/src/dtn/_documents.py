@@ -133,6 +133,8 @@ def _datasets(group: Any, prefix: str = "") -> Iterator[tuple[str, Array]]:
         elif kind is None and getattr(item, "dtype", None) == np.dtype(object):
             # A field of an array of structs refers to its value in each.
             for k, reference in enumerate(item[()].ravel()):
-                yield from _datasets({name: item.file[reference]}, _owner(prefix[:-1], k, item.size))
+                yield from _datasets(
+                    {name: item.file[reference]}, _owner(prefix[:-1], k, item.size)
+                )
         elif kind != b"char" and hasattr(item, "dtype") and item.dtype.kind in "biuf":
             yield prefix + name, item[()].T

@@ -203,7 +203,9 @@ class Setup:
         """Each drive's potential inside, or its gradient."""
         targets: Fields = {"points": plane_points(points), "grid": grid, "gradient": gradient}
         reply = self._ask("Forward", protocol, medium, tolerance, **targets)
-        field = stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential)
+        field = (
+            stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential)
+        )
         return shaped(replace(field, engine=engine_of(reply)), True, grid)
 
     def sensitivity(
@@ -243,7 +245,9 @@ class Setup:
     ) -> Field:
         """weights @ J, flat."""
         vector = _frames(with_gaps(weights).ravel())
-        return self._derivative(protocol, medium, tolerance, weights=vector, **_by(**by)).reshape(-1)
+        return self._derivative(protocol, medium, tolerance, weights=vector, **_by(**by)).reshape(
+            -1
+        )
 
     def contact_sensitivity(
         self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None

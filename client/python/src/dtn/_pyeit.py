@@ -41,7 +41,9 @@ class EITForward:
         tolerance: float | None = None,
     ) -> None:
         self.mesh, self.protocol, self.tolerance = mesh, protocol, tolerance
-        self.setup = (client or _default_client()).mesh_setup((mesh.node, mesh.element), mesh.el_pos)
+        self.setup = (client or _default_client()).mesh_setup(
+            (mesh.node, mesh.element), mesh.el_pos
+        )
         self.error_estimate: Array | None = None
         self._rows = _quadruples(protocol)
         self._measured = Protocol.quadruples(self._rows)

@@ -1,0 +1,82 @@
+#include "core/cells/stiffness.h"
+
+#include <Eigen/LU>
+
+#include "core/numerics/tiles.h"
+
+namespace dtn {
+namespace {
+
+constexpr Index kCellsAtOnce = 128;
+
+Matrix integrate(const FittedMesh& mesh, const Polynomials& polynomials, std::span<const int> cells,
+                 const Weights& weights) {
+  const std::vector<Barycentric>& rule = polynomials.rule.points;
+  const Index entries = polynomials.mean_integrand.cols();
+  Matrix result(polynomials.mean_integrand.rows(), cells.size());
+  for (Index first = 0; first < result.cols(); first += kCellsAtOnce) {
+    const Index count = std::min(kCellsAtOnce, result.cols() - first);
+    Matrix metrics(entries, count * std::ssize(rule));
+    std::vector<Position> points;
+    for (const int cell : cells.subspan(first, count)) {
+      const CellShape shape = mesh.shape(cell);
+      auto here = metric(shape, rule.front());
+      for (const Barycentric& at : rule) {
+        if (shape.curved) here = metric(shape, at);
+        metrics.col(std::ssize(points)) = here;
+        points.push_back(shape.at(at));
+      }
+    }
+    if (weights) metrics *= weights(points).asDiagonal();
+    metrics.resize(metrics.size() / count, count);
+    result.middleCols(first, count) = product(polynomials.weighted_integrands, metrics);
+  }
+  return result;
+}
+
+}  // namespace
+
+Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> metric(const CellShape& shape,
+                                                      const Barycentric& at) {
+  const Eigen::Matrix3d inverse = shape.jacobian(at).inverse();
+  const double measure = shape.measure(at);
+  Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> entries(shape.dimension * (shape.dimension + 1) /
+                                                         2);
+  for (int next = 0, a = 0; a < shape.dimension; ++a) {
+    for (int b = 0; b <= a; ++b) entries[next++] = measure * inverse.row(a).dot(inverse.row(b));
+  }
+  return entries;
+}
+
+Stiffness::Stiffness(const FittedMesh& mesh, const Polynomials& polynomials, const Weights& weights)
+    : polynomials_(polynomials),
+      metrics_(polynomials.mean_integrand.cols(), mesh.size()),
+      places_(mesh.size(), -1) {
+  std::vector<int> tabled;
+  for (int cell = 0; cell < mesh.size(); ++cell) {
+    const CellShape shape = mesh.shape(cell);
+    metrics_.col(cell) = metric(shape, shape.center());
+    if (!shape.curved && !weights) continue;
+    places_[cell] = static_cast<int>(tabled.size());
+    tabled.push_back(cell);
+  }
+  table_ = integrate(mesh, polynomials, tabled, weights);
+}
+
+void Stiffness::add(int cell, double scale, double* column) const {
+  const Index rows = table_.rows();
+  if (places_[cell] >= 0)
+    return add_product(rows, 1, 1, &table_(0, places_[cell]), {&scale, 1, 0}, column);
+  std::array<double, 6> scaled{};
+  for (Index k = 0; k < metrics_.rows(); ++k) scaled[k] = scale * metrics_(k, cell);
+  add_product(rows, 1, metrics_.rows(), polynomials_.mean_integrand.data(), {scaled.data(), 1, 0},
+              column);
+}
+
+Vector Stiffness::of(int cell) const {
+  Vector column = Vector::Zero(table_.rows());
+  add(cell, 1, column.data());
+  return column;
+}
+
+}  // namespace dtn

@@ -28,7 +28,6 @@ add_executable(dtn
   commands/training.cc
   experiment.cc
   grammar.cc
-  local_server.cc
   main.cc
   measured.cc
   progress_bar.cc

@@ -63,7 +63,11 @@ v1::Matrix target_points(const Arguments& arguments, formats::LengthUnit unit) {
 const client::Client& Session::client() {
   if (!client_) {
     client_.emplace(
-        arguments_.local ? local_.emplace().address() : arguments_.server,
+        arguments_.local ? local_
+                               .emplace(std::filesystem::read_symlink("/proc/self/exe")
+                                            .replace_filename("dtn-server"))
+                               .address()
+                         : arguments_.server,
         client::Client::Options{.access = arguments_.local ? client::Access() : arguments_.access,
                                 .on_progress = show_progress});
   }

@@ -6,8 +6,8 @@
 #include <string_view>
 
 #include "client/cli/arguments.h"
-#include "client/cli/local_server.h"
 #include "dtn/client.h"
+#include "dtn/local_server.h"
 #include "formats/points.h"
 
 namespace dtn::cli {
@@ -67,7 +67,7 @@ class Session {
 
  private:
   const Arguments& arguments_;
-  std::optional<LocalServer> local_;
+  std::optional<client::LocalServer> local_;
   std::optional<client::Client> client_;
   std::string domain_;
   std::optional<v1::Setup> setup_;

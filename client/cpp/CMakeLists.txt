@@ -1,4 +1,4 @@
-add_library(dtn_client STATIC channel.cc client.cc error.cc matrix.cc operator.cc)
+add_library(dtn_client STATIC channel.cc client.cc error.cc local_server.cc matrix.cc operator.cc)
 add_library(dtn::client ALIAS dtn_client)
 target_include_directories(dtn_client
   PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>

@@ -101,6 +101,7 @@ CellOperator::CellOperator(std::shared_ptr<const Domain> domain, std::vector<Foo
                            Simplices grid, int degree)
     : domain_(std::move(domain)),
       electrodes_(std::move(electrodes)),
+      crowding_(crowding_of(*domain_, electrodes_)),
       grid_(std::move(grid)),
       goal_(adjacent_goal(electrodes_)),
       space_(space_on(grid_, {}, degree)) {}
@@ -143,7 +144,7 @@ PortProblem CellOperator::problem(const Medium& medium) const {
     Coefficients result = body_coefficients(space, medium);
     require_uncovered(space, result.sizes);
     if (medium.model == ElectrodeModel::kComplete)
-      result.conductances = contact_conductances(space, electrodes_, medium.zeta);
+      result.conductances = contact_conductances(space, electrodes_, crowding_, medium.zeta);
     return result;
   };
   const auto drive = [this, &medium, count](const ComplexMatrix& admittance) {

@@ -25,6 +25,7 @@ class CellOperator {
 
   const Domain& domain() const { return *domain_; }
   std::span<const Footprint> electrodes() const { return electrodes_; }
+  const Vector& crowding() const { return crowding_; }
   const Simplices& grid() const { return grid_; }
   const Goal& goal() const { return goal_; }
   // Without inclusions.
@@ -47,6 +48,7 @@ class CellOperator {
 
   std::shared_ptr<const Domain> domain_;
   std::vector<Footprint> electrodes_;
+  Vector crowding_;
   Simplices grid_;
   Goal goal_;
   std::shared_ptr<const Space> space_;

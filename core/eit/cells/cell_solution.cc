@@ -70,7 +70,7 @@ CellSolution::CellSolution(std::shared_ptr<const CellOperator> op, Medium medium
                           ? kLeastResistance
                           : approximation_.admittance.rowwise().sum().cwiseAbs().sum();
   const double bulk = 1 + approximation_.scales[1];
-  floor_ = (3 * kLeastResistance + leak * bulk) * bulk;
+  floor_ = (3 * kLeastResistance * op_->crowding().maxCoeff() + leak * bulk) * bulk;
 }
 
 Vector CellSolution::reading_errors(const Protocol& protocol) const {

@@ -79,12 +79,27 @@ void require_uncovered(const Space& space, const Vector& sizes) {
   }
 }
 
+Vector crowding_of(const Domain& domain, std::span<const Footprint> electrodes) {
+  Vector crowding = Vector::Ones(std::ssize(electrodes));
+  for (Index l = 0; const Footprint& one : electrodes) {
+    for (const Footprint& other : electrodes) {
+      if (&other == &one || other.loop != one.loop) continue;
+      const Loop& loop = domain.loops()[one.loop];
+      const double gap =
+          std::min(loop.wrapped(other.begin - one.end), loop.wrapped(one.begin - other.end));
+      crowding[l] = std::max(crowding[l], std::sqrt(one.width() / gap));
+    }
+    ++l;
+  }
+  return crowding;
+}
+
 ComplexVector contact_conductances(const Space& space, std::span<const Footprint> electrodes,
-                                   const ComplexVector& zeta) {
+                                   const Vector& crowding, const ComplexVector& zeta) {
   ComplexVector result(space.ties().size());
   for (Index k = 0; const Tie& tie : space.ties()) {
     const double width = electrodes[tie.first_port].width();
-    const double least = kLeastResistance * (width > 0 ? width : 1);
+    const double least = kLeastResistance * (width > 0 ? width / crowding[tie.first_port] : 1);
     const Complex own = zeta[tie.first_port];
     result[k++] = width > 0 && std::abs(own) > least ? 1.0 / own : 1 / least;
   }

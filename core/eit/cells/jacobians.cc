@@ -25,6 +25,9 @@ ComplexVector any_transposed_product(const ComplexMatrix& a, const ComplexView& 
   return a.transpose().lazyProduct(x);
 }
 
+// A reading without a value has NaN for its measure, which must not spread.
+Matrix finite(const Matrix& measures) { return measures.array().isNaN().select(0, measures); }
+
 Matrix squared(Matrix a) { return std::move(a = a.cwiseAbs2()); }
 Matrix squared(const ComplexMatrix& a) { return a.cwiseAbs2(); }
 
@@ -33,14 +36,13 @@ Matrix squared(const ComplexMatrix& a) { return a.cwiseAbs2(); }
 template <typename Scalar>
 class PatternEnergies {
  public:
-  // A reading without a value has NaN for its measure, which must not spread.
   PatternEnergies(const Space& space, const Fields<Scalar>& fields, const Matrix& patterns,
                   Index targets)
       : space_(space),
+        strongest_(patterns.cwiseAbs().maxCoeff()),
         test_weights_(fields.test_roots.cwiseAbs2().cwiseInverse()),
-        values_(combined_rows(patterns.array().isNaN().select(0, patterns), fields.values)),
-        squares_(
-            squared(combined_rows(patterns.array().isNaN().select(0, patterns), fields.residuals))),
+        values_(combined_rows(patterns, fields.values)),
+        squares_(squared(combined_rows(patterns, fields.residuals))),
         local(values_.rows(), space.polynomials().size),
         loaded(local.rows(), local.cols()),
         sizes(Matrix::Zero(values_.rows(), targets)),
@@ -64,10 +66,13 @@ class PatternEnergies {
     sizes = sizes.topRows(patterns).cwiseAbs().cwiseSqrt().transpose().eval();
     errors = errors.topRows(patterns).cwiseSqrt().transpose().eval();
     errors = 0.75 * approximation.allowance * errors + (approximation.error() + 1e-6) * sizes;
+    // A metal has no field, and what stands in for it has a faint one.
+    errors += sizes.cwiseMin(1e-6 * strongest_);
   }
 
  private:
   const Space& space_;
+  double strongest_;
   Vector test_weights_;
   Dense<Scalar> values_;
   Matrix squares_;  // Of the residuals.
@@ -88,7 +93,7 @@ class CellForms {
         space_(*solution.approximation().space),
         by_(by),
         drives(space_, fields, by.protocol.drives, by.cells.size()),
-        measures(space_, fields, by.protocol.measures, by.cells.size()) {
+        measures(space_, fields, finite(by.protocol.measures), by.cells.size()) {
     if (size() > kMostPairs) {
       throw Error(
           Fault::kLimit,
@@ -261,7 +266,8 @@ Phasors CellSolution::contact_jacobian(const Protocol& protocol) const {
   const Index n = space.polynomials().size;
   Phasors result{ComplexMatrix::Zero(count, protocol.size()), Matrix::Zero(count, protocol.size())};
   if (medium_.model == ElectrodeModel::kGap) return result;
-  const ComplexVector conductances = contact_conductances(space, electrodes(), medium_.zeta);
+  const ComplexVector conductances =
+      contact_conductances(space, electrodes(), op_->crowding(), medium_.zeta);
   const Vector errors = reading_errors(protocol);
   for (int k = 0; const auto& [cell, port, mass, shapes] : space.ties()) {
     const std::span<const int> unknowns = space.unknowns(space.mesh().size() + k);

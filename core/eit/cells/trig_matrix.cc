@@ -68,7 +68,9 @@ Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium
                                         {identity, Eigen::MatrixXi::Zero(ports, ports)}},
                                        medium, demands, aim, checkpoint);
   const double penalty = found.scales[0] * found.scales[0] * kLeastResistance * wave;
-  return {found.form, found.allowance * found.entry_errors.array() + penalty};
+  // The modes themselves are only approximated, which no residual shows.
+  const double of_modes = found.entry_errors.maxCoeff() / 10;
+  return {found.form, found.allowance * (found.entry_errors.array() + of_modes) + penalty};
 }
 
 }  // namespace dtn

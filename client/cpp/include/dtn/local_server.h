@@ -5,11 +5,12 @@
 
 #include <string>
 
-namespace dtn::cli {
+namespace dtn::client {
 
 class LocalServer {
  public:
-  LocalServer();
+  // `program` is a path, or a name to look for on PATH. Throws std::runtime_error if it fails.
+  explicit LocalServer(std::string program = "dtn-server");
   LocalServer(const LocalServer&) = delete;
   LocalServer& operator=(const LocalServer&) = delete;
   ~LocalServer() { stop(); }
@@ -24,4 +25,4 @@ class LocalServer {
   std::string address_;
 };
 
-}  // namespace dtn::cli
+}  // namespace dtn::client

@@ -1,4 +1,4 @@
-#include "client/cli/local_server.h"
+#include "dtn/local_server.h"
 
 #include <spawn.h>
 #include <sys/socket.h>
@@ -7,19 +7,18 @@
 
 #include <array>
 #include <cstring>
-#include <filesystem>
+#include <stdexcept>
 
-#include "client/cli/failure.h"
-
-namespace dtn::cli {
+namespace dtn::client {
 
 // One socket is the server's standard input and its standard output.
-LocalServer::LocalServer() {
-  std::string program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("dtn-server");
+LocalServer::LocalServer(std::string program) {
+  const auto failure = [&](const char* cause) {
+    return std::runtime_error("cannot start " + program + ": " + cause);
+  };
   std::array<int, 2> ends{};
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
-    throw Failure("cannot start {}: {}", program, std::strerror(errno));
+    throw failure(std::strerror(errno));
   }
   lifeline_ = ends[0];
   posix_spawn_file_actions_t actions;
@@ -29,7 +28,7 @@ LocalServer::LocalServer() {
   std::string flag = "--private";
   const std::array<char*, 3> words{program.data(), flag.data(), nullptr};
   const int error =
-      posix_spawn(&process_, program.c_str(), &actions, nullptr, words.data(), environ);
+      posix_spawnp(&process_, program.c_str(), &actions, nullptr, words.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
 
@@ -38,8 +37,7 @@ LocalServer::LocalServer() {
   constexpr std::string_view kAnnouncement = "listening on ";
   if (!line.starts_with(kAnnouncement)) {
     stop();
-    throw Failure("cannot start {}: {}", program,
-                  error != 0 ? std::strerror(error) : "it ended at once");
+    throw failure(error != 0 ? std::strerror(error) : "it ended at once");
   }
   address_ = line.substr(kAnnouncement.size());
 }
@@ -49,4 +47,4 @@ void LocalServer::stop() const {
   if (process_ > 0) waitpid(process_, nullptr, 0);
 }
 
-}  // namespace dtn::cli
+}  // namespace dtn::client

@@ -14,6 +14,7 @@ add_library(dtn_test_main STATIC main.cc)
 target_link_libraries(dtn_test_main PUBLIC dtn_core GTest::gmock)
 
 dtn_add_tests(core_tests SOURCES
+  core/cells_test.cc
   core/data_test.cc
   core/eit_test.cc
   core/expression_test.cc

@@ -9,7 +9,8 @@ namespace {
 
 constexpr double kMostAllowance = 60;
 constexpr int kMostRounds = 40;
-constexpr int kPatience = 5;
+// Refinement gives up once the unknowns have grown this much for no gain.
+constexpr int kPatience = 6;
 // In numbers stored: to refine further, and to solve at all.
 constexpr double kMostToRefine = 5e7;
 constexpr double kMostToSolve = 3e8;
@@ -150,23 +151,21 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
               int top_degree, double tolerance, const Checkpoint& checkpoint) {
   Adapted result;
   Approximation& last = result.approximation;
-  std::vector<double> errors;
+  int rounds = 0;
+  // The last error that was clearly the best so far, and the unknowns that it took.
+  std::pair<double, int> record{kInfinity, 0};
   const auto solve = [&] {
     const Approximation before{.entries = last.entries, .entry_errors = last.entry_errors};
     last = {};
     last = approximate(problem, std::move(space), checkpoint);
     last.allowance = allowance_after(before.entries, before.entry_errors, last);
-    errors.push_back(last.relative_error);
-    if (getenv("DBG"))
-      fprintf(stderr, "DBG p %d n %d rel %.2e allow %.1f\n", last.space->polynomials().degree,
-              last.space->size(), last.relative_error, last.allowance);  // DBG
+    if (last.relative_error < 0.8 * record.first)
+      record = {last.relative_error, last.space->size()};
     return last.error();
   };
   const auto refine = [&](double error) {
-    const int rounds = static_cast<int>(errors.size());
-    const bool stalled = rounds > kPatience && errors.back() > 0.8 * errors[rounds - 1 - kPatience];
-    if (stalled || rounds == kMostRounds || !std::isfinite(error) ||
-        numbers_for(*last.space) > kMostToRefine)
+    if (last.space->size() > kPatience * record.second || ++rounds == kMostRounds ||
+        !std::isfinite(error) || numbers_for(*last.space) > kMostToRefine)
       return false;
     int degree = last.space->polynomials().degree;
     if (degree < top_degree) {

@@ -10,51 +10,48 @@ namespace dtn {
 namespace {
 
 constexpr int kPanels = 48;
-constexpr int kCornerLevels = 8;
-constexpr double kOffset = 0.02;  // From the outline, over a panel's length.
+constexpr int kMostHalvings = 14;
+constexpr double kPanelShare = 1e-4;  // Of the whole integral, what one panel may miss.
+constexpr double kOffset = 0.02;      // From the outline, over a panel's length.
 constexpr std::size_t kMostParameters = 1024;
 
-// Panels that shrink towards the corners.
-std::vector<double> cuts_along(const Loop& loop) {
-  std::vector<double> cuts{loop.length()};
+struct Panel {
+  double begin = 0;
+  double span = 0;
+};
+
+std::vector<Panel> even_panels(const Loop& loop) {
+  std::vector<Panel> panels;
   for (int chord = 0; chord < std::ssize(loop.chords()); ++chord) {
-    const double begin = loop.start_of(chord);
-    const double span = loop.start_of(chord + 1) - begin;
+    const double span = loop.start_of(chord + 1) - loop.start_of(chord);
     const int parts = static_cast<int>(std::ceil(kPanels * span / loop.length()));
-    for (int part = 0; part < parts; ++part) cuts.push_back(begin + span * part / parts);
+    for (int part = 0; part < parts; ++part)
+      panels.push_back({loop.start_of(chord) + span * part / parts, span / parts});
   }
-  for (const Joint& joint : loop.joints()) {
-    double step = std::min(joint.shorter_edge, loop.length() / kPanels) / 2;
-    for (int level = 0; std::abs(joint.turn) > 0.1 && level < kCornerLevels; ++level) {
-      step /= 3;
-      cuts.insert(cuts.end(), {joint.place.s + step, loop.wrapped(joint.place.s - step)});
-    }
-  }
-  std::ranges::sort(cuts);
-  return cuts;
+  return panels;
 }
 
 // For each node, how the readings change as its stretch of outline moves outwards.
 struct OutlineRates {
   std::vector<Place> nodes;
+  std::vector<Index> panels;  // Of each node.
   Phasors rates;
 };
 
 // With σ inside and σ' outside, that is -(σ - σ') ∂τu ∂τv - (1 / σ' - 1 / σ) j j, for the currents
 // j across the outline. Each factor is read on the side where it keeps its digits.
 OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& protocol,
-                           const Loop& loop, int order, double offset,
-                           const Checkpoint& checkpoint) {
-  const std::vector<double> cuts = cuts_along(loop);
+                           const Loop& loop, std::span<const Panel> panels, int order,
+                           double offset, const Checkpoint& checkpoint) {
   const GaussRule rule = gauss_legendre(order);
   OutlineRates result;
   std::array<std::vector<Point>, 2> points;
   std::array<std::vector<Point>, 2> directions;
   std::array<std::vector<Complex>, 2> factors;
-  for (std::size_t panel = 1; panel < cuts.size(); ++panel) {
-    const double span = cuts[panel] - cuts[panel - 1];
+  for (Index panel = 0; panel < std::ssize(panels); ++panel) {
+    const auto [begin, span] = panels[panel];
     for (int k = 0; k < order; ++k) {
-      const Place node = loop.at(cuts[panel - 1] + span * (1 + rule.nodes[k]) / 2);
+      const Place node = loop.at(begin + span * (1 + rule.nodes[k]) / 2);
       const std::array sides{node.point - 1e-5 * span * node.normal,
                              node.point + 1e-5 * span * node.normal};
       if (solution.domain().nearest(sides[1]).height >= 0) continue;
@@ -67,6 +64,7 @@ OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& prot
       const Point towards_high = (high == 0 ? -offset : offset) * span * node.normal;
       const double weight = (high == 0 ? -span : span) * rule.weights[k] / 2;
       result.nodes.push_back(node);
+      result.panels.push_back(panel);
       points[0].push_back(node.point + towards_high);
       directions[0].push_back(turned_right(node.normal));
       factors[0].push_back(metal ? 0 : weight * (most - least));
@@ -86,6 +84,32 @@ OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& prot
     result.rates.errors += factor.cwiseAbs().asDiagonal() * slopes.errors;
   }
   return result;
+}
+
+// Halves panels where two rules disagree: at corners, at crossings and beside electrodes.
+std::vector<Panel> adapted_panels(const ForwardSolution& solution, const Protocol& protocol,
+                                  const Loop& loop, const Checkpoint& checkpoint) {
+  std::vector<Panel> open = even_panels(loop);
+  std::vector<Panel> done;
+  double allowed = 0;
+  for (int level = 0; !open.empty(); ++level) {
+    ComplexMatrix misses = ComplexMatrix::Zero(std::ssize(open), protocol.size());
+    for (const auto& [order, sign] : {std::pair(3, -1.0), {4, 1.0}}) {
+      const auto [nodes, panels, rates] =
+          outline_rates(solution, protocol, loop, open, order, kOffset, checkpoint);
+      const ComplexMatrix finite = rates.values.array().isFinite().select(rates.values, 0);
+      for (Index i = 0; const Index panel : panels) misses.row(panel) += sign * finite.row(i++);
+      if (level == 0) allowed = kPanelShare * finite.cwiseAbs().colwise().sum().maxCoeff();
+    }
+    for (Index k = 0; const auto [begin, span] : std::exchange(open, {})) {
+      if (level < kMostHalvings && misses.row(k++).cwiseAbs().maxCoeff() > allowed) {
+        open.insert(open.end(), {{begin, span / 2}, {begin + span / 2, span / 2}});
+      } else {
+        done.push_back({begin, span});
+      }
+    }
+  }
+  return done;
 }
 
 // A row for each parameter: how fast it moves the outline outwards at each node.
@@ -149,8 +173,10 @@ Phasors curve_jacobian(const ForwardSolution& solution, const Protocol& protocol
     throw Error(Fault::kLimit, "inclusion {} has {} parameters; the limit is {}", inclusion + 1,
                 count, kMostParameters);
   }
+  const std::vector<Panel> panels = adapted_panels(solution, protocol, loop, checkpoint);
   const auto integral = [&](int order, double offset) {
-    const auto [nodes, rates] = outline_rates(solution, protocol, loop, order, offset, checkpoint);
+    const auto [nodes, owners, rates] =
+        outline_rates(solution, protocol, loop, panels, order, offset, checkpoint);
     const Matrix speeds = normal_speeds(solution.domain(), curve, loop.length(), nodes);
     return Phasors{mixed_product(speeds, rates.values), product(speeds.cwiseAbs(), rates.errors)};
   };
@@ -163,7 +189,8 @@ Phasors curve_jacobian(const ForwardSolution& solution, const Protocol& protocol
 ShapeJacobian outline_jacobian(const ForwardSolution& solution, const Protocol& protocol) {
   ShapeJacobian result{.values = Matrix(0, protocol.size())};
   for (const Loop& loop : solution.medium().inclusions->loops()) {
-    const auto [nodes, rates] = outline_rates(solution, protocol, loop, 2, kOffset, {});
+    const auto [nodes, owners, rates] =
+        outline_rates(solution, protocol, loop, even_panels(loop), 2, kOffset, {});
     result.nodes.insert(result.nodes.end(), nodes.begin(), nodes.end());
     result.values.conservativeResize(std::ssize(result.nodes), Eigen::NoChange);
     result.values.bottomRows(std::ssize(nodes)) = rates.values.real();

@@ -38,4 +38,4 @@ def linear_elements(nodes, triangles, conductivities, loads):
     places = triangles.repeat(3, axis=1).ravel(), np.tile(triangles, 3).ravel()
     matrix = scipy.sparse.csc_matrix((entries.ravel(), places))
     inner = scipy.sparse.linalg.spsolve(matrix[1:, 1:], loads.T[1:].astype(matrix.dtype))
-    return np.c_[np.zeros(len(loads)), inner.T]
+    return np.c_[np.zeros(len(loads)), inner.T.reshape(len(loads), -1)]

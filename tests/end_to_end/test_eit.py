@@ -349,8 +349,10 @@ def test_chests(client, public_data, animal, organs):
 
 
 def test_faults_in_the_public_outlines_are_named(client, public_data):
+    crossing = client.setup(chest(public_data, "pig_23kg", ["lungs", "heart"], "polygon"))
     with pytest.raises(Error, match=r"inclusion 2 crosses or touches inclusion 1 at \("):
-        client.setup(chest(public_data, "pig_23kg", ["lungs", "heart"], "polygon"))
+        crossing.on("boundary").forward(ADJACENT)
+    assert crossing.forward(ADJACENT).engine == "cells"
     belts = {
         animal: {
             **chest(public_data, animal, []),
@@ -378,11 +380,6 @@ def test_faults_in_the_public_outlines_are_named(client, public_data):
             {"electrodes": {"centers": [[1, 0], [0, 1], [-0.7, 0]], "width": 0.1}},
             "electrode 3 at (-0.7, 0) is 0.3 from",
         ),
-        (
-            {"inclusions": [circle(0, 0, 0.3, 2), circle(0.4, 0, 0.3, 2)]},
-            "inclusion 2 crosses or touches inclusion 1",
-        ),
-        ({"inclusions": [circle(0.8, 0, 0.3, 2)]}, "inclusion 1 crosses or touches the boundary"),
         ({"inclusions": [circle(3, 0, 0.3, 2)]}, "lies outside the body"),
         ({"inclusions": [circle(0, 0, 0.3, -1)]}, "the conductivity of inclusion 1 is -1"),
         ({"conductivity": 0}, "the conductivity of the background is 0"),

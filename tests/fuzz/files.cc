@@ -18,7 +18,7 @@
 namespace dtn::cli {
 namespace {
 
-constexpr std::array<std::string_view, 3> kExtensions{"csv", "json", "npy"};
+constexpr std::array<std::string_view, 4> kExtensions{"csv", "json", "npy", "msh"};
 
 void read_in_every_way(const std::string& path) {
   const auto attempt = [](const std::function<void()>& read) {

@@ -1,0 +1,167 @@
+"""Jacobians by a medium's own values and by the geometry, against differences of the voltages."""
+
+import numpy as np
+import pytest
+from meshes import ring_mesh
+from service import DISK
+
+from dtn import Error, Medium, Protocol
+
+ADJACENT = Protocol.scan()
+ALL = Protocol.scan(keep_driven=True)
+TANK = {**DISK, "electrodes": {"count": 8, "width": 0.2}, "contact_impedance": 0.02}
+MESH = ring_mesh(5)[:2]
+RANDOM = np.random.default_rng(3)
+ROD = {"circle": {"center": [0.2, 0.1], "radius": 0.3}, "conductivity": 5}
+
+
+def difference(voltages_at, step):
+    return (voltages_at(step).values - voltages_at(-step).values) / (2 * step)
+
+
+def assert_near(answer, truth, limit):
+    """The difference has errors of its own, up to a tenth of the limit."""
+    error, scale = abs(answer.values - truth), abs(truth).max()
+    assert error.max() <= limit * scale
+    assert (error <= 2 * answer.error_estimate + limit / 10 * scale).all()
+
+
+@pytest.mark.parametrize(
+    ("values", "others"),
+    [
+        (RANDOM.lognormal(0, 0.3, (9, 9)), {}),
+        (RANDOM.lognormal(0, 0.3, (9, 9)) + 0.5j, {"model": "gap"}),
+        (RANDOM.lognormal(0, 0.3, 150), {"mesh": MESH}),
+        (RANDOM.lognormal(0, 0.3, 150), {"mesh": MESH, "inclusions": [ROD]}),
+    ],
+)
+def test_the_own_jacobian_is_exact_and_its_products_agree(client, values, others):
+    tank, medium = client.setup(TANK), Medium(conductivity=values, **others)
+    random = np.random.default_rng(0)
+    change, weights = random.normal(size=values.shape), random.normal(size=64)
+    jacobian = tank.sensitivity(ALL, medium).values
+    truth = difference(
+        lambda h: tank.forward(ALL, Medium(conductivity=values + h * change, **others)), 1e-4
+    )
+    assert jacobian @ change.ravel() == pytest.approx(truth, abs=1e-6 * abs(truth).max())
+    assert tank.jvp(ALL, medium, change).values == pytest.approx(jacobian @ change.ravel())
+    assert tank.vjp(ALL, medium, weights).values == pytest.approx(weights @ jacobian, abs=1e-12)
+
+
+def test_the_own_jacobian_and_its_products_have_honest_estimates(client):
+    tank, flat = client.setup(TANK), Medium(conductivity=np.ones((12, 12)))
+    truth = tank.sensitivity(ALL, pixels=12).values
+    change, weights = np.cos(np.arange(144)), np.cos(np.arange(64))
+    assert_near(tank.sensitivity(ALL, flat), truth, 3e-3)
+    assert_near(tank.jvp(ALL, flat, change), truth @ change, 3e-3)
+    assert_near(tank.vjp(ALL, flat, weights), weights @ truth, 3e-3)
+    assert_near(tank.vjp(ALL, None, weights, pixels=12), weights @ truth, 1e-9)
+
+
+@pytest.mark.parametrize("engine", ["boundary", "cells"])
+def test_the_cells_of_a_polygon_sum_to_its_voltages(client, engine):
+    """Scaling every conductivity scales the voltages inversely."""
+    corners = [[-0.3887, 0.2363], [-0.188, 0.0033], [0.3, 0.1], [0.1, 0.5]]
+    tank = client.setup(TANK | {"contact_impedance": 0}).on(engine)
+    medium = Medium(inclusions=[{"polygon": corners, "conductivity": "inf"}])
+    total = tank.sensitivity(ADJACENT, medium, pixels=16).values.sum(axis=1)
+    assert total == pytest.approx(-tank.forward(ADJACENT, medium).values, rel=2e-3)
+
+
+def test_contact_impedances_of_a_varying_medium(client):
+    tank, first = client.setup(TANK), np.eye(8)[0]
+
+    def medium(step):
+        return Medium(conductivity="2 + x", contact_impedance=0.02 + step * first)
+
+    truth = difference(lambda h: tank.forward(ALL, medium(h)), 1e-5)
+    assert tank.contact_sensitivity(ALL, medium(0)).values[:, 0] == pytest.approx(truth, abs=1e-4)
+
+
+@pytest.mark.parametrize("engine", ["boundary", "cells"])
+@pytest.mark.parametrize(
+    ("model", "contact"), [("complete", 0.02), ("complete", 0), ("gap", 0), ("point", 0)]
+)
+def test_electrode_positions(client, engine, model, contact):
+    def tank(step):
+        angles = np.arange(6) + step * (np.arange(6) == 2)
+        centers = np.c_[np.cos(angles), np.sin(angles)]
+        return client.setup(DISK | {"electrodes": {"centers": centers, "width": 0.3}})
+
+    medium = Medium(model=model, contact_impedance=contact, inclusions=[ROD])
+    protocol = ADJACENT if model == "point" else ALL
+    truth = difference(lambda h: tank(h).forward(protocol, medium), 3e-3)
+    answer = tank(0).on(engine).position_sensitivity(protocol, medium)
+    column = type(answer)(answer.values[:, 2], answer.error_estimate[:, 2])
+    assert_near(column, truth, 2e-3 if engine == "boundary" else 3e-2)
+
+
+def ellipse(x, y, a, b, angle):
+    return {"ellipse": {"center": [x, y], "semi_axes": [a, b], "angle_degrees": angle}}
+
+
+@pytest.mark.parametrize("engine", ["boundary", "cells"])
+@pytest.mark.parametrize(
+    ("curve", "parameters", "conductivity"),
+    [
+        (lambda x, y, r: {"circle": {"center": [x, y], "radius": r}}, [0.2, 0.1, 0.3], 0),
+        (ellipse, [-0.1, 0.3, 0.4, 0.2, 25], 4 + 1j),
+        (
+            lambda *xy: {"polygon": np.reshape(xy, (-1, 2))},
+            [0, 0, 0.5, 0.1, 0.4, 0.5, -0.2, 0.4],
+            0.3,
+        ),
+        (
+            lambda *xy: {"spline": np.reshape(xy, (-1, 2))},
+            [0, 0, 0.5, 0.1, 0.4, 0.5, -0.2, 0.4],
+            np.inf,
+        ),
+    ],
+)
+def test_the_parameters_of_a_curve(client, engine, curve, parameters, conductivity):
+    def medium(change):
+        return Medium(inclusions=[curve(*(parameters + change)) | {"conductivity": conductivity}])
+
+    tank, units = client.setup(TANK), np.eye(len(parameters))
+    truth = [difference(lambda h, e=e: tank.forward(ADJACENT, medium(h * e)), 2e-3) for e in units]
+    answer = tank.on(engine).curve_sensitivity(ADJACENT, medium(0 * units[0]))
+    assert_near(answer, np.transpose(truth), 2e-3 if engine == "boundary" else 3e-2)
+
+
+def test_a_curve_that_crosses_another_and_the_wall(client):
+    def medium(step):
+        crossing = {"circle": {"center": [0.6, 0.2], "radius": 0.45 + step}, "conductivity": 0.4}
+        return Medium(conductivity="2 + y", inclusions=[crossing, ROD])
+
+    tank = client.setup(TANK)
+    truth = difference(lambda h: tank.forward(ADJACENT, medium(h), tolerance=3e-6), 3e-3)
+    answer = tank.curve_sensitivity(ADJACENT, medium(0))
+    assert_near(type(answer)(answer.values[:, 2], answer.error_estimate[:, 2]), truth, 3e-2)
+
+
+def test_the_command_line_gives_the_same(dtn, client):
+    pixels, weights = RANDOM.lognormal(0, 0.3, (5, 5)), np.cos(np.arange(40))
+    tank, medium = client.setup(TANK | {"inclusions": [ROD]}), Medium(conductivity=pixels)
+    words = "eit", "sensitivity", TANK | {"inclusions": [ROD]}, "--protocol", "adjacent"
+    for options, answer in (
+        ([], tank.sensitivity(ADJACENT, medium)),
+        (["--jvp", pixels], tank.jvp(ADJACENT, medium, pixels)),
+        (["--vjp", weights], tank.vjp(ADJACENT, medium, weights)),
+        (["--positions"], tank.position_sensitivity(ADJACENT, medium)),
+        (["--inclusion", 1], tank.curve_sensitivity(ADJACENT, medium)),
+    ):
+        printed = dtn.values(*words, "--conductivity", pixels, *options)
+        assert printed == pytest.approx(answer.values)
+
+
+def test_what_has_no_derivative_is_named(client):
+    tank, medium = client.setup(TANK), Medium(conductivity=np.ones((4, 4)))
+    for ask, words in (
+        (lambda: tank.sensitivity(ADJACENT), "no pixels or elements of its own"),
+        (lambda: tank.jvp(ADJACENT, medium, np.ones(15)), "15 values in the change"),
+        (lambda: tank.jvp(ADJACENT, medium, np.full(16, np.nan)), "row 0 and column 1"),
+        (lambda: tank.vjp(ADJACENT, medium, np.ones(41)), "41 values in the weights"),
+        (lambda: tank.curve_sensitivity(ADJACENT, medium), "the inclusion's number"),
+    ):
+        with pytest.raises(Error, match=words):
+            ask()

@@ -4,6 +4,7 @@ add_library(dtn_core STATIC
   cells/fitted_mesh.cc
   cells/grid.cc
   cells/overlaps.cc
+  cells/pinches.cc
   cells/polynomials.cc
   cells/simplices.cc
   cells/space.cc

@@ -3,6 +3,8 @@
 #include <Eigen/LU>
 #include <Eigen/SparseCore>
 
+#include "core/cells/pinches.h"
+
 namespace dtn {
 namespace {
 
@@ -171,7 +173,11 @@ Fields<Scalar> System<Scalar>::fields(const Dense<Scalar>& port_values) const {
          [&](Index t) { return conductance * tie.mass(n + t, n + t); });
   }
   result.test_roots = energies.cwiseAbs2().cwiseSqrt().cwiseSqrt();
-  for (Index t = 0; t < energies.size(); ++t) result.residuals.col(t) *= 1 / result.test_roots[t];
+  Vector gains = Vector::Ones(energies.size());
+  for (const auto& [cell, understatement] : find_pinches(mesh, coefficients_.sizes))
+    gains(space_.tests(cell)) = gains(space_.tests(cell)).cwiseMax(std::sqrt(understatement));
+  for (Index t = 0; t < gains.size(); ++t)
+    result.residuals.col(t) *= gains[t] / result.test_roots[t];
   add_uncertain(result);
   return result;
 }

@@ -81,6 +81,19 @@ def test_layers(client, conductivity, resistance):
     assert_within(client.setup(BOX).forward(THROUGH, medium), resistance + contacts, 3e-3)
 
 
+@pytest.mark.parametrize("contrast", [3, 30, 100, 1e3, 1e5])
+def test_a_checkerboard_is_answered_honestly_or_refused(client, contrast):
+    """By Keller's duality, its conductivity is the geometric mean of the two."""
+    square = {"outer": {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}}
+    setup = client.setup(square | {"electrodes": {"centers": [[0, 0.5], [1, 0.5]], "width": 1}})
+    medium = Medium(conductivity=np.array([[1, contrast], [contrast, 1]]))
+    if contrast <= 100:
+        assert_within(setup.forward(THROUGH, medium), contrast**-0.5, 1e-2)
+    else:
+        with pytest.raises(Error, match=r"worst near \(0\.[45]\d*, 0\.[45]\d*\).* soften"):
+            setup.forward(THROUGH, medium)
+
+
 def test_later_inclusions_are_painted_over_earlier_ones(client):
     def layer(left, right, conductivity):
         corners = [[left, -1], [right, -1], [right, 2], [left, 2]]

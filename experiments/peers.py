@@ -69,12 +69,14 @@ def beside_eidors(client: dtn.Client, folder: Path, electrodes: int, noise: floa
     batches = (media[CALLS + k * BATCH :][:BATCH] for k in range(3))
     batch = seconds_each(lambda some: setup.forward(scan, some), batches) / BATCH
     jacobian = seconds_each(lambda one: setup.sensitivity(scan, one), media[:CALLS])
+    values_alone = seconds_each(lambda one: setup.jacobian(scan, one), media[:CALLS])
     vjp = seconds_each(lambda one: setup.vjp(scan, one, truth), media[:CALLS])
 
     kind = f"{electrodes} electrodes, {'noisy' if noise else 'smooth'}"
     yield row(f"Forward, {kind}; EIDORS", forward, their_forward, *errors)
     yield row(f"One medium in a batch of {BATCH}", batch, their_forward)
-    yield row("The Jacobian", jacobian, their_jacobian)
+    yield row("The Jacobian, with its estimates", jacobian, their_jacobian)
+    yield row("Its values alone", values_alone, their_jacobian)
     yield row("`vjp`; dtn's forward call", vjp, forward)
 
 

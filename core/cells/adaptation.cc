@@ -127,7 +127,7 @@ Vector Approximation::errors(const Goal& goal, const Matrix& left, const Matrix&
 // Of the products that a residual takes part in, only those of its strongest pattern count.
 Vector Approximation::indicators(const Goal& goal) const {
   const auto by_cell = [&](const auto& all) {
-    const Matrix sizes = combined_rows(goal.patterns, all.residuals).cwiseAbs2().cwiseSqrt();
+    const Matrix sizes = combined_rows(goal.patterns, all.residuals).view().cwiseAbs2().cwiseSqrt();
     Vector shares = Vector::Zero(sizes.cols());
     for (Index column = 0; column < sizes.cols(); ++column) {
       Index strongest = 0;

@@ -63,19 +63,17 @@ Stiffness::Stiffness(const FittedMesh& mesh, const Polynomials& polynomials, con
   table_ = integrate(mesh, polynomials, tabled, weights);
 }
 
-void Stiffness::add(int cell, double scale, double* column) const {
-  const Index rows = table_.rows();
+void Stiffness::write(int cell, double scale, double* column) const {
+  constexpr double kOne = 1;
   if (places_[cell] >= 0)
-    return add_product(rows, 1, 1, &table_(0, places_[cell]), {&scale, 1, 0}, column);
-  std::array<double, 6> scaled{};
-  for (Index k = 0; k < metrics_.rows(); ++k) scaled[k] = scale * metrics_(k, cell);
-  add_product(rows, 1, metrics_.rows(), polynomials_.mean_integrand.data(), {scaled.data(), 1, 0},
-              column);
+    return set_product(table_.rows(), 1, &table_(0, places_[cell]), &kOne, scale, column);
+  set_product(table_.rows(), metrics_.rows(), polynomials_.mean_integrand.data(),
+              &metrics_(0, cell), scale, column);
 }
 
 Vector Stiffness::of(int cell) const {
-  Vector column = Vector::Zero(table_.rows());
-  add(cell, 1, column.data());
+  Vector column(table_.rows());
+  write(cell, 1, column.data());
   return column;
 }
 

@@ -20,8 +20,8 @@ class Stiffness {
   // Without weights, at unit conductivity.
   Stiffness(const FittedMesh& mesh, const Polynomials& polynomials, const Weights& weights = {});
 
-  // Adds `scale` times the cell's column, which Polynomials lays out and pads.
-  void add(int cell, double scale, double* column) const;
+  // `scale` times the cell's column, which Polynomials lays out and pads.
+  void write(int cell, double scale, double* column) const;
   Vector of(int cell) const;
 
   std::size_t bytes() const {

@@ -2,6 +2,7 @@
 
 #include <Eigen/LU>
 #include <Eigen/SparseCore>
+#include <numeric>
 
 #include "core/cells/pinches.h"
 
@@ -59,7 +60,8 @@ Vector Fields<Scalar>::errors(const Matrix& left, const Matrix& right,
     const Index count = std::min(kColumnsAtOnce, residuals.cols() - first);
     for (Index j = 0; j < count; j += kLanes) {
       const Index some = std::min(kLanes, count - j);
-      block.middleRows(j, some) = residuals.block(0, first + j, left.rows(), some).transpose();
+      block.middleRows(j, some) =
+          residuals.view().block(0, first + j, left.rows(), some).transpose();
     }
     block.bottomRows(kColumnsAtOnce - count).setZero();
     lefts.combine(block.data());
@@ -85,27 +87,25 @@ System<Scalar>::System(const Space& space, const Coefficients& coefficients,
                        const Checkpoint& checkpoint)
     : space_(space),
       coefficients_(coefficients),
-      parts_(2 * padded(space.polynomials().stiffness_size())),
+      term_(space.polynomials().stiffness_size(), 1),
       factors_(space.plan(), [this](int element) { return element_matrix(element); }, checkpoint) {}
 
 template <typename Scalar>
 const Scalar* System<Scalar>::stiffness(int cell) const {
-  constexpr bool kReal = std::is_same_v<Scalar, double>;
-  const Index count = padded(space_.polynomials().stiffness_size());
-  double* real = parts_.data();
-  std::fill_n(real, kReal ? count : 2 * count, 0.0);
-  for (const auto& [term, scales] : coefficients_.terms) {
-    if (scales[cell].real() != 0) term->add(cell, scales[cell].real(), real);
-    if (scales[cell].imag() != 0) term->add(cell, scales[cell].imag(), real + count);
+  const auto& terms = coefficients_.terms;
+  if constexpr (std::is_same_v<Scalar, double>) {
+    if (terms.size() == 1) {
+      terms[0].stiffness->write(cell, terms[0].scales[cell].real(), term_.data());
+      return term_.data();
+    }
   }
-  if constexpr (kReal) {
-    return real;
-  } else {
-    scratch_.resize(count, 1);
-    scratch_.real() = Vector::Map(real, count);
-    scratch_.imag() = Vector::Map(real + count, count);
-    return scratch_.data();
+  scratch_.setZero(term_.rows(), 1);
+  for (const auto& [stiffness, scales] : terms) {
+    if (scales[cell] == 0.0) continue;
+    stiffness->write(cell, 1, term_.data());
+    scratch_ += narrowed_to<Scalar>(scales[cell]) * term_.view();
   }
+  return scratch_.data();
 }
 
 template <typename Scalar>
@@ -147,19 +147,14 @@ Fields<Scalar> System<Scalar>::fields(const Dense<Scalar>& port_values) const {
     if (coefficients_.uncertain[cell] > 0)
       result.uncertain.resize(result.uncertain.size() + mesh.dimension, cell);
   }
-  const Index rows = result.values.rows();
-  result.residuals.setZero(rows, space_.test_count() + std::ssize(result.uncertain));
+  result.residuals = {result.values.rows(), space_.test_count() + std::ssize(result.uncertain)};
+  result.residuals.view().setZero();
   Eigen::VectorX<Scalar> energies = Eigen::VectorX<Scalar>::Zero(space_.test_count());
-  Buffer<Scalar> local(rows * (n + space_.ports()));
   const auto test = [&](int element, int cell, const Scalar* columns, const auto& own_energies) {
-    const std::span<const int> unknowns = space_.unknowns(element);
-    const Index depth = std::ssize(unknowns);
-    gather(result.values, unknowns, local.data());
-    for (Index t = 0; const int function : space_.tests(cell)) {
-      add_product(rows, 1, depth, local.data(), {columns + t * depth, 1, 0},
-                  &result.residuals(0, function));
+    add_product({result.values, space_.unknowns(element)}, columns,
+                {result.residuals, space_.tests(cell)});
+    for (Index t = 0; const int function : space_.tests(cell))
       energies[function] += own_energies(t++);
-    }
   };
   for (int cell = 0; cell < mesh.size(); ++cell) {
     const Scalar* entries = stiffness(cell);
@@ -177,7 +172,7 @@ Fields<Scalar> System<Scalar>::fields(const Dense<Scalar>& port_values) const {
   for (const auto& [cell, understatement] : find_pinches(mesh, coefficients_.sizes))
     gains(space_.tests(cell)) = gains(space_.tests(cell)).cwiseMax(std::sqrt(understatement));
   for (Index t = 0; t < gains.size(); ++t)
-    result.residuals.col(t) *= gains[t] / result.test_roots[t];
+    result.residuals.view().col(t) *= gains[t] / result.test_roots[t];
   add_uncertain(result);
   return result;
 }
@@ -189,7 +184,7 @@ void System<Scalar>::add_uncertain(Fields<Scalar>& fields) const {
   const Polynomials& polynomials = space_.polynomials();
   const Barycentric center = mesh.shape(0).center();
   const Matrix slopes = polynomials.slopes(center).topRows(polynomials.size);
-  Dense<Scalar> local(fields.values.rows(), polynomials.size);
+  std::vector<int> columns(mesh.dimension);
   Dense<Scalar> gradients;
   for (std::size_t k = 0; k < fields.uncertain.size(); k += mesh.dimension) {
     const int cell = fields.uncertain[k];
@@ -198,10 +193,9 @@ void System<Scalar>::add_uncertain(Fields<Scalar>& fields) const {
                                     std::sqrt(coefficients_.uncertain[cell] *
                                               coefficients_.sizes[cell] * shape.measure(center));
     gradients = slopes.lazyProduct(inverse.topLeftCorner(mesh.dimension, mesh.dimension));
-    gather(fields.values, space_.unknowns(cell), local.data());
-    add_product(local.rows(), mesh.dimension, local.cols(), local.data(),
-                {gradients.data(), 1, gradients.rows()},
-                &fields.residuals(0, space_.test_count() + k));
+    std::iota(columns.begin(), columns.end(), space_.test_count() + k);
+    add_product({fields.values, space_.unknowns(cell)}, gradients.data(),
+                {fields.residuals, columns});
   }
 }
 

@@ -27,14 +27,14 @@ struct Coefficients {
   bool is_real() const;
 };
 
-// Several solutions on one space, with a row for each, padded.
+// Several solutions on one space, with a row for each.
 template <typename Scalar>
 struct Fields {
-  Dense<Scalar> values;  // A column for each unknown.
+  Padded<Scalar> values;  // A column for each unknown.
   // A column for each test function: the residual against it, over the root of its energy. Then
   // some for each uncertain cell. The error of a form between two solutions is about the product of
   // their rows.
-  Dense<Scalar> residuals;
+  Padded<Scalar> residuals;
   Vector test_roots;           // Those roots.
   std::vector<int> uncertain;  // The cell of each further column.
 
@@ -44,7 +44,9 @@ struct Fields {
                 std::span<const std::array<Index, 2>> pairs) const;
   // From a number for each column of the residuals to their sums by cell.
   Vector by_cell(const Space& space, const Vector& by_column) const;
-  std::size_t bytes() const { return (values.size() + residuals.size()) * sizeof(Scalar); }
+  std::size_t bytes() const {
+    return values.rows() * (values.cols() + residuals.cols()) * sizeof(Scalar);
+  }
 };
 
 // Refers to all that it is given.
@@ -68,8 +70,8 @@ class System {
 
   const Space& space_;
   const Coefficients& coefficients_;
-  // A cell's stiffness, as its real and imaginary parts and as one; or a tie's matrix.
-  mutable Buffer<double> parts_;
+  // One term of a cell's stiffness; and their sum, or a tie's matrix.
+  Padded<double> term_;
   mutable Dense<Scalar> scratch_;
   FrontalFactors<Scalar> factors_;
 };
@@ -83,24 +85,16 @@ Scalar narrowed_to(Complex number) {
   }
 }
 
-// Combines the rows by each column of `patterns`. The result's rows are padded.
+// Combines the rows by each column of `patterns`.
 template <typename Scalar>
-Dense<Scalar> combined_rows(const Matrix& patterns, const Dense<Scalar>& rows) {
-  Dense<Scalar> weights = Dense<Scalar>::Zero(padded(patterns.cols()), patterns.rows());
-  weights.topRows(patterns.cols()) = patterns.transpose();
-  Dense<Scalar> result = Dense<Scalar>::Zero(weights.rows(), rows.cols());
+Padded<Scalar> combined_rows(const Matrix& patterns, const Padded<Scalar>& rows) {
+  const Padded<Scalar> weights(patterns.cols(), patterns.rows());
+  weights.view().setZero().topRows(patterns.cols()) = patterns.transpose();
+  Padded<Scalar> result(weights.rows(), rows.cols());
+  result.view().setZero();
   add_product(weights.rows(), rows.cols(), weights.cols(), weights.data(),
               {rows.data(), 1, rows.rows()}, result.data());
   return result;
-}
-
-// Copies these columns side by side.
-template <typename Scalar>
-void gather(const Dense<Scalar>& from, std::span<const int> columns, Scalar* to) {
-  for (const int column : columns) {
-    copy_padded(&from(0, column), from.rows(), to);
-    to += from.rows();
-  }
 }
 
 }  // namespace dtn

@@ -39,6 +39,7 @@ struct ByCells {
   const Partition& cells;
   Complex factor = 1;  // Multiplies them.
   Checkpoint checkpoint;
+  bool with_errors = true;  // Otherwise an engine may leave them empty, or 0.
 };
 
 // Immutable, and so safe to share between threads. It may outlive its model.

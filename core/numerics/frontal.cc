@@ -3,7 +3,6 @@
 #include <Eigen/OrderingMethods>
 #include <Eigen/SparseCore>
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 
 namespace dtn {
@@ -135,7 +134,6 @@ FrontalPlan::FrontalPlan(const Lists& elements, std::span<const int> groups, int
         places[order[position]] = static_cast<int>(size++);
       }
     }
-    largest_front_ = std::max(largest_front_, size);
     front_of[index] = static_cast<int>(fronts_.size());
     const Index rest_size = rest_sizes.emplace_back(padded(size) * std::ssize(node.rest));
     Index& top = tops.at(depth % 2) += rest_size;
@@ -200,21 +198,15 @@ FrontalFactors<Scalar>::FrontalFactors(const FrontalPlan& plan,
 }
 
 template <typename Scalar>
-Dense<Scalar> FrontalFactors<Scalar>::extend(const Dense<Scalar>& port_values) const {
-  const Index rows = padded(port_values.rows());
-  Dense<Scalar> values(rows, plan_.size_);
-  values.rightCols(plan_.ports_).setZero();
-  values.topRightCorner(port_values.rows(), plan_.ports_) = port_values;
-  const Buffer<Scalar> buffer(rows * plan_.largest_front_);
-  Scalar* x = buffer.data();
+Padded<Scalar> FrontalFactors<Scalar>::extend(const Dense<Scalar>& port_values) const {
+  Padded<Scalar> values(port_values.rows(), plan_.size_);
+  values.view().rightCols(plan_.ports_).setZero().topRows(port_values.rows()) = port_values;
   for (int f = static_cast<int>(plan_.fronts_.size()) - 1; f-- > 0;) {
-    const std::span<const int> unknowns = plan_.unknowns_[f];
     const auto [pivots, panel, rest] = plan_.fronts_[f];
-    std::memset(static_cast<void*>(x), 0, pivots * rows * sizeof(Scalar));
-    for (Index j = pivots; j < std::ssize(unknowns); ++j)
-      copy_padded(&values(0, unknowns[j]), rows, x + j * rows);
-    substitute(panels_.data() + panel, std::ssize(unknowns), pivots, rows, x);
-    for (Index j = 0; j < pivots; ++j) copy_padded(x + j * rows, rows, &values(0, unknowns[j]));
+    // The processor does not foresee a walk backwards by whole panels.
+    for (Index i = f > 0 ? plan_.fronts_[f - 1].panel : 0; i < panel; i += 64 / sizeof(Scalar))
+      __builtin_prefetch(panels_.data() + i, 0, 2);
+    substitute(panels_.data() + panel, pivots, {values, plan_.unknowns_[f]});
   }
   return values;
 }

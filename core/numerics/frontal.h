@@ -41,7 +41,6 @@ class FrontalPlan {
   // The places in a front of each element's unknowns, and of the rest of each child.
   Lists element_places_;
   Lists rest_places_;
-  Index largest_front_ = 0;
   Index panel_entries_ = 0;
   Index rest_entries_ = 0;
 };
@@ -55,9 +54,8 @@ class FrontalFactors {
                  const Checkpoint& checkpoint);
 
   const Dense<Scalar>& schur_complement() const { return schur_; }
-  // From a column of values for each port to one for each unknown, with no load on the others. The
-  // result's rows are padded.
-  Dense<Scalar> extend(const Dense<Scalar>& port_values) const;
+  // From a column of values for each port to one for each unknown, with no load on the others.
+  Padded<Scalar> extend(const Dense<Scalar>& port_values) const;
 
  private:
   const FrontalPlan& plan_;

@@ -1,9 +1,13 @@
 #include "core/numerics/tiles.h"
 
+#include <cstring>
+
 #include "core/numerics/simd.h"
 
 // Each caller is compiled for several instruction sets, and must take all of this with it.
 #define DTN_INLINE [[gnu::always_inline]] inline
+#define DTN_BY_WIDTH(kernel, ...) \
+  DTN_HAS_WIDE_VECTORS ? kernel<Wide>(__VA_ARGS__) : kernel<Narrow>(__VA_ARGS__)
 
 namespace dtn {
 namespace {
@@ -16,15 +20,41 @@ using Wide [[gnu::vector_size(64)]] = double;
 template <typename Vec>
 constexpr int kDoubles = sizeof(Vec) / sizeof(double);
 
-// sums[j] += a b(·, j), for `Count` vectors of rows.
+// The two ways to find a matrix's columns.
+template <typename Scalar>
+struct Even {
+  Scalar* data;
+  Index rows;
+
+  DTN_INLINE Scalar* operator[](Index j) const { return data + j * rows; }
+  DTN_INLINE Even from(Index j) const { return {data + j * rows, rows}; }
+};
+
+template <typename Scalar>
+struct Listed {
+  Scalar* data;
+  Index rows;
+  const int* columns;
+
+  DTN_INLINE Scalar* operator[](Index j) const { return data + columns[j] * rows; }
+  DTN_INLINE Listed from(Index j) const { return {data, rows, columns + j}; }
+};
+
+template <typename Scalar>
+DTN_INLINE Listed<Scalar> listed(const Picked<Scalar>& picked) {
+  return {picked.data, picked.rows, picked.columns.data()};
+}
+
+// sums[j] += a b(·, j), for `Count` vectors of doubles from a row on.
 template <typename Vec, int Cols, int Count>
-DTN_INLINE void accumulate(Index depth, const double* a, Index stride, Strided<double> b,
+DTN_INLINE void accumulate(Index row, Index depth, auto a, Strided<double> b,
                            Vec (&sums)[Cols][Count]) {
   for (Index k = 0; k < depth; ++k) {
+    const auto* doubles = reinterpret_cast<const double*>(a[k] + row);
 #pragma GCC unroll 4
     for (int i = 0; i < Count; ++i) {
       Vec part;
-      std::memcpy(&part, a + k * stride + i * Index{kDoubles<Vec>}, sizeof(part));
+      std::memcpy(&part, doubles + i * Index{kDoubles<Vec>}, sizeof(part));
 #pragma GCC unroll 4
       for (int j = 0; j < Cols; ++j) sums[j][i] += part * b.data[k * b.down + j * b.across];
     }
@@ -33,33 +63,32 @@ DTN_INLINE void accumulate(Index depth, const double* a, Index stride, Strided<d
 
 // c += sign a b, for a tile of c.
 template <typename Vec, int Rows, int Cols>
-DTN_INLINE void tile(Index depth, double sign, const double* a, Index stride, Strided<double> b,
-                     double* c) {
+DTN_INLINE void tile(Index row, Index depth, double sign, auto a, Strided<double> b, auto c) {
   Vec sums[Cols][Rows / kDoubles<Vec>] = {};
-  accumulate(depth, a, stride, b, sums);
+  accumulate(row, depth, a, b, sums);
 #pragma GCC unroll 4
   for (int j = 0; j < Cols; ++j) {
+    double* out = c[j] + row;
 #pragma GCC unroll 4
     for (int i = 0; i < Rows; i += kDoubles<Vec>) {
       Vec part;
-      std::memcpy(&part, c + j * stride + i, sizeof(part));
+      std::memcpy(&part, out + i, sizeof(part));
       part += sign * sums[j][i / kDoubles<Vec>];
-      std::memcpy(c + j * stride + i, &part, sizeof(part));
+      std::memcpy(out + i, &part, sizeof(part));
     }
   }
 }
 
 // As doubles, a is multiplied by the real and by the imaginary part of b.
 template <typename Vec, int Rows, int Cols>
-DTN_INLINE void tile(Index depth, double sign, const Complex* a, Index stride, Strided<Complex> b,
-                     Complex* c) {
+DTN_INLINE void tile(Index row, Index depth, double sign, auto a, Strided<Complex> b, auto c) {
   for (int j = 0; j < Cols; ++j) {
     Vec sums[2][2 * Rows / kDoubles<Vec>] = {};
-    accumulate(depth, reinterpret_cast<const double*>(a), 2 * stride,
+    accumulate(row, depth, a,
                {reinterpret_cast<const double*>(b.data + j * b.across), 2 * b.down, 1}, sums);
     double parts[2][2 * Rows];
     std::memcpy(parts, sums, sizeof(parts));
-    auto* out = reinterpret_cast<double*>(c + j * stride);
+    auto* out = reinterpret_cast<double*>(c[j] + row);
 #pragma GCC unroll 16
     for (int i = 0; i < 2 * Rows; i += 2) {
       out[i] += sign * (parts[0][i] - parts[1][i + 1]);
@@ -68,24 +97,22 @@ DTN_INLINE void tile(Index depth, double sign, const Complex* a, Index stride, S
   }
 }
 
-template <typename Vec, int Cols, typename Scalar>
-DTN_INLINE void tiles(Index first, Index rows, Index depth, double sign, const Scalar* a,
-                      Strided<Scalar> b, Scalar* c) {
+template <typename Vec, int Cols>
+DTN_INLINE void tiles(Index first, Index depth, double sign, auto a, auto b, auto c) {
   constexpr int kTall = 2 * kDoubles<Vec>;
-  Index i = first / kLanes * kLanes;
-  for (; i + kTall <= rows; i += kTall) tile<Vec, kTall, Cols>(depth, sign, a + i, rows, b, c + i);
-  if (kTall > kLanes && i < rows) tile<Vec, kLanes, Cols>(depth, sign, a + i, rows, b, c + i);
+  Index row = first / kLanes * kLanes;
+  for (; row + kTall <= c.rows; row += kTall) tile<Vec, kTall, Cols>(row, depth, sign, a, b, c);
+  if (kTall > kLanes && row < c.rows) tile<Vec, kLanes, Cols>(row, depth, sign, a, b, c);
 }
 
 // The same for up to kWidth columns, from the tile with the row `first` down to the last row.
-template <typename Vec, typename Scalar>
-DTN_INLINE void strip(Index first, Index rows, Index cols, Index depth, double sign,
-                      const Scalar* a, Strided<Scalar> b, Scalar* c) {
+template <typename Vec>
+DTN_INLINE void strip(Index first, Index cols, Index depth, double sign, auto a, auto b, auto c) {
   if (depth == 0) return;
-  if (cols >= 4) tiles<Vec, 4>(first, rows, depth, sign, a, b, c);
-  if (cols == 3) tiles<Vec, 3>(first, rows, depth, sign, a, b, c);
-  if (cols == 2) tiles<Vec, 2>(first, rows, depth, sign, a, b, c);
-  if (cols == 1) tiles<Vec, 1>(first, rows, depth, sign, a, b, c);
+  if (cols >= 4) tiles<Vec, 4>(first, depth, sign, a, b, c);
+  if (cols == 3) tiles<Vec, 3>(first, depth, sign, a, b, c);
+  if (cols == 2) tiles<Vec, 2>(first, depth, sign, a, b, c);
+  if (cols == 1) tiles<Vec, 1>(first, depth, sign, a, b, c);
 }
 
 template <typename Scalar>
@@ -97,26 +124,37 @@ DTN_INLINE void scale(Index first, Index rows, Scalar factor, Scalar* column) {
 }
 
 template <typename Vec, typename Scalar>
-DTN_INLINE void add_strips(Index rows, Index cols, Index depth, const Scalar* a, Strided<Scalar> b,
-                           Scalar* c) {
+DTN_INLINE void zero(Index first, Index rows, Scalar* column) {
+  const Vec zeros{};
+  for (Index i = first / kLanes * kLanes; i < rows; i += sizeof(Vec) / sizeof(Scalar)) {
+    std::memcpy(static_cast<void*>(column + i), &zeros, sizeof(zeros));
+    asm("");  // A call of memset would cost more than this loop.
+  }
+}
+
+template <typename Vec, typename Scalar>
+DTN_INLINE void add_strips(Index cols, Index depth, auto a, Strided<Scalar> b, auto c) {
   for (Index j = 0; j < cols; j += kWidth)
-    strip<Vec>(0, rows, cols - j, depth, 1, a, {b.data + j * b.across, b.down, b.across},
-               c + j * rows);
+    strip<Vec>(0, cols - j, depth, 1, a, Strided{b.data + j * b.across, b.down, b.across},
+               c.from(j));
+}
+
+template <typename Vec>
+DTN_INLINE void set_vector(Index rows, Index depth, const double* a, const double* b, double factor,
+                           double* c) {
+  for (Index row = 0; row < rows; row += kDoubles<Vec>) {
+    Vec sums[1][1] = {};
+    accumulate(row, depth, Even{a, rows}, {b, 1, 0}, sums);
+    sums[0][0] *= factor;
+    std::memcpy(c + row, sums, sizeof(sums));
+  }
 }
 
 // All that a strip may touch.
 template <typename Vec, typename Scalar>
 DTN_INLINE void clear_strips(const FrontView<Scalar>& front) {
-  constexpr Index kParts = sizeof(Scalar) / sizeof(double);
-  const Vec zeros{};
-  for (Index j = 0; j < front.size; ++j) {
-    auto* column = reinterpret_cast<double*>(front.column(j));
-    const Index first = (j < kWidth ? 0 : j - kWidth + 1) / kLanes * kLanes;
-    for (Index i = kParts * first; i < kParts * padded(front.size); i += kDoubles<Vec>) {
-      std::memcpy(column + i, &zeros, sizeof(zeros));
-      asm("");  // A call of memset would cost more than this loop.
-    }
-  }
+  for (Index j = 0; j < front.size; ++j)
+    zero<Vec>(j < kWidth ? 0 : j - kWidth + 1, padded(front.size), front.column(j));
 }
 
 // Rounding can leave the pivot of a conductor in an insulator negative.
@@ -126,38 +164,38 @@ DTN_INLINE Complex inverse_root(Complex pivot) { return 1.0 / std::sqrt(pivot + 
 // Left-looking, in strips of columns.
 template <typename Vec, typename Scalar>
 DTN_INLINE void eliminate_strips(const FrontView<Scalar>& front) {
-  const auto [size, pivots, panel, rest] = front;
-  const Index rows = padded(size);
-  for (Index first = 0; first < pivots; first += kWidth) {
-    Scalar* block = panel + first * rows;
-    const Index width = pivots - first < kWidth ? pivots - first : kWidth;
-    strip<Vec>(first, rows, width, first, -1, panel, {panel + first, rows, 1}, block);
+  const Index rows = padded(front.size);
+  const Even panel{front.panel, rows};
+  for (Index first = 0; first < front.pivots; first += kWidth) {
+    const Index width = front.pivots - first < kWidth ? front.pivots - first : kWidth;
+    const Even block = panel.from(first);
+    strip<Vec>(first, width, first, -1, panel, Strided<Scalar>{panel[0] + first, rows, 1}, block);
     for (Index j = first; j < first + width; ++j) {
-      Scalar* column = panel + j * rows;
-      strip<Vec>(j, rows, 1, j - first, -1, block, {block + j, rows, 1}, column);
-      const Scalar inverse = inverse_root(column[j]);
-      scale(j, rows, inverse, column);
-      column[j] = inverse;
+      strip<Vec>(j, 1, j - first, -1, block, Strided<Scalar>{block[0] + j, rows, 1}, panel.from(j));
+      const Scalar inverse = inverse_root(panel[j][j]);
+      scale(j, rows, inverse, panel[j]);
+      panel[j][j] = inverse;
     }
   }
-  for (Index j = pivots; j < size; j += kWidth)
-    strip<Vec>(j, rows, size - j, pivots, -1, panel, {panel + j, rows, 1},
-               rest + (j - pivots) * rows);
+  for (Index j = front.pivots; j < front.size; j += kWidth) {
+    strip<Vec>(j, front.size - j, front.pivots, -1, panel, Strided<Scalar>{panel[0] + j, rows, 1},
+               Even{front.column(j), rows});
+  }
 }
 
 template <typename Vec, typename Scalar>
-DTN_INLINE void substitute_strips(const Scalar* panel, Index size, Index pivots, Index rows,
-                                  Scalar* x) {
-  const Index stride = padded(size);
+DTN_INLINE void substitute_strips(const Scalar* factor, Index pivots, Picked<Scalar> unknowns) {
+  const Index size = std::ssize(unknowns.columns);
+  const Even panel{factor, padded(size)};
+  const Listed x = listed(unknowns);
+  for (Index j = 0; j < pivots; ++j) zero<Vec>(0, x.rows, x[j]);
   for (Index end = pivots; end > 0; end -= kWidth) {
     const Index first = end < kWidth ? 0 : end - kWidth;
-    strip<Vec>(0, rows, end - first, size - end, -1, x + end * rows,
-               {panel + first * stride + end, 1, stride}, x + first * rows);
+    strip<Vec>(0, end - first, size - end, -1, x.from(end),
+               Strided{panel[first] + end, 1, panel.rows}, x.from(first));
     for (Index j = end - 1; j >= first; --j) {
-      const Scalar* column = panel + j * stride;
-      strip<Vec>(0, rows, 1, end - 1 - j, -1, x + (j + 1) * rows, {column + j + 1, 1, 0},
-                 x + j * rows);
-      scale(0, rows, column[j], x + j * rows);
+      strip<Vec>(0, 1, end - 1 - j, -1, x.from(j + 1), Strided{panel[j] + j + 1, 1, 0}, x.from(j));
+      scale(0, x.rows, panel[j][j], x[j]);
     }
   }
 }
@@ -166,41 +204,48 @@ DTN_INLINE void substitute_strips(const Scalar* panel, Index size, Index pivots,
 
 DTN_FMA_KERNEL void add_product(Index rows, Index cols, Index depth, const double* a,
                                 Strided<double> b, double* c) {
-  DTN_HAS_WIDE_VECTORS ? add_strips<Wide>(rows, cols, depth, a, b, c)
-                       : add_strips<Narrow>(rows, cols, depth, a, b, c);
+  DTN_BY_WIDTH(add_strips, cols, depth, Even{a, rows}, b, Even{c, rows});
 }
 
 DTN_FMA_KERNEL void add_product(Index rows, Index cols, Index depth, const Complex* a,
                                 Strided<Complex> b, Complex* c) {
-  DTN_HAS_WIDE_VECTORS ? add_strips<Wide>(rows, cols, depth, a, b, c)
-                       : add_strips<Narrow>(rows, cols, depth, a, b, c);
+  DTN_BY_WIDTH(add_strips, cols, depth, Even{a, rows}, b, Even{c, rows});
 }
 
-DTN_FMA_KERNEL void clear(const FrontView<double>& front) {
-  DTN_HAS_WIDE_VECTORS ? clear_strips<Wide>(front) : clear_strips<Narrow>(front);
+DTN_FMA_KERNEL void add_product(Picked<double> a, const double* b, Picked<double> c) {
+  const Index depth = std::ssize(a.columns);
+  DTN_BY_WIDTH(add_strips, std::ssize(c.columns), depth, listed(a), Strided{b, 1, depth},
+               listed(c));
 }
 
-DTN_FMA_KERNEL void clear(const FrontView<Complex>& front) {
-  DTN_HAS_WIDE_VECTORS ? clear_strips<Wide>(front) : clear_strips<Narrow>(front);
+DTN_FMA_KERNEL void add_product(Picked<Complex> a, const Complex* b, Picked<Complex> c) {
+  const Index depth = std::ssize(a.columns);
+  DTN_BY_WIDTH(add_strips, std::ssize(c.columns), depth, listed(a), Strided{b, 1, depth},
+               listed(c));
 }
+
+DTN_FMA_KERNEL void set_product(Index rows, Index depth, const double* a, const double* b,
+                                double scale, double* c) {
+  DTN_BY_WIDTH(set_vector, rows, depth, a, b, scale, c);
+}
+
+DTN_FMA_KERNEL void clear(const FrontView<double>& front) { DTN_BY_WIDTH(clear_strips, front); }
+
+DTN_FMA_KERNEL void clear(const FrontView<Complex>& front) { DTN_BY_WIDTH(clear_strips, front); }
 
 DTN_FMA_KERNEL void eliminate(const FrontView<double>& front) {
-  DTN_HAS_WIDE_VECTORS ? eliminate_strips<Wide>(front) : eliminate_strips<Narrow>(front);
+  DTN_BY_WIDTH(eliminate_strips, front);
 }
 DTN_FMA_KERNEL void eliminate(const FrontView<Complex>& front) {
-  DTN_HAS_WIDE_VECTORS ? eliminate_strips<Wide>(front) : eliminate_strips<Narrow>(front);
+  DTN_BY_WIDTH(eliminate_strips, front);
 }
 
-DTN_FMA_KERNEL void substitute(const double* panel, Index size, Index pivots, Index rows,
-                               double* x) {
-  DTN_HAS_WIDE_VECTORS ? substitute_strips<Wide>(panel, size, pivots, rows, x)
-                       : substitute_strips<Narrow>(panel, size, pivots, rows, x);
+DTN_FMA_KERNEL void substitute(const double* panel, Index pivots, Picked<double> x) {
+  DTN_BY_WIDTH(substitute_strips, panel, pivots, x);
 }
 
-DTN_FMA_KERNEL void substitute(const Complex* panel, Index size, Index pivots, Index rows,
-                               Complex* x) {
-  DTN_HAS_WIDE_VECTORS ? substitute_strips<Wide>(panel, size, pivots, rows, x)
-                       : substitute_strips<Narrow>(panel, size, pivots, rows, x);
+DTN_FMA_KERNEL void substitute(const Complex* panel, Index pivots, Picked<Complex> x) {
+  DTN_BY_WIDTH(substitute_strips, panel, pivots, x);
 }
 
 DTN_FMA_KERNEL void add_row_products(Index rows, Index cols, const double* a, const double* b,

@@ -2,8 +2,8 @@
 // Matrices are column-major, and their counts of rows are padded to whole vectors.
 #pragma once
 
-#include <cstring>
 #include <memory>
+#include <span>
 
 #include "core/numerics/complex.h"
 
@@ -31,11 +31,35 @@ class Buffer {
   std::unique_ptr<Scalar, Free> data_;
 };
 
-// Without the call that a copy of unknown size would cost.
+// A matrix in such a buffer.
 template <typename Scalar>
-void copy_padded(const Scalar* from, Index count, Scalar* to) {
-  for (Index i = 0; i < count; i += kLanes) std::memcpy(to + i, from + i, kLanes * sizeof(Scalar));
-}
+class Padded {
+ public:
+  Padded() = default;
+  Padded(Index least_rows, Index cols)
+      : rows_(padded(least_rows)), cols_(cols), data_(rows_ * cols) {}
+
+  Index rows() const { return rows_; }
+  Index cols() const { return cols_; }
+  Scalar* data() const { return data_.data(); }
+  auto view() const { return Dense<Scalar>::Map(data(), rows_, cols_); }
+
+ private:
+  Index rows_ = 0;
+  Index cols_ = 0;
+  Buffer<Scalar> data_{0};
+};
+
+// Some columns of such a matrix, in any order.
+template <typename Scalar>
+struct Picked {
+  Picked(const Padded<Scalar>& matrix, std::span<const int> some)
+      : data(matrix.data()), rows(matrix.rows()), columns(some) {}
+
+  Scalar* data;
+  Index rows;
+  std::span<const int> columns;
+};
 
 // Entry (i, j) is at data[i down + j across].
 template <typename Scalar>
@@ -50,6 +74,14 @@ void add_product(Index rows, Index cols, Index depth, const double* a, Strided<d
                  double* c);
 void add_product(Index rows, Index cols, Index depth, const Complex* a, Strided<Complex> b,
                  Complex* c);
+
+// The same, where b has no gaps.
+void add_product(Picked<double> a, const double* b, Picked<double> c);
+void add_product(Picked<Complex> a, const Complex* b, Picked<Complex> c);
+
+// c = scale a b, for a vector b.
+void set_product(Index rows, Index depth, const double* a, const double* b, double scale,
+                 double* c);
 
 // The lower triangle of a symmetric matrix, in columns of padded(size) entries: those of its
 // pivots, and apart from them the rest. What lies above the diagonal means nothing.
@@ -73,10 +105,9 @@ void clear(const FrontView<Complex>& front);
 void eliminate(const FrontView<double>& front);
 void eliminate(const FrontView<Complex>& front);
 
-// `x` has a column for each unknown of an eliminated front. Solves for the pivots', which must be
-// zero, from the others.
-void substitute(const double* panel, Index size, Index pivots, Index rows, double* x);
-void substitute(const Complex* panel, Index size, Index pivots, Index rows, Complex* x);
+// `x` has a column for each unknown of an eliminated front. Solves for the pivots' from the others.
+void substitute(const double* panel, Index pivots, Picked<double> x);
+void substitute(const Complex* panel, Index pivots, Picked<Complex> x);
 
 // sums += Re Σ conj(a) b, over the columns of each row.
 void add_row_products(Index rows, Index cols, const double* a, const double* b, double* sums);

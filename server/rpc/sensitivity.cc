@@ -49,6 +49,7 @@ class Derivatives {
       *response.mutable_parameters() =
           write_columns(Vector::Map(curve_parameters_.data(), std::ssize(curve_parameters_)));
     const double error = write(solution, *response.mutable_jacobian()) / kFluxAllowance;
+    if (request_.values_only()) response.mutable_jacobian()->clear_error_estimate();
     if (!is_own()) return error;
     // This one goes with the voltages, and so must come from the solution that they would.
     return experiment_.tolerance() ? relative_error(voltages(solution, protocol_)) : 0;
@@ -148,13 +149,14 @@ class Derivatives {
       answer = by_other_unknowns(solution);
       if (has_product())
         answer = (request_.has_change() ? applied_to_change : applied_to_weights)(answer, vector_);
-    } else if (const ByCells by{protocol_, *cells_, per_conductivity(), call_.checkpoint};
+    } else if (const ByCells by{protocol_, *cells_, per_conductivity(), call_.checkpoint,
+                                !(is_own() && request_.values_only())};
                has_product()) {
       answer = request_.has_change() ? solution.jacobian_times(by, vector_)
                                      : solution.times_jacobian(by, vector_);
     } else {
       CellJacobian jacobian = solution.jacobian(by);
-      const double error = experiment_.tolerance() ? relative_error(jacobian) : 0;
+      const double error = experiment_.tolerance() && !is_own() ? relative_error(jacobian) : 0;
       field = write_jacobian(std::move(jacobian));
       return error;
     }

@@ -35,8 +35,10 @@ void expect_dense_solution(Scalar phase, unsigned seed) {
 
   const FrontalPlan plan(elements, groups, ports);
   const FrontalFactors<Scalar> factors(plan, [&](int e) { return matrices[e].data(); }, {});
-  const Dense<Scalar> loads =
-      factors.extend(Dense<Scalar>::Identity(ports, ports)).topRows(ports).lazyProduct(whole);
+  const Dense<Scalar> loads = factors.extend(Dense<Scalar>::Identity(ports, ports))
+                                  .view()
+                                  .topRows(ports)
+                                  .lazyProduct(whole);
   EXPECT_LT(loads.leftCols(size).norm(), 1e-12 * whole.norm());
   EXPECT_LT((loads.rightCols(ports) - factors.schur_complement()).norm(), 1e-12 * whole.norm());
 }

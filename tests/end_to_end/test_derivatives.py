@@ -44,6 +44,7 @@ def test_the_own_jacobian_is_exact_and_its_products_agree(client, values, others
         lambda h: tank.forward(ALL, Medium(conductivity=values + h * change, **others)), 1e-4
     )
     assert jacobian @ change.ravel() == pytest.approx(truth, abs=1e-6 * abs(truth).max())
+    assert tank.jacobian(ALL, medium) == pytest.approx(jacobian, rel=1e-12)
     assert tank.jvp(ALL, medium, change).values == pytest.approx(jacobian @ change.ravel())
     assert tank.vjp(ALL, medium, weights).values == pytest.approx(weights @ jacobian, abs=1e-12)
 

@@ -59,7 +59,7 @@ class Reader {
 }  // namespace
 
 CellJacobian BoundarySolution::jacobian(const ByCells& by) const {
-  const auto& [protocol, cells, factor, checkpoint] = by;
+  const auto& [protocol, cells, factor, checkpoint, with_errors] = by;
   constexpr Index kBlock = 128;
   const CellEnergies energies(*this, cells, checkpoint);
   const Index count = energies.forms.rows();

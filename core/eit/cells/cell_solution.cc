@@ -43,8 +43,8 @@ class FieldReader {
     }
     const auto all = Eigen::seqN(0, patterns_.rows());
     const Eigen::VectorX<Scalar> units =
-        fields_.values(all, space_.unknowns(cell)).lazyProduct(weights);
-    const Dense<Scalar> residuals = fields_.residuals(all, space_.tests(cell));
+        fields_.values.view()(all, space_.unknowns(cell)).lazyProduct(weights);
+    const Dense<Scalar> residuals = fields_.residuals.view()(all, space_.tests(cell));
     peaks.array() *= allowance_ / fields_.test_roots(space_.tests(cell)).array();
     return {patterns_.transpose().lazyProduct(units),
             patterns_.transpose().lazyProduct(residuals).cwiseAbs().eval().lazyProduct(peaks)};

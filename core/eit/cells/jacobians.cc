@@ -1,6 +1,8 @@
 // The cell engine's Jacobians (docs/theory.md#sensitivities). They are the exact derivatives of its
 // own voltages.
 
+#include <cstring>
+
 #include "core/cells/overlaps.h"
 #include "core/eit/cells/cell_solution.h"
 #include "core/eit/cells/coefficients.h"
@@ -28,43 +30,61 @@ ComplexVector any_transposed_product(const ComplexMatrix& a, const ComplexView& 
 // A reading without a value has NaN for its measure, which must not spread.
 Matrix finite(const Matrix& measures) { return measures.array().isNaN().select(0, measures); }
 
-Matrix squared(Matrix a) { return std::move(a = a.cwiseAbs2()); }
-Matrix squared(const ComplexMatrix& a) { return a.cwiseAbs2(); }
+// The drives' or the measures' fields, one cell at a time.
+template <typename Scalar>
+struct PatternFields {
+  PatternFields(const Fields<Scalar>& fields, const Matrix& patterns, Index functions)
+      : values(combined_rows(patterns, fields.values)),
+        local(values.rows(), functions),
+        loaded(values.rows(), functions) {}
 
-// The drives or the measures: their fields, and for each target cell the roots of their energies
-// there and of their errors' energies.
+  void gather(std::span<const int> unknowns) {
+    for (Scalar* to = local.data(); const int unknown : unknowns) {
+      const Scalar* from = values.data() + unknown * values.rows();
+      for (Index i = 0; i < values.rows(); i += kLanes, to += kLanes)
+        std::memcpy(to, from + i, kLanes * sizeof(Scalar));
+    }
+  }
+
+  void load(const Dense<Scalar>& stiffness) {
+    loaded.view().setZero();
+    add_product(local.rows(), local.cols(), local.cols(), local.data(),
+                {stiffness.data(), 1, local.cols()}, loaded.data());
+  }
+
+  Padded<Scalar> values;
+  Padded<Scalar> local;   // The cell's unknowns.
+  Padded<Scalar> loaded;  // Those times its stiffness.
+};
+
+// For some patterns, and each target cell: the roots of their energies there, and of their errors'.
 template <typename Scalar>
 class PatternEnergies {
  public:
   PatternEnergies(const Space& space, const Fields<Scalar>& fields, const Matrix& patterns,
                   Index targets)
       : space_(space),
+        count_(patterns.cols()),
         strongest_(patterns.cwiseAbs().maxCoeff()),
         test_weights_(fields.test_roots.cwiseAbs2().cwiseInverse()),
-        values_(combined_rows(patterns, fields.values)),
-        squares_(squared(combined_rows(patterns, fields.residuals))),
-        local(values_.rows(), space.polynomials().size),
-        loaded(local.rows(), local.cols()),
-        sizes(Matrix::Zero(values_.rows(), targets)),
+        squares_(combined_rows(patterns, fields.residuals).view().cwiseAbs2()),
+        sizes(Matrix::Zero(padded(count_), targets)),
         errors(sizes) {}
 
-  // Takes up a piece of a cell. `stiffness` has Scalar entries, and `own` those of the tests.
-  void add(Index target, int cell, const Scalar* stiffness, const double* own) {
-    gather(values_, space_.unknowns(cell), local.data());
-    loaded.setZero();
-    add_product(local.rows(), local.cols(), local.cols(), local.data(),
-                {stiffness, 1, local.cols()}, loaded.data());
-    add_row_products(local.rows(), local.cols(), local.data(), loaded.data(), &sizes(0, target));
+  // Takes up a piece of a cell. `own` are the energies of its test functions.
+  void add(Index target, int cell, const PatternFields<Scalar>& field, const double* own) {
+    add_row_products(sizes.rows(), field.local.cols(), field.local.data(), field.loaded.data(),
+                     &sizes(0, target));
     for (const int test : space_.tests(cell)) {
       const double share = *own++ * test_weights_[test];
-      add_product(local.rows(), 1, 1, &squares_(0, test), {&share, 1, 0}, &errors(0, target));
+      add_product(sizes.rows(), 1, 1, &squares_(0, test), {&share, 1, 0}, &errors(0, target));
     }
   }
 
   // Leaves a row for each target. Errors from afar are in proportion to the field.
-  void finish(const Approximation& approximation, Index patterns) {
-    sizes = sizes.topRows(patterns).cwiseAbs().cwiseSqrt().transpose().eval();
-    errors = errors.topRows(patterns).cwiseSqrt().transpose().eval();
+  void finish(const Approximation& approximation) {
+    sizes = sizes.topRows(count_).cwiseAbs().cwiseSqrt().transpose().eval();
+    errors = errors.topRows(count_).cwiseSqrt().transpose().eval();
     errors = 0.75 * approximation.allowance * errors + (approximation.error() + 1e-6) * sizes;
     // A metal has no field, and what stands in for it has a faint one.
     errors += sizes.cwiseMin(1e-6 * strongest_);
@@ -72,14 +92,12 @@ class PatternEnergies {
 
  private:
   const Space& space_;
+  Index count_;
   double strongest_;
   Vector test_weights_;
-  Dense<Scalar> values_;
   Matrix squares_;  // Of the residuals.
 
  public:
-  Dense<Scalar> local;   // The last cell's unknowns.
-  Dense<Scalar> loaded;  // Those times its stiffness.
   Matrix sizes;
   Matrix errors;
 };
@@ -92,19 +110,22 @@ class CellForms {
       : solution_(solution),
         space_(*solution.approximation().space),
         by_(by),
-        drives(space_, fields, by.protocol.drives, by.cells.size()),
-        measures(space_, fields, finite(by.protocol.measures), by.cells.size()) {
+        drives_(fields, by.protocol.drives, space_.polynomials().size),
+        measures_(fields, finite(by.protocol.measures), space_.polynomials().size) {
     if (size() > kMostPairs) {
       throw Error(
           Fault::kLimit,
           "the protocol has {} distinct drives and {} distinct measures; their product may be {}",
           by.protocol.drives.cols(), by.protocol.measures.cols(), kMostPairs);
     }
+    if (!by.with_errors) return;
+    of_drives.emplace(space_, fields, by.protocol.drives, by.cells.size());
+    of_measures.emplace(space_, fields, finite(by.protocol.measures), by.cells.size());
   }
 
-  Index size() const { return drives.local.rows() * by_.protocol.measures.cols(); }
+  Index size() const { return drives_.local.rows() * by_.protocol.measures.cols(); }
   Index place_of(const Protocol::Reading& reading) const {
-    return reading.drive + drives.local.rows() * reading.measure;
+    return reading.drive + drives_.local.rows() * reading.measure;
   }
 
   // Calls `take` with the first of some targets, and a column for each of them.
@@ -120,16 +141,22 @@ class CellForms {
       for (Index k = 0; k < forms.cols(); ++k) {
         for_each_piece(first + k, [&](int cell, const double* entries) {
           stiffness = Matrix::Map(entries, n, n);
-          drives.add(first + k, cell, stiffness.data(), entries + own);
-          measures.add(first + k, cell, stiffness.data(), entries + own);
-          add_product(drives.local.rows(), by_.protocol.measures.cols(), n, drives.local.data(),
-                      {measures.loaded.data(), measures.loaded.rows(), 1}, &forms(0, k));
+          drives_.gather(space_.unknowns(cell));
+          measures_.gather(space_.unknowns(cell));
+          measures_.load(stiffness);
+          add_product(drives_.local.rows(), by_.protocol.measures.cols(), n, drives_.local.data(),
+                      {measures_.loaded.data(), measures_.loaded.rows(), 1}, &forms(0, k));
+          if (!by_.with_errors) return;
+          drives_.load(stiffness);
+          of_drives->add(first + k, cell, drives_, entries + own);
+          of_measures->add(first + k, cell, measures_, entries + own);
         });
       }
       take(first, forms);
     }
-    drives.finish(solution_.approximation(), by_.protocol.drives.cols());
-    measures.finish(solution_.approximation(), by_.protocol.measures.cols());
+    if (!by_.with_errors) return;
+    of_drives->finish(solution_.approximation());
+    of_measures->finish(solution_.approximation());
   }
 
  private:
@@ -151,7 +178,7 @@ class CellForms {
       targets.push_back(cell.inclusion < 0 ? map->sources()[cell.owner] : hidden);
     return [this, cells = Lists::by_key(targets, hidden + 1)](Index target, const Visit& visit) {
       for (const int cell : cells[static_cast<int>(target)]) {
-        space_.unit_stiffness()->add(cell, 1, column_.setZero().data());
+        space_.unit_stiffness()->write(cell, 1, column_.data());
         visit(cell, column_.data());
       }
     };
@@ -161,10 +188,13 @@ class CellForms {
   const Space& space_;
   const ByCells& by_;
   Vector column_ = space_.unit_stiffness()->of(0);
+  PatternFields<Scalar> drives_;
+  PatternFields<Scalar> measures_;
 
  public:
-  PatternEnergies<Scalar> drives;
-  PatternEnergies<Scalar> measures;
+  // Only with errors.
+  std::optional<PatternEnergies<Scalar>> of_drives;
+  std::optional<PatternEnergies<Scalar>> of_measures;
 };
 
 bool has_value(const Protocol& protocol, Index reading) {
@@ -178,7 +208,7 @@ CellJacobian whole_jacobian(CellForms<Scalar> forms, const ByCells& by) {
   const bool real = std::is_same_v<Scalar, double> && by.factor.imag() == 0;
   CellJacobian result{.values = Matrix(targets, protocol.size()),
                       .values_imag = Matrix(real ? 0 : targets, protocol.size()),
-                      .errors = Matrix(targets, protocol.size())};
+                      .errors = Matrix(by.with_errors ? targets : 0, protocol.size())};
   forms.run([&](Index first, const Dense<Scalar>& block) {
     for (Index i = 0; i < protocol.size(); ++i) {
       const Complex factor = has_value(protocol, i) ? -by.factor : kNaN;
@@ -187,8 +217,9 @@ CellJacobian whole_jacobian(CellForms<Scalar> forms, const ByCells& by) {
       if (!real) result.values_imag.col(i).segment(first, block.cols()) = (factor * entries).imag();
     }
   });
-  const PatternEnergies<Scalar>& u = forms.drives;
-  const PatternEnergies<Scalar>& v = forms.measures;
+  if (!by.with_errors) return result;
+  const PatternEnergies<Scalar>& u = *forms.of_drives;
+  const PatternEnergies<Scalar>& v = *forms.of_measures;
   for (Index i = 0; const auto& [d, m] : protocol.readings) {
     result.errors.col(i) = (has_value(protocol, i) ? std::abs(by.factor) : kNaN) *
                            (u.errors.col(d).cwiseProduct(v.sizes.col(m)) +
@@ -205,10 +236,12 @@ Phasors forward_product(CellForms<Scalar> forms, const Protocol& protocol,
   forms.run([&](Index first, const Dense<Scalar>& block) {
     sum += any_product(block, change.segment(first, block.cols()));
   });
-  const Vector sizes = change.cwiseAbs2().cwiseSqrt();
-  const Matrix errors =
-      transposed_product(sizes.asDiagonal() * forms.drives.errors, forms.measures.sizes) +
-      transposed_product(sizes.asDiagonal() * forms.drives.sizes, forms.measures.errors);
+  Matrix errors = Matrix::Zero(protocol.drives.cols(), protocol.measures.cols());
+  if (const auto& u = forms.of_drives) {
+    const Vector sizes = change.cwiseAbs2().cwiseSqrt();
+    errors = transposed_product(sizes.asDiagonal() * u->errors, forms.of_measures->sizes) +
+             transposed_product(sizes.asDiagonal() * u->sizes, forms.of_measures->errors);
+  }
   Phasors result{ComplexVector(protocol.size()), Vector(protocol.size())};
   for (Index i = 0; const Protocol::Reading& reading : protocol.readings) {
     result.values(i) = has_value(protocol, i) ? sum[forms.place_of(reading)] : kNaN;
@@ -231,8 +264,9 @@ Phasors adjoint_product(CellForms<Scalar> forms, const ByCells& by, const Comple
   forms.run([&](Index first, const Dense<Scalar>& block) {
     values.segment(first, block.cols()) = any_transposed_product(block, spread);
   });
-  return {values, (product(forms.drives.errors, sizes).cwiseProduct(forms.measures.sizes) +
-                   product(forms.drives.sizes, sizes).cwiseProduct(forms.measures.errors))
+  if (!by.with_errors) return {values, Vector::Zero(values.size())};
+  return {values, (product(forms.of_drives->errors, sizes).cwiseProduct(forms.of_measures->sizes) +
+                   product(forms.of_drives->sizes, sizes).cwiseProduct(forms.of_measures->errors))
                       .rowwise()
                       .sum()};
 }
@@ -274,7 +308,7 @@ Phasors CellSolution::contact_jacobian(const Protocol& protocol) const {
     const Complex conductance = conductances[k++];
     if (electrodes()[port].width() == 0) continue;
     const auto gathered = [&](const auto& all) -> ComplexMatrix {
-      return all.values(Eigen::seqN(0, count), unknowns).transpose();
+      return all.values.view()(Eigen::seqN(0, count), unknowns).transpose();
     };
     const ComplexMatrix local = std::visit(gathered, approximation_.fields);
     const ComplexMatrix densities =

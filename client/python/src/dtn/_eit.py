@@ -221,6 +221,18 @@ class Setup:
         """+dV/dσ, with a row for each measurement; by default, for the medium's own cells."""
         return self._derivative(protocol, medium, tolerance, **_by(points, pixels, mesh))
 
+    def jacobian(
+        self,
+        protocol: Protocol,
+        medium: Medium | None = None,
+        *,
+        tolerance: float | None = None,
+        **by: Any,
+    ) -> Array:
+        """The values of `sensitivity` alone, which come about twice as fast."""
+        reply = self._ask("Sensitivity", protocol, medium, tolerance, values_only=True, **_by(**by))
+        return values_of(reply.jacobian)
+
     def jvp(
         self,
         protocol: Protocol,

@@ -65,9 +65,9 @@ class EITForward:
     ) -> tuple[Array, Array]:
         """Minus the derivative by each element's conductivity, and the voltages."""
         voltages = self.solve_eit(perm)
-        jacobian = self.setup.sensitivity(self._measured, self._medium, tolerance=self.tolerance)
-        divisors = -abs(voltages)[:, None] if normalize else -1
-        return jacobian.values / divisors, voltages
+        jacobian = self.setup.jacobian(self._measured, self._medium, tolerance=self.tolerance)
+        jacobian *= -1 / abs(voltages)[:, None] if normalize else -1
+        return jacobian, voltages
 
     def solve_vectorized(self, ex_mat: ArrayLike) -> Array:
         """For each pair of driven electrodes, the potential at every node, from `ref_node`.

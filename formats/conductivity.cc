@@ -1,6 +1,7 @@
 #include "formats/conductivity.h"
 
 #include <algorithm>
+#include <regex>
 
 #include "formats/mesh_file.h"
 #include "formats/number.h"
@@ -13,28 +14,68 @@ Table table_at(const Folder& folder, const JsonNode& node, const std::vector<std
   return node.is_text() ? read_table(folder, node.path(), usual) : json_table(node);
 }
 
-void set_numbers(const Table& table, bool pixels, v1::Medium& medium) {
+// A title may name a unit, but not another quantity.
+double siemens_per_metre(const Table& table, Index column) {
+  static const std::map<std::string, double> prefixes{
+      {"", 1}, {"d", 0.1}, {"c", 0.01}, {"m", 1e-3}, {"u", 1e-6}, {"µ", 1e-6}, {"μ", 1e-6}};
+  static const std::regex unit(
+      R"((?:^|[ _(\[/])(d|m|u|µ|μ|)S(?:/|[ _]per[ _]|_)(c|m|)m(?:$|[ )\]]))");
+  static const std::regex other(R"(resist|^rho|ohm|Ω|log|[(\[])", std::regex::icase);
+  const std::string title = table.names.empty() ? "" : table.names[column].substr(0, 200);
+  if (std::smatch found;
+      std::regex_search(title, found, unit) && title.find("log") == std::string::npos)
+    return prefixes.at(found[1]) / prefixes.at(found[2]);
+  if (!std::regex_search(title, other)) return 1;
+  throw Failure("{} has the column {}; give conductivities, in a unit such as S/m or mS/cm",
+                table.path, excerpt(title));
+}
+
+bool counts_up(const Eigen::VectorXd& labels) {
+  const auto last = static_cast<double>(labels.size() - 1);
+  return labels.size() > 0 && (labels[0] == 0 || labels[0] == 1) &&
+         labels.isApprox(Eigen::VectorXd::LinSpaced(labels.size(), labels[0], labels[0] + last));
+}
+
+// In S/m, and without the numbers of its rows and columns, which pandas writes around an empty
+// corner.
+Table conductivities_in(const Table& table) {
   const std::vector<Index> columns = table.data_columns();
   table.require_numbers(columns);
-  const auto message = [&](const Matrix& all) {
-    const Matrix numbers = all(Eigen::all, columns);
+  Eigen::VectorXd factors(columns.size());
+  for (Index k = 0; const Index column : columns) factors[k++] = siemens_per_metre(table, column);
+  const Matrix all = table.numbers(Eigen::all, columns);
+  const Index rows = all.rows() - 1;
+  const Index cols = all.cols() - 1;
+  const bool labelled = all.size() > 0 && std::isnan(all(0, 0)) &&
+                        counts_up(all.row(0).tail(cols)) && counts_up(all.col(0).tail(rows));
+  const auto values_of = [&](const Matrix& part) {
+    const Matrix scaled = part(Eigen::all, columns) * factors.asDiagonal();
+    return labelled ? Matrix(scaled.bottomRightCorner(rows, cols)) : scaled;
+  };
+  return {.path = table.path,
+          .numbers = values_of(table.numbers),
+          .imag = table.imag.size() > 0 ? values_of(table.imag) : Matrix()};
+}
+
+void set_numbers(const Table& values, bool pixels, v1::Medium& medium) {
+  const auto message = [&](const Matrix& numbers) {
     if (!pixels && std::min(numbers.rows(), numbers.cols()) > 1) {
       throw Failure("{} has {} rows and {} columns; a mesh takes one value for each element",
-                    table.path, numbers.rows(), numbers.cols());
+                    values.path, numbers.rows(), numbers.cols());
     }
     return matrix_message(pixels ? numbers : Matrix(numbers.reshaped(1, numbers.size())));
   };
   v1::ConductivityMap& map = *medium.mutable_conductivity_map();
-  *(pixels ? map.mutable_pixels() : map.mutable_values()) = message(table.numbers);
-  if (table.imag.size() > 0) *map.mutable_numbers_imag() = message(table.imag);
+  *(pixels ? map.mutable_pixels() : map.mutable_values()) = message(values.numbers);
+  if (values.imag.size() > 0) *map.mutable_numbers_imag() = message(values.imag);
 }
 
 void read_cell_values(const Folder& folder, const JsonNode& node, const std::string& key,
                       v1::Medium& medium) {
-  Table table =
-      table_at(folder, node.at(key), {key, "values", "conductivity", "elem_data", "perm"});
+  Table table = conductivities_in(
+      table_at(folder, node.at(key), {key, "values", "conductivity", "elem_data", "perm"}));
   if (const auto imag = node.find(key + "_imag")) {
-    table.imag = table_at(folder, *imag, {}).numbers;
+    table.imag = conductivities_in(table_at(folder, *imag, {})).numbers;
     if (table.imag.rows() != table.numbers.rows() || table.imag.cols() != table.numbers.cols())
       throw imag->failure("its shape differs from that of the real part");
   }
@@ -74,7 +115,8 @@ void set_conductivity(const std::vector<std::string>& parts, v1::Medium& medium)
 }
 
 void set_conductivity(const Table& table, v1::Medium& medium) {
-  set_numbers(table, table.numbers.rows() > 1 && table.data_columns().size() > 1, medium);
+  const Table values = conductivities_in(table);
+  set_numbers(values, values.numbers.rows() > 1 && values.numbers.cols() > 1, medium);
 }
 
 void read_conductivity(const Folder& folder, const JsonNode& node, const LengthUnit& unit,

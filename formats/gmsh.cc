@@ -55,7 +55,8 @@ class GmshReader {
     while (line.empty()) {
       if (rest_.empty()) throw Failure("{} is cut short, or is not one of Gmsh's meshes", path_);
       const std::size_t end = std::min(rest_.find('\n'), rest_.size() - 1);
-      const absl::string_view stripped = absl::StripAsciiWhitespace({rest_.data(), end + 1});
+      const std::string_view raw = rest_.substr(0, end + 1);
+      const absl::string_view stripped = absl::StripAsciiWhitespace({raw.data(), raw.size()});
       line = {stripped.data(), stripped.size()};
       rest_.remove_prefix(end + 1);
       ++line_;

@@ -4,6 +4,7 @@
 
 #include "core/cells/tracer.h"
 #include "core/error.h"
+#include "core/numerics/lists.h"
 
 namespace dtn {
 namespace {
@@ -137,8 +138,12 @@ class Clipper {
     // Cells that share unknowns are then near each other in memory too.
     std::vector<int> ordered;
     BoxTree(centers).for_each([&](int k) { ordered.push_back(cells[k]); });
-    std::ranges::stable_sort(ordered, {}, [&](int cell) { return grid().cells()[cell].owner; });
-    return ordered;
+    std::vector<int> owners(ordered.size());
+    std::ranges::transform(ordered, owners.begin(),
+                           [&](int cell) { return grid().cells()[cell].owner; });
+    const Lists by_owner = Lists::by_key(owners, std::ranges::max(owners) + 1);
+    std::ranges::transform(by_owner.all(), cells.begin(), [&](int k) { return ordered[k]; });
+    return cells;
   }
 
   std::vector<std::uint64_t> inclusions_of(std::span<const int> body) const {

@@ -58,7 +58,8 @@ bool covers(const Simplices& grid, int cell, Point point) {
 double marking_bar(Vector indicators, double wanted) {
   std::ranges::sort(indicators, std::greater());
   for (const double indicator : indicators) {
-    if ((wanted -= indicator) <= 0) return indicator;
+    wanted -= indicator;
+    if (wanted <= 0) return indicator;
   }
   return 0;
 }

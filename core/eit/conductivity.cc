@@ -10,8 +10,10 @@
 namespace dtn {
 namespace {
 
-// How far inside the body a mesh's rim may run, over the length of its side there.
-constexpr double kMostGap = 0.15;
+// How far inside the body a side of a mesh's rim may be, over its length: at its ends, and where it
+// is a chord of the outline.
+constexpr double kMostEndGap = 0.02;
+constexpr double kMostChordGap = 0.15;
 
 bool is_passive(Complex value) { return value.real() >= 0 && std::norm(value) <= 1e200; }
 
@@ -27,17 +29,17 @@ bool is_passive(Complex value) { return value.real() >= 0 && std::norm(value) <=
       place, shown);
 }
 
-// Of the magnitudes that are not zero.
-double geometric_mean(std::span<const Complex> values) {
-  double sum = 0;
+// Of those that are not zero.
+Complex geometric_mean(std::span<const Complex> values) {
+  Complex sum = 0;
   double count = 0;
   for (const Complex value : values) {
     if (std::norm(value) == 0) continue;
-    sum += std::log(std::norm(value));
+    sum += Complex(std::log(std::norm(value)) / 2, value.imag() == 0 ? 0 : std::arg(value));
     ++count;
   }
   if (count == 0) throw Error(Fault::kData, "the conductivity is 0 throughout the body");
-  return std::exp(sum / (2 * count));
+  return std::exp(sum / count);
 }
 
 void require_rim_outside(const Domain& domain, const Partition& partition) {
@@ -47,8 +49,8 @@ void require_rim_outside(const Domain& domain, const Partition& partition) {
     const Point a = partition.vertices()[from];
     const Point b = partition.vertices()[to];
     const bool pinched = !starts.insert(from).second;
-    for (const Point point : {a, (a + b) / 2.0, b}) {
-      if (!pinched && domain.nearest(point).height > -kMostGap * length(b - a)) continue;
+    for (const auto& [point, gap] : {std::pair(a, kMostEndGap), {(a + b) / 2.0, kMostChordGap}}) {
+      if (!pinched && domain.nearest(point).height > -gap * length(b - a)) continue;
       throw Error(Fault::kData,
                   "the mesh does not cover the body: no element is joined to {} at {}; check the "
                   "mesh's units and position",
@@ -110,7 +112,7 @@ ConductivityMap::ConductivityMap(std::shared_ptr<const Covering> covering, Compl
     if (sources_[cell] < 0 || is_passive(values[cell])) sources_[cell] = cell;
   }
   scale_ = geometric_mean(inner);
-  values_ = values(sources()) * (1 / scale_);
+  values_ = values(sources()) * (1.0 / scale_);
 }
 
 ConductivityMap::ConductivityMap(std::shared_ptr<const Domain> domain,
@@ -158,14 +160,14 @@ ComplexVector ConductivityMap::at(std::span<const Point> points) const {
       refuse_value(result[i], "at " + domain_->describe(points[i]));
     result[i] = 0;
   }
-  return result * (1 / scale_);
+  return result * (1.0 / scale_);
 }
 
 double ConductivityMap::roughness(const Box& box) const {
   double sum = 0;
   for (const Expression& part : parts_)
     sum += dtn::roughness(part.program(), {domain_->to_user(box.low), domain_->to_user(box.high)});
-  return sum / scale_;
+  return sum / std::abs(scale_);
 }
 
 }  // namespace dtn

@@ -34,7 +34,7 @@ class ConductivityMap {
   ConductivityMap(std::shared_ptr<const Covering> covering, ComplexVector values);
   ConductivityMap(std::shared_ptr<const Domain> domain, std::vector<Expression> real_and_imaginary);
 
-  double scale() const { return scale_; }
+  Complex scale() const { return scale_; }
   // Whether it may jump.
   bool is_rough() const;
   ComplexVector at(std::span<const Point> points) const;
@@ -55,7 +55,7 @@ class ConductivityMap {
   }
 
  private:
-  double scale_ = 1;
+  Complex scale_ = 1;
   std::shared_ptr<const Covering> covering_;
   ComplexVector values_;
   std::vector<int> sources_;

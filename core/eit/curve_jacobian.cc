@@ -61,8 +61,9 @@ OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& prot
       const Complex most = sigma[high];
       const Complex least = sigma[1 - high];
       const bool metal = std::isinf(most.real());
-      const Point towards_high = (high == 0 ? -offset : offset) * span * node.normal;
-      const double weight = (high == 0 ? -span : span) * rule.weights[k] / 2;
+      const double signed_span = high == 0 ? -span : span;
+      const Point towards_high = offset * signed_span * node.normal;
+      const double weight = signed_span * rule.weights[k] / 2;
       result.nodes.push_back(node);
       result.panels.push_back(panel);
       points[0].push_back(node.point + towards_high);

@@ -86,7 +86,7 @@ void Inclusions::add(const Domain& domain, const Curve& given) {
   const bool on_boundary = std::ranges::any_of(
       domain.loops(), [&](const Loop& other) { return meets(other, "the boundary"); });
   if (!on_boundary && domain.nearest(point_on(loop)).height > 0) {
-    throw Error(Fault::kGeometry, "{}, through {}, lies outside the body", name,
+    throw Error(Fault::kGeometry, "{}, through {}, lies outside the body, or all around it", name,
                 domain.describe(point_on(loop)));
   }
   for (std::size_t other = 0; overlap_.empty() && other + 1 < loops_.size(); ++other)

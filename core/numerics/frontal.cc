@@ -115,7 +115,7 @@ FrontalPlan::FrontalPlan(const Lists& elements, std::span<const int> groups, int
   const int last = std::ranges::max(groups) + 1;
   all_groups.resize(size_, last);
   const Lists members = Lists::by_key(all_groups, last + 1);
-  const std::span<const int> order(members[0].data(), size_);
+  const std::span<const int> order = members.all();
   std::vector<Supernode> nodes = supernodes(elements, all_groups, order, last);
 
   std::vector<int> places(size_);

@@ -12,6 +12,7 @@ class Lists {
   std::span<const int> operator[](int list) const {
     return {items_.data() + starts_[list], items_.data() + starts_[list + 1]};
   }
+  std::span<const int> all() const { return items_; }
   // Adds to a last list, which `close` then completes.
   void push(int item) { items_.push_back(item); }
   void push(std::span<const int> more) { items_.insert(items_.end(), more.begin(), more.end()); }

@@ -178,6 +178,36 @@ def test_fits_and_images_start_from_a_varying_background(client):
     assert [(column - 9.5) / 10, (9.5 - row) / 10] == pytest.approx([0.3, 0.4], abs=0.11)
 
 
+def test_a_complex_map_is_fitted_and_imaged_like_its_number(client):
+    tank, known = client.setup(TANK), Medium(conductivity=["2 + 0 * x", "1"])
+    reference, frame = (
+        tank.forward(ADJACENT, Medium(conductivity=(2 + 1j) * share)).values for share in (1, 0.99)
+    )
+    assert tank.fit(ADJACENT, reference, known).conductivity == pytest.approx(2 + 1j, rel=1e-3)
+    image = tank.image(ADJACENT, frame, reference, known, pixels=3)
+    assert image.values[1, 1] == pytest.approx(-0.02 - 0.01j, rel=0.2)
+
+
+def test_labels_and_units_in_a_table_of_conductivities(dtn):
+    values, pixels = noise(len(TRIANGLES)), noise((5, 5))
+    meshed = TANK | {
+        "conductivity": {"mesh": {"nodes": NODES.tolist(), "triangles": TRIANGLES.tolist()}}
+    }
+    words = "eit", "forward", meshed, "--protocol", "adjacent", "--conductivity"
+    for clean, saved in (
+        (pixels, [["", *range(5)], *([k, *row] for k, row in enumerate(pixels))]),
+        (values, [["", 0], *enumerate(values)]),
+        (values, [["", "sigma"], *enumerate(values)]),
+        (values, ["sigma (mS/cm)", *(10 * values)]),
+        (values, ["conductivity [µS/m]", *(1e6 * values)]),
+        (values, ["sigma_S_per_cm", *(values / 100)]),
+    ):
+        truth = dtn.ask(*words, clean)["measurements"]
+        assert dtn.ask(*words, saved)["measurements"] == pytest.approx(truth, rel=1e-7)
+    for title in "resistivity", "rho", "log sigma", "sigma (mho/ft)":
+        assert title in dtn.error(*words, [title, *values])
+
+
 def test_every_form_in_a_setup_file(dtn, client):
     values, pixels = noise(len(TRIANGLES)), noise((6, 6))
     np.save(dtn.folder / "pixels.npy", pixels)
@@ -264,7 +294,7 @@ ONES = np.ones(len(TRIANGLES))
         (ONES[1:], MESH, "215 conductivities for 216 elements"),
         (ONES, (changed(NODES, 0, [0.3, 0.1]), TRIANGLES), r"folded: element \d+ overlaps element"),
         (ONES[1:], (NODES, TRIANGLES[1:]), r"does not cover the body: .* element \d+"),
-        (ONES, (0.8 * NODES, TRIANGLES), r"does not cover the body: .* element \d+"),
+        (ONES, (0.99 * NODES, TRIANGLES), r"does not cover the body: .* element \d+"),
         (ONES, (NODES, changed(TRIANGLES, (5, 0), 999)), "triangle 5 names node 999"),
     ],
 )

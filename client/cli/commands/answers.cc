@@ -1,5 +1,8 @@
 #include "client/cli/commands/answers.h"
 
+#include <absl/strings/ascii.h>
+#include <absl/strings/strip.h>
+
 #include <fmt/format.h>
 
 #include "client/cli/session.h"
@@ -11,7 +14,7 @@ using Eigen::Index;
 using Eigen::VectorXd;
 
 std::string engine_name(v1::Engine engine) {
-  return engine == v1::ENGINE_CELLS ? "cells" : "boundary";
+  return absl::AsciiStrToLower(absl::StripPrefix(v1::Engine_Name(engine), "ENGINE_"));
 }
 
 Output with_engine(Output output, v1::Engine engine) {

@@ -75,6 +75,7 @@ CellSolution::CellSolution(std::shared_ptr<const CellOperator> op, Medium medium
 
 Vector CellSolution::reading_errors(const Protocol& protocol) const {
   std::vector<std::array<Index, 2>> pairs;
+  pairs.reserve(protocol.readings.size());
   for (const auto& [drive, measure] : protocol.readings) pairs.push_back({drive, measure});
   return approximation_.errors(op_->goal(), protocol.drives, protocol.measures, pairs) +
          protocol.read_errors(Matrix::Constant(transfer_.rows(), transfer_.cols(), floor_ / 4));

@@ -43,6 +43,7 @@ Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium
     auto [mesh, boundary] = op.clipped(grid, medium);
     const Polynomials& polynomials = Polynomials::of(2, degree);
     std::vector<Tie> ties;
+    ties.reserve(boundary.size());
     for (const BoundarySide& side : boundary) ties.push_back(tie_of(side, basis, polynomials));
     return std::make_shared<Space>(std::move(mesh), polynomials, std::move(ties), ports);
   };

@@ -25,7 +25,7 @@ from dtn._arrays import (
     with_gaps,
 )
 from dtn._connection import Connection
-from dtn._medium import Medium, Mesh, batch_fields, engine_name, mesh_fields
+from dtn._medium import Medium, Mesh, batch_fields, engine_name, medium_fields, mesh_fields
 
 
 @dataclass(frozen=True)
@@ -373,7 +373,7 @@ class Setup:
         return {
             "setup": self.description.name,
             "protocol": {**protocol.fields, "zero_based": True},
-            "medium": medium.fields() if medium else None,
+            "medium": None if medium is None else medium_fields(medium),
             "tolerance": tolerance,
             "engine": self._engine,
         }

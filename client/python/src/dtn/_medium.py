@@ -92,11 +92,19 @@ class Medium:
         return fields
 
 
+def medium_fields(medium: object) -> Fields:
+    if not isinstance(medium, Medium):
+        raise TypeError(
+            f"a medium is a dtn.Medium(conductivity=...), not a {type(medium).__name__}"
+        )
+    return medium.fields()
+
+
 def batch_fields(media: Sequence[Medium]) -> tuple[Fields, list[Fields]]:
     """What they share, which is any common mesh, and the rest of each."""
     if not media:
         raise ValueError("the batch has no media")
-    each = [medium.fields() for medium in media]
+    each = [medium_fields(medium) for medium in media]
     mesh = each[0]["mesh"]
     if any(fields["mesh"] != mesh for fields in each):
         return {}, each

@@ -32,13 +32,7 @@ class Derivatives {
   Derivatives(const Call& call, const v1::SensitivityRequest& request, const Experiment& experiment)
       : call_(call), request_(request), experiment_(experiment), protocol_(experiment.grounded()) {
     const Index unknowns = choose_unknowns();
-    const Index electrodes = protocol_.drives.rows();
-    // Of a product, only the cell engine forms no Jacobian.
-    if (!has_product() || cells_ == nullptr || experiment.engine() != v1::ENGINE_CELLS) {
-      require_within(unknowns * std::max(protocol_.size(),
-                                         electrodes * (cells_ != nullptr ? electrodes / 4 : 1)),
-                     kMaxAnswerValues, "values to return");
-    }
+    require_room(unknowns, cells_ != nullptr);
     if (request.has_change()) read_change(unknowns);
     if (request.has_weights()) read_weights();
   }
@@ -62,6 +56,15 @@ class Derivatives {
     return experiment_.volts() / std::pow(experiment_.conductivity(), 2);
   }
 
+  // Of a product, only the cell engine forms no Jacobian.
+  void require_room(Index unknowns, bool by_cells) const {
+    if (has_product() && by_cells && experiment_.engine() == v1::ENGINE_CELLS) return;
+    const Index electrodes = protocol_.drives.rows();
+    require_within(
+        unknowns * std::max(protocol_.size(), electrodes * (by_cells ? electrodes / 4 : 1)),
+        kMaxAnswerValues, "values to return");
+  }
+
   // Returns how many there are.
   Index choose_unknowns() {
     const Domain& domain = experiment_.domain();
@@ -81,6 +84,8 @@ class Derivatives {
       return protocol_.drives.rows();
     const ConductivityMap* map = experiment_.materials().map.get();
     if (request_.has_pixels() || request_.has_mesh()) {
+      const Index side = std::clamp(request_.pixels(), 0, kMaxPixels);
+      require_room(side * side, true);  // Before the pixels take memory.
       cells_ = &given_cells_.emplace(request_.has_pixels() ? read_pixels(domain, request_.pixels())
                                                            : read_mesh(domain, request_.mesh()));
     } else if (is_own() && map != nullptr && map->covering() != nullptr) {

@@ -65,12 +65,23 @@ add_library(dtn_core STATIC
   geometry/nodes.cc
   geometry/partition.cc
   geometry/trace.cc
+  imaging/absolute.cc
+  imaging/baseline.cc
   imaging/blob.cc
   imaging/blob_model.cc
-  imaging/difference.cc
+  imaging/canvas.cc
+  imaging/dbar.cc
+  imaging/dbar_equation.cc
+  imaging/greit.cc
+  imaging/lattice.cc
   imaging/linear.cc
+  imaging/merit.cc
   imaging/noise.cc
+  imaging/roughness.cc
+  imaging/scattering.cc
+  imaging/screening.cc
   imaging/segment.cc
+  imaging/tikhonov.cc
   laplace/boundary_fit.cc
   laplace/boundary_rule.cc
   laplace/collocation.cc

@@ -1,6 +1,12 @@
 add_library(dtn_formats STATIC
   attachments.cc
   conductivity.cc
+  device_file.cc
+  devices/device.cc
+  devices/draeger.cc
+  devices/goe_mf.cc
+  devices/manchester.cc
+  devices/sheffield.cc
   eidors_model.cc
   gmsh.cc
   json_node.cc

@@ -9,6 +9,7 @@ dtn_add_protos(dtn_proto ${CMAKE_CURRENT_SOURCE_DIR}
     dtn/v1/options.proto
     dtn/v1/query.proto
     dtn/v1/rbf.proto
+    dtn/v1/recording.proto
     dtn/v1/setup.proto
     dtn/v1/sketch.proto
     dtn/v1/training.proto

@@ -18,6 +18,7 @@ add_library(dtn_server STATIC
   net/address.cc
   net/token.cc
   query/accuracy.cc
+  query/algorithms.cc
   query/batch.cc
   query/engine.cc
   query/experiment.cc
@@ -57,6 +58,7 @@ add_library(dtn_server STATIC
   watch/logging.cc
   watch/metrics.cc
   wire/conductivity.cc
+  wire/images.cc
   wire/matrix.cc
   wire/names.cc
   wire/network.cc

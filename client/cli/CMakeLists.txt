@@ -1,26 +1,34 @@
 add_library(dtn_files STATIC
   files/colours.cc
+  files/device_recording.cc
   files/disk.cc
   files/file.cc
+  files/film.cc
   files/frames.cc
   files/headings.cc
+  files/json.cc
   files/mat.cc
   files/measurements.cc
   files/npy.cc
   files/output.cc
   files/picture.cc
   files/recording.cc
-  files/samples.cc)
+  files/samples.cc
+  files/spool.cc)
 target_include_directories(dtn_files PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_files
   PUBLIC dtn_client dtn_formats
-  PRIVATE PkgConfig::MATIO PkgConfig::CAIRO absl::cleanup)
+  PRIVATE PkgConfig::MATIO PkgConfig::CAIRO GIF::GIF absl::cleanup)
 
 add_executable(dtn
   commands/answers.cc
   commands/domains.cc
   commands/eit.cc
   commands/figures.cc
+  commands/frames.cc
+  commands/image.cc
+  commands/image_report.cc
+  commands/image_series.cc
   commands/poisson.cc
   commands/queries.cc
   commands/resources.cc

@@ -77,12 +77,17 @@ struct Arguments {
   std::optional<int> by_inclusion;
   std::string change;
   std::string weights;
+  // At most one of these two. Frames count from 1, and by default run to the last.
+  struct FrameRange {
+    std::int64_t first = 1;
+    std::optional<std::int64_t> last;
+  };
   std::string reference;
+  std::optional<FrameRange> reference_frames;
   std::string data;
+  std::optional<double> rate;
   std::vector<int> drop;
-  bool magnitudes = false;
-  bool segment = false;
-  std::optional<double> regularisation;
+  v1::ReconstructRequest imaging;  // Only its settings.
 };
 
 // Returns an exit status instead, once it has printed help or a complaint.

@@ -1,8 +1,10 @@
 // The commands and their flags.
 
 #include <CLI/CLI.hpp>
+#include <regex>
 
 #include "client/cli/commands/commands.h"
+#include "client/cli/files/disk.h"
 
 namespace dtn::cli {
 namespace {
@@ -382,15 +384,69 @@ class Grammar {
     return added;
   }
 
-  void reference(CLI::App& query) {
-    query.add_option("--reference", to_.reference, "The frame of the body in its known state")
-        ->type_name("FILE")
-        ->required();
+  void reading(CLI::App& query) {
     query.add_option("--drop", to_.drop, "Leave out these electrodes")
         ->delimiter(',')
-        ->allow_extra_args(false);
-    query.add_flag("--magnitudes", to_.magnitudes,
-                   "The values have no signs; take them from the model");
+        ->allow_extra_args(false)
+        ->group("Frames");
+    Fields frames(query, "Frames", to_.imaging.mutable_reference());
+    frames.flag("--keep-bad", &v1::Reference::set_keep_bad_electrodes,
+                "Leave in the electrodes that are found to be bad");
+    frames.flag("--magnitudes", &v1::Reference::set_magnitudes,
+                "The values have no signs; take them from the model");
+    frames.flag("--uncalibrated", &v1::Reference::set_uncalibrated,
+                "The instrument's gain is unknown");
+  }
+
+  void rate(CLI::App& command) {
+    command.add_option("--rate", to_.rate, "Frames a second [the file's]")
+        ->check(CLI::Range(1e-6, 1e6));
+  }
+
+  void image_command(CLI::App& eit) {
+    CLI::App& image =
+        experiment(eit, "image", eit_image, "Images of the conductivity or its change");
+    image.add_option("--data", to_.data, "One frame, or a series")->type_name("FILE")->required();
+    const auto refer = [&to = to_](const std::string& text) {
+      std::smatch range;
+      if (names_a_file(text) ||
+          !std::regex_match(text, range, std::regex(R"(mean|(\d{1,9})(?:[-:](\d{1,9}))?)"))) {
+        to.reference = text;
+      } else if (range[1].matched) {
+        to.reference_frames = {std::stoi(range[1]), std::stoi(range[range[2].matched ? 2 : 1])};
+      } else {
+        to.reference_frames = Arguments::FrameRange{};
+      }
+    };
+    image
+        .add_option_function<std::string>(
+            "--reference", refer,
+            "The body in its known state: a file, or frames of the series, from 1 [their mean]")
+        ->type_name("FILE|FIRST-LAST|mean");
+    reading(image);
+    rate(image);
+    CLI::App& where = *image.add_option_group("Where")->require_option(0, 1);
+    where.add_option("--pixels", to_.pixels, "N x N pixels [64]")->type_name("N");
+    points(where, "Points in the body");
+
+    using Request = v1::ReconstructRequest;
+    Fields how(image, "Algorithm", &to_.imaging);
+    how.choice("--algorithm", &Request::set_algorithm,
+               {{"linear", Request::ALGORITHM_LINEAR},
+                {"greit", Request::ALGORITHM_GREIT},
+                {"absolute", Request::ALGORITHM_ABSOLUTE},
+                {"dbar", Request::ALGORITHM_DBAR}},
+               "The last two give the conductivity itself [linear]");
+    how.flag("--relative", &Request::set_relative, "In fractions of the background");
+    how.add("--regularisation", &Request::set_regularisation,
+            "From 1e-6 to 1 [chosen from the data]");
+    how.flag("--segment", &Request::set_segment, "Find objects: 1 is resistive, and 2 conductive");
+    how.add("--noise-figure", &Request::set_noise_figure, "For greit [0.5]");
+    how.choice("--prior", &Request::set_prior,
+               {{"tv", Request::PRIOR_TOTAL_VARIATION}, {"smooth", Request::PRIOR_SMOOTH}},
+               "For absolute [tv]");
+    how.add("--truncation-radius", &Request::set_truncation_radius,
+            "For dbar [7, or less for noisy data]");
   }
 
   void eit_commands() {
@@ -424,16 +480,15 @@ class Grammar {
     by.add_option("--inclusion", to_.by_inclusion, "The parameters of this inclusion's curve")
         ->type_name("N");
 
-    reference(experiment(eit, "fit", eit_fit, "The background that explains a frame"));
+    CLI::App& fit = experiment(eit, "fit", eit_fit, "The background that explains a frame");
+    fit.add_option("--reference", to_.reference, "The frame, or several to average")
+        ->type_name("FILE")
+        ->required();
+    reading(fit);
 
-    CLI::App& image =
-        experiment(eit, "image", eit_image, "How the conductivity differs from a reference");
-    image.add_option("--data", to_.data, "One frame or several")->type_name("FILE")->required();
-    reference(image);
-    image.add_option("--pixels", to_.pixels, "N x N pixels [64]")->type_name("N");
-    image.add_flag("--segment", to_.segment, "Find objects: 1 is resistive, and 2 conductive");
-    image.add_option("--regularisation", to_.regularisation,
-                     "From 1e-6 to 1 [chosen from each frame]");
+    rate(command(eit, "frames", eit_frames, "Describe or convert a recording", "FILE",
+                 "A device's file, or a table"));
+    image_command(eit);
   }
 
   CLI::App& app_;

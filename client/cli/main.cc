@@ -2,6 +2,7 @@
 
 #include <cstdio>
 #include <cstring>
+#include <iostream>
 
 #include "client/cli/failure.h"
 #include "client/cli/files/file.h"
@@ -11,10 +12,9 @@
 namespace dtn::cli {
 namespace {
 
-void print(const std::string& text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size() || std::fflush(stdout) != 0) {
-    throw Failure("cannot write the output: {}", std::strerror(errno));
-  }
+void print(const Output& output, Format format) {
+  render(output, format, std::cout);
+  if (!std::cout.flush()) throw Failure("cannot write the output: {}", std::strerror(errno));
 }
 
 void run(const Arguments& arguments) {
@@ -22,11 +22,12 @@ void run(const Arguments& arguments) {
   const Format file_format = to_file ? format_for(arguments.output) : Format::kTable;
   Session session(arguments);
   const Output output = arguments.command(session, arguments);
-  if (to_file) write_file(arguments.output, render(output, file_format));
+  if (to_file)
+    write_file(arguments.output, [&](std::ostream& to) { render(output, file_format, to); });
   if (arguments.json || arguments.csv) {
-    print(render(output, arguments.json ? Format::kJson : Format::kCsv));
+    print(output, arguments.json ? Format::kJson : Format::kCsv);
   } else if (!to_file) {
-    print(render(output, Format::kTable));
+    print(output, Format::kTable);
   }
   if (!arguments.json) std::fputs(output.remarks.c_str(), stderr);
 }

@@ -1,9 +1,11 @@
 #include "client/cli/measured.h"
 
 #include "client/cli/failure.h"
+#include "client/cli/files/device_recording.h"
 #include "client/cli/files/frames.h"
 #include "client/cli/files/measurements.h"
 #include "dtn/matrix.h"
+#include "formats/units.h"
 
 namespace dtn::cli {
 namespace {
@@ -11,16 +13,35 @@ namespace {
 using client::from_message;
 
 constexpr Index kCurrent = 4;
+constexpr Index kFramesAtOnce = 256;
+constexpr Index kSampledFrames = 64;
+
+// A table's frames, or a device's. Of those, `frames` has the first, which stands for all in its
+// currents.
+struct FrameFile {
+  std::string path;
+  Recording frames;
+  std::optional<DeviceRecording> device;
+};
+
+v1::Frames message_of(const Rows& rows) {
+  v1::Frames message;
+  *message.mutable_values() = client::to_message(rows.real);
+  if (rows.imag.size() > 0) *message.mutable_values_imag() = client::to_message(rows.imag);
+  return message;
+}
 
 // Fits files to one experiment.
 class FrameReader {
  public:
-  FrameReader(Session& session, const v1::Experiment& experiment)
-      : session_(session), experiment_(experiment) {}
+  FrameReader(Session& session, v1::Experiment experiment)
+      : session_(session), experiment_(std::move(experiment)) {}
 
-  Recording read(const std::string& file, bool averaged) {
+  FrameFile read(const std::string& file, bool averaged) {
+    if (file.empty()) return {};
+    if (is_device_file(file)) return read_device(file);
     require_same_electrodes(file);
-    return read_frames(file, shape(), session_.setup().units(), averaged);
+    return {file, read_frames(file, shape(), session_.setup().units(), averaged)};
   }
 
   // The protocol's current over the file's, for each value. NaN where none flowed.
@@ -41,6 +62,28 @@ class FrameReader {
   }
 
  private:
+  FrameFile read_device(const std::string& file) {
+    FrameFile opened{.path = file, .device = DeviceRecording(file)};
+    const v1::Recording& recording = opened.device->description();
+    if (recording.electrodes() != session_.setup().electrodes_size()) {
+      throw Failure("{} was measured with {} electrodes, and the setup has {}", file,
+                    recording.electrodes(), session_.setup().electrodes_size());
+    }
+    v1::Protocol::Scan scan = experiment_.protocol().scan();
+    scan.clear_eidors();
+    if (scan.measure_skip() == 0) scan.clear_measure_skip();
+    if (!experiment_.protocol().has_scan() || scan.ByteSizeLong() > 0)
+      throw Failure("{} holds the adjacent protocol; leave the protocol out to use the file's own",
+                    file);
+    opened.frames.real = from_message(opened.device->frames(0, 1).values());
+    if (recording.protocol().has_current()) {
+      opened.frames.currents.setConstant(
+          1, opened.frames.real.cols(),
+          recording.protocol().current() / formats::size_of(session_.setup().units().current()));
+    }
+    return opened;
+  }
+
   // A row (source, sink, plus, minus, current) for each measurement.
   const Matrix& labels() {
     if (labels_.size() > 0) return labels_;
@@ -54,6 +97,7 @@ class FrameReader {
     // Only the server knows what a scan measures.
     v1::ForwardRequest request;
     *request.mutable_experiment() = experiment_;
+    request.mutable_experiment()->mutable_medium()->mutable_inclusions()->Clear();
     request.set_labels(true);
     return labels_ = from_message(session_.client().call(request).labels()).rightCols(kCurrent + 1);
   }
@@ -90,57 +134,120 @@ class FrameReader {
   }
 
   Session& session_;
-  const v1::Experiment& experiment_;
+  v1::Experiment experiment_;
   Matrix labels_;
 };
 
 bool any_is_near_one(const Matrix& gains) { return ((gains.array().abs() - 1).abs() < 0.1).any(); }
 bool all_are_one(const Matrix& gains) { return !((gains.array() - 1).abs() > 1e-9).any(); }
 
-// Brings a file that says its own currents to the protocol's. A `bare` one does not say them.
-v1::Frames at_protocol_currents(FrameReader& reader, Recording frames, const std::string& file,
-                                const std::string& bare, const v1::Protocol& flags) {
-  if (frames.currents.size() > 0) {
-    const Matrix gains = reader.gains(frames, file);
-    if (flags.has_current() && !frames.of_resistances && !any_is_near_one(gains)) {
-      throw Failure("--amplitude is {}, but the file gives the current {} in {}", flags.current(),
-                    frames.currents(0), file);
-    }
-    if (!flags.has_current() && !bare.empty() && !all_are_one(gains)) {
-      throw Failure(
-          "{} gives its currents, and {} does not; add a column of currents to it, or give "
-          "--amplitude",
-          file, bare);
-    }
-    frames.real.array() *= gains.array();
-    if (frames.imag.size() > 0) frames.imag.array() *= gains.array();
+// What brings a file that says its own currents to the protocol's. A `bare` one does not say them.
+Matrix checked_gains(FrameReader& reader, const FrameFile& file, const std::string& bare,
+                     const v1::Protocol& flags) {
+  const Recording& frames = file.frames;
+  if (frames.currents.size() == 0) return Matrix::Ones(frames.real.rows(), frames.real.cols());
+  Matrix gains = reader.gains(frames, file.path);
+  if (flags.has_current() && !frames.of_resistances && !any_is_near_one(gains)) {
+    throw Failure("--amplitude is {}, but the file gives the current {} in {}", flags.current(),
+                  frames.currents(0), file.path);
   }
-  v1::Frames message;
-  *message.mutable_values() = client::to_message(frames.real);
-  if (frames.imag.size() > 0) *message.mutable_values_imag() = client::to_message(frames.imag);
-  return message;
+  if (!flags.has_current() && !bare.empty() && !all_are_one(gains)) {
+    throw Failure(
+        "{} gives its currents, and {} does not; add a column of currents to it, or give "
+        "--amplitude",
+        file.path, bare);
+  }
+  return gains;
+}
+
+Series series_of(FrameFile file, const Matrix& gains, const v1::Units& units) {
+  if (file.device) {
+    const v1::Recording& recording = file.device->description();
+    const auto read = [device = *file.device, gain = gains(0) / formats::size_of(units.voltage())](
+                          Index first, Index count) -> Rows {
+      const v1::Frames frames = device.frames(first, count);
+      return {gain * from_message(frames.values()), gain * from_message(frames.values_imag())};
+    };
+    return {recording.frame_count(),
+            recording.has_frame_rate() ? std::optional(recording.frame_rate()) : std::nullopt,
+            read};
+  }
+  const auto all = std::make_shared<Rows>(std::move(file.frames.real), std::move(file.frames.imag));
+  all->real.array() *= gains.array();
+  if (all->imag.size() > 0) all->imag.array() *= gains.array();
+  return {.count = all->real.rows(), .read = [all](Index first, Index count) -> Rows {
+            if (all->imag.size() == 0) return {all->real.middleRows(first, count)};
+            return {all->real.middleRows(first, count), all->imag.middleRows(first, count)};
+          }};
 }
 
 }  // namespace
 
-Measured read_measured(Session& session, const Arguments& arguments,
-                       const v1::Experiment& experiment) {
-  FrameReader reader(session, experiment);
-  const Recording reference = reader.read(arguments.reference, true);
-  const Recording data = arguments.data.empty() ? Recording() : reader.read(arguments.data, false);
-  std::string bare;
-  if (data.currents.size() == 0) bare = arguments.data;
-  if (reference.currents.size() == 0) bare = arguments.reference;
+v1::Frames Series::frames(Index first, Index most) const {
+  return message_of(read(first, std::min(most, count - first)));
+}
 
-  Measured measured;
-  const v1::Protocol& flags = arguments.protocol_settings;
-  *measured.reference.mutable_frames() =
-      at_protocol_currents(reader, reference, arguments.reference, bare, flags);
+v1::Frames Series::mean(Index first, Index end) const {
+  Rows sums = read(first, 1);
+  sums.real.setZero();
+  sums.imag.setZero();
+  Matrix counts = sums.real;
+  for (; first < end; first += kFramesAtOnce) {
+    const auto [real, imag] = read(first, std::min(kFramesAtOnce, end - first));
+    const auto missing = (imag.size() > 0 ? Matrix(real + imag) : real).array().isNaN().eval();
+    counts += (!missing).cast<double>().matrix().colwise().sum();
+    sums.real += missing.select(0, real).colwise().sum();
+    if (imag.size() > 0) sums.imag += missing.select(0, imag).colwise().sum();
+  }
+  sums.real.array() /= counts.array();
+  if (sums.imag.size() > 0) sums.imag.array() /= counts.array();
+  return message_of(sums);
+}
+
+v1::Frames Series::sample() const {
+  const Index size = std::min(count, kSampledFrames);
+  Rows rows = read(0, size);
+  for (Index k = 1; size < count && k < size; ++k) {
+    const auto [real, imag] = read(k * count / size, 1);
+    rows.real.row(k) = real;
+    if (imag.size() > 0) rows.imag.row(k) = imag;
+  }
+  return message_of(rows);
+}
+
+Measured read_measured(Session& session, const Arguments& arguments, v1::Experiment experiment) {
+  // Its labels should not wait for an operator that the image has no use for.
+  if (arguments.imaging.algorithm() == v1::ReconstructRequest::ALGORITHM_ABSOLUTE)
+    experiment.set_engine(v1::ENGINE_CELLS);
+  FrameReader reader(session, std::move(experiment));
+  std::array files{reader.read(arguments.reference, true), reader.read(arguments.data, false)};
+  Measured measured{.reference = arguments.imaging.reference()};
   measured.reference.mutable_dropped_electrodes()->Assign(arguments.drop.begin(),
                                                           arguments.drop.end());
-  measured.reference.set_magnitudes(arguments.magnitudes);
-  if (!arguments.data.empty())
-    measured.data = at_protocol_currents(reader, data, arguments.data, bare, flags);
+  std::string bare;
+  for (const FrameFile& file : files) {
+    if (bare.empty() && file.frames.currents.size() == 0) bare = file.path;
+    if (!file.device) continue;
+    if (file.device->description().magnitudes()) measured.reference.set_magnitudes(true);
+    if (file.device->description().uncalibrated()) measured.reference.set_uncalibrated(true);
+  }
+  const auto series = [&](FrameFile& file) {
+    const Matrix gains = checked_gains(reader, file, bare, arguments.protocol_settings);
+    return series_of(std::move(file), gains, session.setup().units());
+  };
+  const Series reference = series(files[0]);
+  measured.data = series(files[1]);
+  if (arguments.rate) measured.data.rate = arguments.rate;
+  if (reference.count > 0)
+    *measured.reference.mutable_frames() = reference.mean(0, reference.count);
+  if (const auto& range = arguments.reference_frames) {
+    const auto [first, last] = std::pair(range->first, range->last.value_or(measured.data.count));
+    if (first < 1 || last < first || last > measured.data.count) {
+      throw Failure("the reference is frames {} to {}, but {} has frames 1 to {}", first, last,
+                    arguments.data, measured.data.count);
+    }
+    *measured.reference.mutable_frames() = measured.data.mean(first - 1, last);
+  }
   return measured;
 }
 

@@ -255,6 +255,10 @@ void Client::call(const v1::DeleteSetupRequest& request) const {
   connection_->send(&EitStub::DeleteSetup, request, /*repeatable=*/false);
 }
 
+v1::Recording Client::call(const v1::ReadRecordingRequest& request) const {
+  return connection_->send(&EitStub::ReadRecording, request);
+}
+
 v1::ForwardResponse Client::call(v1::ForwardRequest request) const {
   return connection_->query(&EitStub::Forward, request);
 }

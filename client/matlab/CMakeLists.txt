@@ -24,6 +24,7 @@ target_include_directories(dtn_call PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_call dtn::client absl::strings)
 set_target_properties(dtn_call PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${folder})
 dtn_unite(dtn_call)
-foreach(file dtn_call.m dtn_fwd_solve.m dtn_jacobian.m private/complex_values.m private/experiment_of.m)
+foreach(file dtn_call.m dtn_fwd_solve.m dtn_image.m dtn_jacobian.m dtn_recording.m
+    private/complex_values.m private/experiment_of.m private/register_model.m)
   configure_file(${file} ${folder}/${file} COPYONLY)
 endforeach()

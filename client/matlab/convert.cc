@@ -37,11 +37,13 @@ void read_number(double number, const std::string& place, const Field* field, Me
     return store(message, field, number, &Reflection::SetDouble, &Reflection::AddDouble);
   if (field->cpp_type() == Field::CPPTYPE_BOOL)
     return store(message, field, number != 0, &Reflection::SetBool, &Reflection::AddBool);
-  require(number == std::floor(number) && std::abs(number) < 0x1p31, place, "a whole number");
-  const auto whole = static_cast<int>(number);
+  const double limit = field->cpp_type() == Field::CPPTYPE_INT32 ? 0x1p31 : 0x1p53;
+  require(number == std::floor(number) && std::abs(number) < limit, place, "a whole number");
+  const auto whole = static_cast<std::int64_t>(number);
   switch (field->cpp_type()) {
     case Field::CPPTYPE_INT32:
-      return store(message, field, whole, &Reflection::SetInt32, &Reflection::AddInt32);
+      return store(message, field, static_cast<int>(whole), &Reflection::SetInt32,
+                   &Reflection::AddInt32);
     case Field::CPPTYPE_INT64:
       return store(message, field, whole, &Reflection::SetInt64, &Reflection::AddInt64);
     default:
@@ -57,6 +59,11 @@ void read_value(const mxArray* array, std::size_t index, const std::string& plac
     read_message(array, index, place,
                  field->is_repeated() ? *reflection.AddMessage(&message, field)
                                       : *reflection.MutableMessage(&message, field));
+  } else if (field->type() == Field::TYPE_BYTES) {
+    require(mxIsUint8(array), place, "of class uint8");
+    store(message, field,
+          std::string(static_cast<const char*>(mxGetData(array)), mxGetNumberOfElements(array)),
+          &Reflection::SetString, &Reflection::AddString);
   } else if (field->cpp_type() == Field::CPPTYPE_STRING) {
     store(message, field, to_text(array, place), &Reflection::SetString, &Reflection::AddString);
   } else if (field->cpp_type() == Field::CPPTYPE_ENUM) {
@@ -71,7 +78,8 @@ void read_value(const mxArray* array, std::size_t index, const std::string& plac
 
 void read_field(const mxArray* array, const std::string& place, const Field* field,
                 Message& message) {
-  const bool is_whole = mxIsChar(array) || field->message_type() == v1::Matrix::descriptor();
+  const bool is_whole = mxIsChar(array) || field->type() == Field::TYPE_BYTES ||
+                        field->message_type() == v1::Matrix::descriptor();
   const std::size_t count = is_whole && !mxIsCell(array) ? 1 : mxGetNumberOfElements(array);
   require(field->is_repeated() || count == 1, place, "one value");
   for (std::size_t k = 0; k < count; ++k) {

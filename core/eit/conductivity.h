@@ -40,7 +40,7 @@ class ConductivityMap {
   ComplexVector at(std::span<const Point> points) const;
 
   // Null for an expression.
-  const Covering* covering() const { return covering_.get(); }
+  const std::shared_ptr<const Covering>& covering() const { return covering_; }
   const ComplexVector& values() const { return values_; }
   // The cell whose given value each one has.
   std::span<const int> sources() const { return sources_; }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/geometry/domain.h"
+#include "core/numerics/matrix.h"
 
 namespace dtn {
 
@@ -33,6 +34,11 @@ struct Footprint {
 
   double width() const { return end - begin; }
 };
+
+// A column for each electrode: current 1 into it, and an equal share out of each.
+inline Matrix unit_patterns(Index electrodes) {
+  return Matrix::Identity(electrodes, electrodes).array() - 1.0 / static_cast<double>(electrodes);
+}
 
 // The place on the outline nearest to a point of the user's, or by default its rightmost (then
 // lowest).

@@ -2,20 +2,20 @@
 
 namespace dtn {
 
-ComplexVector mean_frame(const Protocol& protocol, const ComplexMatrix& frames,
-                         const Vector& dropped) {
+ComplexVector mean_frame(const ComplexMatrix& frames) {
   const auto missing = frames.real().array().isNaN();
-  ComplexVector means = missing.select(0, frames).rowwise().sum().array() /
-                        (!missing).rowwise().count().cast<double>();
-  for (Index i = 0; const auto& [drive, measure] : protocol.readings) {
-    // A pattern that drives many electrodes is still of use without one of them.
-    const auto currents = protocol.drives.col(drive);
-    if (protocol.measures.col(measure).cwiseAbs().dot(dropped) > 0 ||
-        ((currents.array() != 0).count() <= 2 && currents.cwiseAbs().dot(dropped) > 0))
-      means[i] = kNaN;
-    ++i;
+  return missing.select(0, frames).rowwise().sum().array() /
+         (!missing).rowwise().count().cast<double>();
+}
+
+ComplexMatrix without_electrodes(const Protocol& protocol, ComplexMatrix frames,
+                                 std::span<const Index> electrodes) {
+  for (const Index electrode : electrodes) {
+    for (Index i = 0; i < protocol.size(); ++i) {
+      if (protocol.depends_on(i, electrode)) frames.row(i).setConstant(kNaN);
+    }
   }
-  return means;
+  return frames;
 }
 
 Measurements::Measurements(const Protocol& grounded, const ComplexVector& frame,

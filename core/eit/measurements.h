@@ -8,10 +8,11 @@
 
 namespace dtn {
 
-// The mean of the columns, without the readings that depend on a dropped electrode. `dropped` is 1
-// for those, and otherwise 0.
-ComplexVector mean_frame(const Protocol& protocol, const ComplexMatrix& frames,
-                         const Vector& dropped);
+// Of the columns, over those that have each value.
+ComplexVector mean_frame(const ComplexMatrix& frames);
+// With NaN for the readings that depend on one of these electrodes.
+ComplexMatrix without_electrodes(const Protocol& protocol, ComplexMatrix frames,
+                                 std::span<const Index> electrodes);
 
 // The readings that both the frame and a model have, free of the instrument's ground.
 struct Measurements {

@@ -203,6 +203,12 @@ void Protocol::ground(std::span<const Footprint> electrodes) {
   measures = Matrix::Map(grounded.data(), drives.rows(), std::ssize(known));
 }
 
+bool Protocol::depends_on(Index reading, Index electrode) const {
+  const auto currents = drives.col(readings[reading].drive);
+  return measures(electrode, readings[reading].measure) != 0 ||
+         (currents[electrode] != 0 && (currents.array() != 0).count() <= 2);
+}
+
 Protocol Protocol::subset(std::span<const Index> kept) const {
   Protocol result{.drives = drives, .measures = measures, .ground_gains = ground_gains(kept)};
   for (const Index i : kept) result.readings.push_back(readings[i]);

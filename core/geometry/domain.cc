@@ -140,9 +140,13 @@ std::string Domain::describe(Point local) const {
   return to_string({clean(user.real()), clean(user.imag())});
 }
 
-std::vector<Point> pixel_centers(const Domain& domain, int count) {
+double square_side(const Domain& domain) {
   const Point extent = domain.bounds().high - domain.bounds().low;
-  const double pitch = std::max(extent.real(), extent.imag()) / count;
+  return std::max(extent.real(), extent.imag());
+}
+
+std::vector<Point> pixel_centers(const Domain& domain, int count) {
+  const double pitch = square_side(domain) / count;
   const double middle = (count - 1) / 2.0;
   std::vector<Point> centers;
   centers.reserve(static_cast<std::size_t>(count) * count);

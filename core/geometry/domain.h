@@ -52,6 +52,8 @@ class Domain {
   double diameter_ = 0;
 };
 
+// Of the bounding square, which shares its centre with the bounds.
+double square_side(const Domain& domain);
 // The centres of count × count pixels over the domain's bounding square, row by row from the top.
 std::vector<Point> pixel_centers(const Domain& domain, int count);
 

@@ -5,9 +5,6 @@
 namespace dtn {
 namespace {
 
-// Where the floor equals the proportional part, relative to the readings' root mean square.
-constexpr double kFloor = 0.3;
-
 constexpr double kMisfitWeight = 10;
 constexpr double kMostGain = 2;
 
@@ -26,21 +23,39 @@ Eigen::ArrayXd channel_means(const Protocol& protocol, const Eigen::ArrayXd& val
 
 }  // namespace
 
-Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vector& measured) {
-  const Eigen::ArrayXd model = modelled;
-  const double floor = kFloor * std::sqrt(model.square().mean());
-  const Eigen::ArrayXd variances = model.square() + floor * floor;
-  // A channel that is always near zero says nothing of its gain, which then stays at 1.
-  constexpr double kDoubt = 1e-3;
-  gains_ = ((channel_means(protocol, model * measured.array() / variances) + kDoubt) /
-            (channel_means(protocol, model.square() / variances) + kDoubt))
-               .max(1 / kMostGain)
-               .min(kMostGain);
-  const Eigen::ArrayXd misfits = (measured - modelled).array().square();
-  weights_ = (variances + kMisfitWeight * kMisfitWeight * channel_means(protocol, misfits)).rsqrt();
+Vector reading_weights(const Vector& readings, double floor) {
+  const Eigen::ArrayXd squares = readings.array().square();
+  return (squares + floor * floor * squares.mean()).rsqrt();
+}
 
-  // To first order, a contact's resistance adds to its own electrode's voltage in proportion to its
-  // current.
+Vector likeliest_weights(const Vector& readings, const Vector& errors) {
+  const double usual = reading_weights(readings).array().log().mean();
+  Vector best;
+  for (const double floor : {0.03, 0.1, 0.3, 1.0, 3.0, 30.0}) {
+    Vector weights = reading_weights(readings, floor);
+    weights *= std::exp(usual - weights.array().log().mean());
+    if (best.size() == 0 || weights.dot(errors) < best.dot(errors)) best = weights;
+  }
+  return best;
+}
+
+// As a table of drives and measures, independent errors have about m n / (m + n) singular values
+// that matter, and those of a few channels or of a smooth cause have a few.
+double error_clumping(const Protocol& protocol, const Vector& errors) {
+  const auto drives = static_cast<double>(protocol.drives.cols());
+  const auto measures = static_cast<double>(protocol.measures.cols());
+  if (drives * measures > 10 * static_cast<double>(protocol.size()) || errors.isZero(0)) return 1;
+  Matrix table = Matrix::Zero(protocol.drives.cols(), protocol.measures.cols());
+  for (Index i = 0; const auto& [drive, measure] : protocol.readings)
+    table(drive, measure) = errors[i++];
+  if (drives > measures) table.transposeInPlace();
+  const double rank = std::pow(table.squaredNorm(), 2) / outer_product(table, table).squaredNorm();
+  return std::max(1.0, drives * measures / (drives + measures) / rank);
+}
+
+// To first order, a contact's resistance adds to its own electrode's voltage in proportion to its
+// current.
+Matrix drift_patterns(const Protocol& protocol) {
   const Index count = protocol.drives.rows();
   const Index grounds = protocol.ground_gains.isZero(0) ? 0 : protocol.drives.cols();
   const double current = protocol.drives.cwiseAbs().maxCoeff();
@@ -51,8 +66,22 @@ Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vec
     if (grounds > 0) drifts(i, count + drive) = protocol.ground_gains[i];
     ++i;
   }
-  drifts.array().colwise() *= weights_.array();
-  const Singular singular = decompose(std::move(drifts));
+  return drifts;
+}
+
+Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vector& measured) {
+  const Eigen::ArrayXd model = modelled;
+  const Eigen::ArrayXd variances = reading_weights(modelled).array().square().inverse();
+  // A channel that is always near zero says nothing of its gain, which then stays at 1.
+  constexpr double kDoubt = 1e-3;
+  gains_ = ((channel_means(protocol, model * measured.array() / variances) + kDoubt) /
+            (channel_means(protocol, model.square() / variances) + kDoubt))
+               .max(1 / kMostGain)
+               .min(kMostGain);
+  const Eigen::ArrayXd misfits = (measured - modelled).array().square();
+  weights_ = (variances + kMisfitWeight * kMisfitWeight * channel_means(protocol, misfits)).rsqrt();
+
+  const Singular singular = decompose(weights_.asDiagonal() * drift_patterns(protocol));
   const Index rank = (singular.values.array() > 1e-9 * singular.values[0]).count();
   drifts_ = singular.left.leftCols(2 * rank < protocol.size() ? rank : 0);
 }

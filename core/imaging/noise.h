@@ -5,6 +5,17 @@
 
 namespace dtn {
 
+// One over each reading's error, up to a factor: that has a floor, and a part in proportion to it.
+// Those are equal at this share of the readings' root mean square.
+Vector reading_weights(const Vector& readings, double floor = 0.3);
+// With the floor under which errors of these sizes are likeliest, and the usual geometric mean.
+Vector likeliest_weights(const Vector& readings, const Vector& errors);
+// How many readings, by the look of their weighted errors, tell no more than one independent one.
+double error_clumping(const Protocol& protocol, const Vector& errors);
+// What drifts of the contact impedances and of the instrument's ground do to the readings, with a
+// column for each.
+Matrix drift_patterns(const Protocol& protocol);
+
 // Turns differences into ones whose errors are about equal and independent:
 // - Each channel's gain is calibrated on the reference frame.
 // - A reading's error has a floor, a part in proportion to the reading, and a part in proportion

@@ -73,12 +73,14 @@ class Search {
         imager_(imager),
         data_(data),
         canvas_(model.domain(), kSearchPixels),
-        evidence_(std::min(kEvidence, static_cast<double>(imager.whitening().freedom()))) {}
+        evidence_(
+            std::min(kEvidence, static_cast<double>(imager.tikhonov().whitening().freedom()))) {}
 
   State run() {
     State best = state_of({});
     for (int round = 0; round < 3; ++round) {
-      const Vector image = canvas_.paint(imager_.estimate(best.residual).weights);
+      const Vector image =
+          imager_.paint_bumps(canvas_, imager_.tikhonov().estimate(best.residual).amounts);
       State rival =
           pruned(refined(state_of(joined(best.blobs, find_blobs(model_.domain(), canvas_, image),
                                          round == 0 ? kMostBlobs : 2)),
@@ -201,25 +203,24 @@ class Search {
 
 }  // namespace
 
-Vector Segmentation::classes(const Domain& domain, int pixels) const {
-  Vector result = Vector::Zero(Index{pixels} * pixels);
-  for (Index i = 0; const Point center : pixel_centers(domain, pixels)) {
+Vector Segmentation::classes(const Canvas& canvas) const {
+  Vector result = Vector::Zero(canvas.mask().size());
+  for (Index i = 0; const Point point : canvas.points()) {
     const auto owner =
-        std::ranges::find_if(blobs, [&](const Blob& blob) { return blob.level(center) < 1; });
-    if (owner != blobs.end() && domain.nearest(center).height < 0)
-      result[i] = owner->contrast > 0 ? 1 : 2;
+        std::ranges::find_if(blobs, [&](const Blob& blob) { return blob.level(point) < 1; });
+    if (owner != blobs.end() && canvas.mask()[i] == 1) result[i] = owner->contrast > 0 ? 1 : 2;
     ++i;
   }
   return result;
 }
 
-Segmentation segment(ForwardModel& model, const ForwardSolution& reference,
-                     const Protocol& protocol, const LinearImager& imager, const Vector& change,
-                     const Vector& frame) {
-  const Whitening whitening = imager.whitening().discounting(frame);
-  const Vector data = whitening(change);
-  if (data.norm() <= 1e-7 * imager.whitening()(frame).norm()) return {};
-  BlobModel blob_model(model, reference, protocol, whitening);
+Segmentation segment(ForwardModel& model, const LinearImager& imager, const ComplexVector& frame) {
+  const Baseline& baseline = imager.baseline();
+  const Whitening& plain = imager.tikhonov().whitening();
+  const Whitening whitening = plain.discounting(plain.calibrated(frame.real()));
+  const Vector data = whitening(plain.calibrated((frame - baseline.reference).real()));
+  if (data.norm() <= 1e-7 * imager.tikhonov().whitened(frame.real()).norm()) return {};
+  BlobModel blob_model(model, baseline.solution(), baseline.protocol, whitening);
   const State found = Search(blob_model, imager, data).run();
   return {.blobs = found.blobs, .misfit = found.residual.norm() / data.norm()};
 }

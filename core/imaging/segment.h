@@ -11,14 +11,11 @@ struct Segmentation {
   std::vector<Blob> blobs;
   double misfit = 0;  // The share of the whitened change that they leave unexplained.
 
-  // 0 for the background or outside, 1 for resistive and 2 for conductive, row by row from the top.
-  Vector classes(const Domain& domain, int pixels) const;
+  // 0 for the background or outside, 1 for resistive and 2 for conductive.
+  Vector classes(const Canvas& canvas) const;
 };
 
-// `change` is from the reference state, which has no inclusions, to `frame`. Both are calibrated.
-// The whole frame may have drifted by a factor.
-Segmentation segment(ForwardModel& model, const ForwardSolution& reference,
-                     const Protocol& protocol, const LinearImager& imager, const Vector& change,
-                     const Vector& frame);
+// The imager's reference must have no inclusions. The whole frame may have drifted by a factor.
+Segmentation segment(ForwardModel& model, const LinearImager& imager, const ComplexVector& frame);
 
 }  // namespace dtn

@@ -41,6 +41,16 @@ Matrix cholesky(Matrix positive_definite) {
   return positive_definite;
 }
 
+Vector inverse_diagonal(Matrix triangle) {
+  Matrix& r = triangle;
+  check_lapack(
+      LAPACKE_dtrtri_work(LAPACK_COL_MAJOR, 'U', 'N', count(r.rows()), r.data(), stride(r)),
+      "dtrtri");
+  Vector sums = Vector::Zero(r.rows());
+  for (Index j = 0; j < r.cols(); ++j) sums.head(j + 1) += r.col(j).head(j + 1).cwiseAbs2();
+  return sums;
+}
+
 Eigenpairs lowest_eigenpairs(Matrix symmetric, Index wanted) {
   const Index size = symmetric.rows();
   Eigenpairs pairs{.values = Vector(size), .vectors = Matrix(size, wanted)};
@@ -65,6 +75,23 @@ Singular decompose(Matrix a) {
                      values.data(), left.data(), stride(left), right.data(), stride(right)),
       "dgesdd");
   return {.left = std::move(left), .values = std::move(values), .right = right.transpose()};
+}
+
+Singular decompose_leading(const Matrix& a) {
+  if (a.rows() > a.cols()) {
+    auto [left, values, right] = decompose_leading(a.transpose());
+    return {.left = std::move(right), .values = std::move(values), .right = std::move(left)};
+  }
+  Matrix vectors = gram(a);
+  Vector squares(a.rows());
+  check_lapack(LAPACKE_dsyevd(LAPACK_COL_MAJOR, 'V', 'U', count(a.rows()), vectors.data(),
+                              stride(vectors), squares.data()),
+               "dsyevd");
+  const Index rank = (squares.array() > 1e-14 * squares.maxCoeff()).count();
+  Singular result{.left = vectors.rightCols(rank).rowwise().reverse(),
+                  .values = squares.tail(rank).reverse().cwiseSqrt()};
+  result.right = transposed_product(a, result.left) * result.values.cwiseInverse().asDiagonal();
+  return result;
 }
 
 }  // namespace dtn

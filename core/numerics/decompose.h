@@ -18,6 +18,8 @@ ColumnBasis independent_columns(Matrix a, double cutoff);
 
 // The upper triangle r for which rᵀ r is the given matrix. Below its diagonal it has no meaning.
 Matrix cholesky(Matrix positive_definite);
+// The diagonal of that matrix's inverse.
+Vector inverse_diagonal(Matrix triangle);
 
 struct Eigenpairs {
   Vector values;  // Ascending.
@@ -34,5 +36,7 @@ struct Singular {
 };
 
 Singular decompose(Matrix a);
+// Several times faster, through the Gram matrix, and without the values below 1e-7 of the largest.
+Singular decompose_leading(const Matrix& a);
 
 }  // namespace dtn

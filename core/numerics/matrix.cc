@@ -68,6 +68,13 @@ Matrix outer_product(const MatrixView& a, const MatrixView& b) {
   return result;
 }
 
+Matrix gram(const MatrixView& a) {
+  Matrix result = zeros(a.rows(), a.rows());
+  cblas_dsyrk(CblasColMajor, CblasUpper, CblasNoTrans, count(a.rows()), count(a.cols()), 1,
+              a.data(), stride(a), 1, result.data(), stride(result));
+  return result;
+}
+
 Matrix divided_by_triangle(Matrix a, const MatrixView& r) {
   cblas_dtrsm(CblasColMajor, CblasRight, CblasUpper, CblasNoTrans, CblasNonUnit, count(a.rows()),
               count(a.cols()), 1, r.data(), stride(r), a.data(), stride(a));
@@ -83,6 +90,12 @@ Matrix solve_triangle(const MatrixView& r, Matrix b) {
                 count(b.cols()), 1, r.data(), stride(r), b.data(), stride(b));
   }
   return b;
+}
+
+Vector solve_factored(const MatrixView& r, Vector b) {
+  cblas_dtrsv(CblasColMajor, CblasUpper, CblasTrans, CblasNonUnit, count(b.size()), r.data(),
+              stride(r), b.data(), 1);
+  return solve_triangle(r, b);
 }
 
 Vector column_sizes(const MatrixView& a) {

@@ -21,10 +21,14 @@ Vector single_product(const Eigen::MatrixXf& a, const Vector& x);
 Matrix transposed_product(const MatrixView& a, const MatrixView& b);
 // a bᵀ
 Matrix outer_product(const MatrixView& a, const MatrixView& b);
+// a aᵀ, of which only the upper triangle is set
+Matrix gram(const MatrixView& a);
 // a r⁻¹, reading only the upper triangle of r
 Matrix divided_by_triangle(Matrix a, const MatrixView& r);
 // r⁻¹ b, likewise
 Matrix solve_triangle(const MatrixView& r, Matrix b);
+// (rᵀ r)⁻¹ b, likewise
+Vector solve_factored(const MatrixView& r, Vector b);
 
 // The largest magnitude in each column.
 Vector column_sizes(const MatrixView& a);

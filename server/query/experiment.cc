@@ -22,6 +22,11 @@ v1::TrainingOptions with_electrodes(v1::TrainingOptions options, const v1::Setup
   return options;
 }
 
+UnitSizes units_for(const v1::Units& of_setup, const v1::Protocol& protocol) {
+  const UnitSizes units = read_units(of_setup);
+  return protocol.si_units() ? UnitSizes{.length = units.length} : units;
+}
+
 std::shared_ptr<const Inclusions> inclusions_of(const Call& call, const LoadedSetup& setup,
                                                 const v1::Medium::Inclusions& given) {
   std::string curves;
@@ -53,8 +58,9 @@ Experiment::Experiment(const Call& call, const v1::Experiment& message, bool sta
                        const v1::Medium& further)
     : call_(call),
       message_(message),
+      further_(further),
       setup_(load_setup(call, message.setup())),
-      units_(read_units(setup_->message.units())),
+      units_(units_for(setup_->message.units(), message.protocol())),
       medium_(overridden(overridden(setup_->message.medium(), message.medium()), further)),
       materials_(read_materials(medium_, setup_->message.electrodes_size(), units_,
                                 load_map(call, *setup_->spec, medium_))),
@@ -88,8 +94,9 @@ double Experiment::volts() const {
 
 const std::string& Experiment::key() {
   if (key_.empty()) {
-    key_ = fmt::format("{} {} {} {}", selection_.loaded<Loaded>().serial, setup_->id,
-                       message_.tolerance(), content_hash(message_.medium().SerializeAsString()));
+    key_ = fmt::format(
+        "{} {} {} {}", selection_.loaded<Loaded>().serial, setup_->id, message_.tolerance(),
+        content_hash(Key<Experiment>(message_.medium(), further_, message_.protocol()).text()));
   }
   return key_;
 }

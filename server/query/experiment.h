@@ -28,7 +28,7 @@ struct LoadedSetup {
 
 std::shared_ptr<const LoadedSetup> load_setup(const Call& call, const std::string& name);
 
-// Refers to the call and the message.
+// Refers to the call and the messages.
 class Experiment {
  public:
   // Throws for bad input, but not yet if the operator is untrained. `further` replaces parts of the
@@ -48,13 +48,14 @@ class Experiment {
   // As the user gave it, and as it is read from a solution.
   const Protocol& protocol() const { return protocols_->given; }
   const Protocol& grounded() const { return protocols_->grounded; }
+  int first_electrode() const { return first_number(message_.protocol()); }
   // From a reading at unit conductivity and thickness to the user's voltage, at 1 S/m.
   double volts() const;
   Complex conductivity() const { return materials_.conductivity.value_or(1); }
   std::optional<double> tolerance() const {
     return message_.has_tolerance() ? std::optional(message_.tolerance()) : std::nullopt;
   }
-  // Equal for equal setups, media and tolerances, for as long as their first operator stays loaded.
+  // Equal for equal experiments, for as long as their first operator stays loaded.
   const std::string& key();
 
   // In proportion to the background.
@@ -83,6 +84,7 @@ class Experiment {
 
   const Call& call_;
   const v1::Experiment& message_;
+  const v1::Medium& further_;
   std::shared_ptr<const LoadedSetup> setup_;
   UnitSizes units_;
   v1::Medium medium_;

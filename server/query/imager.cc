@@ -1,10 +1,14 @@
 #include "server/query/imager.h"
 
+#include <numeric>
+
+#include "core/eit/readings.h"
 #include "core/error.h"
+#include "core/geometry/locate.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/wire/images.h"
 #include "server/wire/matrix.h"
-#include "server/wire/names.h"
 #include "server/wire/shape.h"
 
 namespace dtn::server {
@@ -14,120 +18,183 @@ constexpr int kDefaultPixels = 64;
 constexpr Index kMostReadings = 20'000;
 constexpr Index kMostElectrodes = 128;
 constexpr Index kMostSegmentedFrames = 64;
+constexpr double kSearchTolerance = 1e-2;
+
+std::shared_ptr<const Canvas> canvas_of(const Call& call, const Experiment& experiment,
+                                        const v1::ReconstructRequest& request) {
+  const Domain& domain = experiment.domain();
+  if (request.has_points()) {
+    if (request.pixels() != 0)
+      throw ApiError(v1::REASON_BAD_REQUEST, "give pixels or points, but not both");
+    return std::make_shared<Canvas>(
+        domain,
+        locate_inside(domain, read_points(request.points(), "points", kMaxPixels * kMaxPixels)));
+  }
+  const int pixels = request.pixels() == 0 ? kDefaultPixels : request.pixels();
+  require_range("the count of pixels", pixels, 1, kMaxPixels);
+  return call.cached(Key<Canvas>(experiment.spec().domain_id, pixels),
+                     [&] { return std::make_shared<Canvas>(domain, pixels); });
+}
+
+// Only a tenth of the frames differ more from the reference, so it is no outlier.
+Index strong_frame(const ComplexMatrix& frames, const ComplexVector& reference) {
+  const Matrix changes = frames.cwiseAbs().colwise() - reference.cwiseAbs();
+  const Vector sizes = changes.array().isNaN().select(0, changes).colwise().squaredNorm();
+  std::vector<Index> order(frames.cols());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return sizes[k]; });
+  return order[order.size() / 10];
+}
 
 }  // namespace
 
-Imager::Imager(const Call& call, const v1::ReconstructRequest& request)
+Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
+               std::function<void(int, double)> progress)
     : call_(call),
       request_(request),
-      experiment_(call, request.experiment(), request.start_training()) {
-  const int pixels = request.pixels() == 0 ? kDefaultPixels : request.pixels();
-  require_range("the count of pixels", pixels, 1, kMaxPixels);
-  if (request.has_regularisation())
-    require_range("the regularisation", request.regularisation(), 1e-6, 1);
+      progress_(std::move(progress)),
+      algorithm_(algorithm_of(request)),
+      experiment_(call, request.experiment(), request.start_training(),
+                  algorithm_.own_medium != nullptr ? *algorithm_.own_medium
+                                                   : v1::Medium::default_instance()),
+      canvas_(canvas_of(call, experiment_, request)),
+      series_(read_series()),
+      reference_(call, experiment_, request.reference(), series_) {
+  fitted_ = call.cached(Key<Fitted>(reference_.key()), [&] {
+    const Background background = reference_.fit(
+        algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity);
+    require_within(std::ssize(background.measured.kept), kMostReadings, "measurements to image");
+    return std::make_shared<Fitted>(background, reference_.write(background),
+                                    experiment_.spec().options, experiment_.operators());
+  });
+  experiment_.resume(fitted_->options);
+  heading_.set_operator_name(fitted_->message.operator_name());
+  *heading_.mutable_background() = fitted_->message;
+  reference_.name_bad_electrodes(*heading_.mutable_background());
+  if (request.has_regularisation()) regularisation_ = request.regularisation();
+  if (algorithm_.describe != nullptr)
+    regularisation_ =
+        algorithm_.describe(reconstruction_for(reference_.frame()), request, heading_);
+}
+
+// It also checks what must be checked before anything is trained.
+ComplexMatrix Imager::read_series() const {
   require_within(experiment_.protocol().drives.rows(), kMostElectrodes, "electrodes to image with");
-  if (request.segment() && !experiment_.is_homogeneous()) {
+  if (request_.segment() && !experiment_.is_homogeneous()) {
     throw ApiError(
         v1::REASON_BAD_OPTIONS,
         "segmenting needs a homogeneous reference, and this one has inclusions or varies");
   }
-  canvas_ = call.cached(Key<Canvas>(experiment_.spec().domain_id, pixels),
-                        [&] { return std::make_shared<Canvas>(experiment_.domain(), pixels); });
-  key_ = experiment_.key() + content_hash(request.experiment().protocol().SerializeAsString());
-  reference_key_ = key_ + content_hash(request.reference().SerializeAsString());
-  reference_ = call.cached(Key<Reference>(reference_key_), [&] {
-    const Background background = fit_reference(experiment_, request.reference(),
-                                                first_number(request.experiment().protocol()),
-                                                experiment_.materials().conductivity);
-    require_within(std::ssize(background.measured.kept), kMostReadings, "measurements to image");
-    return std::make_shared<Reference>(background, write_background(experiment_, background),
-                                       experiment_.spec().options, experiment_.operators());
-  });
-  experiment_.resume(reference_->options);
+  ComplexMatrix series;
+  if (request_.has_series() || request_.has_frames())
+    series = read_frames(request_.has_series() ? request_.series() : request_.frames(), experiment_,
+                         "a frame");
+  const bool referred = request_.reference().has_frames();
+  if (referred && algorithm_.references == Algorithm::References::kRefused)
+    throw ApiError(v1::REASON_BAD_OPTIONS, "an absolute image takes no reference");
+  if (!referred && series.cols() == 0)
+    throw ApiError(v1::REASON_BAD_REQUEST, "give a reference, frames or a series");
+  if (!referred && series.cols() == 1 && algorithm_.references == Algorithm::References::kNeeded) {
+    throw ApiError(v1::REASON_BAD_OPTIONS,
+                   "a single frame needs a reference, or the absolute or the D-bar algorithm");
+  }
+  return series;
 }
 
-v1::ReconstructResponse Imager::heading() const {
-  v1::ReconstructResponse response;
-  response.set_operator_name(reference_->message.operator_name());
-  *response.mutable_background() = reference_->message;
-  return response;
-}
-
-const DifferenceImager& Imager::imager_for(const ComplexVector& frame, int number) {
-  const std::shared_ptr<const Background> background(reference_, &reference_->background);
+const Reconstruction& Imager::reconstruction_for(const ComplexVector& frame) {
+  const std::shared_ptr<const Background> background(fitted_, &fitted_->background);
   const std::vector<Index> shared = shared_readings(*background, frame);
-  if (last_ && shared == last_->imager.shared()) return last_->imager;
+  if (last_ && shared == last_->reconstruction->baseline().shared) return *last_->reconstruction;
   if (shared.size() < 2) {
     throw ApiError(v1::REASON_BAD_DATA, "frame {} shares only {} values with the reference",
-                   number + 1, shared.size());
+                   frames_done_ + 1, shared.size());
   }
-  last_ = call_.cached(Key<Reconstruction>(reference_key_, shared), [&] {
-    const Key<BumpJacobian> key(key_, background->zeta, background->measured.kept);
-    const auto jacobian = call_.cached(key, [&] {
-      return std::make_shared<BumpJacobian>(experiment_.domain(), *background->solution,
-                                            background->measured.protocol, call_.checkpoint);
-    });
-    return std::make_shared<Reconstruction>(
-        DifferenceImager(experiment_.domain(), background, *jacobian, shared),
-        reference_->operators);
+  last_ = call_.cached(Key<Prepared>(reference_.key(), options_key(request_), shared), [&] {
+    return std::make_shared<Prepared>(
+        algorithm_.make({call_, request_, experiment_.key(), Baseline(background, shared)}),
+        fitted_->operators);
   });
-  return last_->imager;
+  return *last_->reconstruction;
 }
 
-Vector Imager::add_objects(const Segmentation& found, int number,
-                           v1::ReconstructResponse& response) const {
+std::optional<double> Imager::regularisation_for(const ComplexMatrix& frames) {
+  if (frames.cols() == 1 || request_.segment()) return std::nullopt;
+  const ComplexMatrix sample = sample_of(frames);
+  return image_of(sample.col(strong_frame(sample, reference_.frame())), std::nullopt)
+      .regularisation;
+}
+
+ComplexVector Imager::checked(const ComplexVector& frame, int number,
+                              v1::ReconstructResponse& response) {
+  const Reconstruction& reconstruction = reconstruction_for(frame);
+  if (!reconstruction.is_implausible(reconstruction.baseline().normalised(frame))) return frame;
+  const std::vector<BadElectrode> bad = reference_.bad_in(frame);
+  for (const BadElectrode& one : bad)
+    (*response.add_bad_electrodes() = reference_.write(one)).set_frame(number);
+  ComplexVector rest = reference_.without(bad, frame);
+  fitted_->background.require_same_order(experiment_.grounded(), experiment_.model().electrodes(),
+                                         rest, fmt::format("frame {}", frames_done_ + 1));
+  return rest;
+}
+
+Image Imager::image_of(const ComplexVector& frame, std::optional<double> regularisation) {
+  const Reconstruction& reconstruction = reconstruction_for(frame);
+  const auto search = [this](const Medium& medium) {
+    return experiment_.model().solve(medium, experiment_.tolerance().value_or(kSearchTolerance));
+  };
+  const auto settle = [&](const Medium& medium) {
+    std::shared_ptr<const ForwardSolution> settled;
+    experiment_.answer(
+        {[&](double aim) { return settled = experiment_.model().solve(medium, aim); },
+         [&](const ForwardSolution& solution) {
+           return relative_error(voltages(solution, reconstruction.baseline().protocol));
+         }});
+    return settled;
+  };
+  return reconstruction.image(
+      reconstruction.baseline().normalised(frame),
+      {*canvas_, regularisation, call_.checkpoint, search, settle, progress_});
+}
+
+Image Imager::objects_in(const ComplexVector& frame, int number,
+                         v1::ReconstructResponse& response) {
+  const auto& linear = dynamic_cast<const LinearImager&>(reconstruction_for(frame));
+  const Segmentation found =
+      segment(experiment_.model(), linear, linear.baseline().normalised(frame));
   for (const Blob& blob : found.blobs) {
     auto& object = *response.add_objects();
     object.set_frame(number);
     *object.mutable_inclusion()->mutable_curve() = write_curve(blob.curve(experiment_.domain()));
     *object.mutable_inclusion()->mutable_conductivity() =
-        write_complex(blob.conductivity(reference_->background.conductivity));
+        write_complex(blob.conductivity(fitted_->background.conductivity));
   }
-  return found.classes(experiment_.domain(), canvas_->pixels());
-}
-
-Image Imager::add_image(const ComplexVector& frame, int number, v1::ReconstructResponse& response) {
-  const DifferenceImager& imager = imager_for(frame, number);
-  const ComplexVector values = imager.normalised(frame);
-  if (imager.is_implausible(values)) {
-    reference_->background.require_same_order(experiment_.grounded(),
-                                              experiment_.model().electrodes(), frame,
-                                              fmt::format("frame {}", number + 1));
-  }
-  if (request_.segment()) {
-    const Segmentation found = imager.segment(values, experiment_.model());
-    return {.values = add_objects(found, number, response), .misfit = found.misfit};
-  }
-  Image image = imager.image(
-      values, *canvas_,
-      request_.has_regularisation() ? std::optional(request_.regularisation()) : std::nullopt);
-  response.add_regularisations(image.regularisation);
-  return image;
+  return {.values = found.classes(*canvas_), .misfit = found.misfit};
 }
 
 void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& response) {
-  const ComplexMatrix frames =
-      read_frames(message, experiment_.protocol(), "a frame") / experiment_.volts();
-  const Index size = canvas_->mask().size();
-  require_within(frames.cols() * size, kMaxAnswerValues, "values to return");
+  const ComplexMatrix frames = read_frames(message, experiment_, "a frame");
+  require_within(frames.cols() * canvas_->mask().size(), kMaxAnswerValues, "values to return");
   if (request_.segment()) require_within(frames.cols(), kMostSegmentedFrames, "frames to segment");
-  Matrix values(size, frames.cols());
-  Matrix deviations(request_.segment() ? 0 : size, frames.cols());
-  Matrix values_imag;
-  for (int j = 0; j < frames.cols(); ++j) {
+  if (!regularisation_ && request_.has_series()) regularisation_ = regularisation_for(series_);
+  const std::optional<double> regularisation =
+      regularisation_ ? regularisation_ : regularisation_for(frames);
+
+  const Complex fitted = fitted_->background.conductivity;
+  Complex scale = algorithm_.own_medium != nullptr
+                      ? fitted
+                      : experiment_.materials().conductivity.value_or(fitted);
+  if (algorithm_.real_only) scale = scale.real();
+  ImageWriter writer(*canvas_, frames.cols(), response);
+  for (int j = 0; j < frames.cols(); ++j, ++frames_done_) {
     call_.checkpoint();
-    const Image image = add_image(frames.col(j), j, response);
-    response.add_misfits(image.misfit);
-    values.col(j) = image.values;
-    deviations.col(j) = image.deviations;
-    if (image.values_imag.size() == 0) continue;
-    if (values_imag.size() == 0) values_imag = (0 * canvas_->mask()).replicate(1, frames.cols());
-    values_imag.col(j) = image.values_imag;
+    const ComplexVector frame = checked(frames.col(j), j, response);
+    if (request_.segment()) {
+      writer.add_classes(objects_in(frame, j, response));
+    } else {
+      writer.add(image_of(frame, regularisation), request_.relative() ? 1 : scale,
+                 experiment_.units().length / fitted);
+    }
   }
-  v1::Field& images = *response.mutable_images();
-  *images.mutable_values() = write_columns(values);
-  if (values_imag.size() > 0) *images.mutable_values_imag() = write_columns(values_imag);
-  if (!request_.segment()) *images.mutable_error_estimate() = write_columns(deviations);
 }
 
 }  // namespace dtn::server

@@ -4,7 +4,8 @@
 #include <memory>
 #include <string>
 
-#include "core/imaging/difference.h"
+#include "core/imaging/segment.h"
+#include "server/query/algorithms.h"
 #include "server/query/reference.h"
 
 namespace dtn::server {
@@ -12,40 +13,51 @@ namespace dtn::server {
 // Refers to the call and the request.
 class Imager {
  public:
-  Imager(const Call& call, const v1::ReconstructRequest& request);
+  // `progress` hears of each step of an iteration: its number and its misfit.
+  Imager(const Call& call, const v1::ReconstructRequest& request,
+         std::function<void(int, double)> progress = {});
 
-  // With the operator's name and the background, and no images.
-  v1::ReconstructResponse heading() const;
+  // What holds for all frames, and no images.
+  const v1::ReconstructResponse& heading() const { return heading_; }
   void add_images(const v1::Frames& message, v1::ReconstructResponse& response);
 
  private:
-  struct Reference {
+  struct Fitted {
     Background background;
     v1::FitBackgroundResponse message;
     v1::TrainingOptions options;  // Its operator's, which may be finer than the request's.
     std::vector<SharedPart> operators;
     std::size_t bytes() const { return background.bytes(); }
   };
-  struct Reconstruction {
-    DifferenceImager imager;
+  struct Prepared {
+    std::shared_ptr<const Reconstruction> reconstruction;
     std::vector<SharedPart> operators;
-    std::size_t bytes() const { return imager.bytes(); }
+    std::size_t bytes() const { return reconstruction->bytes(); }
   };
 
-  const DifferenceImager& imager_for(const ComplexVector& frame, int number);
-  Image add_image(const ComplexVector& frame, int number, v1::ReconstructResponse& response);
-  Vector add_objects(const Segmentation& found, int number,
-                     v1::ReconstructResponse& response) const;
+  ComplexMatrix read_series() const;
+  const Reconstruction& reconstruction_for(const ComplexVector& frame);
+  // That of a strong frame. There is none for a single frame, which then chooses its own.
+  std::optional<double> regularisation_for(const ComplexMatrix& frames);
+  // Without the electrodes that are bad in it alone. Throws if it is in another order.
+  ComplexVector checked(const ComplexVector& frame, int number, v1::ReconstructResponse& response);
+  Image image_of(const ComplexVector& frame, std::optional<double> regularisation);
+  Image objects_in(const ComplexVector& frame, int number, v1::ReconstructResponse& response);
 
   const Call& call_;
   const v1::ReconstructRequest& request_;
+  std::function<void(int, double)> progress_;
+  const Algorithm& algorithm_;
   Experiment experiment_;
   std::shared_ptr<const Canvas> canvas_;
-  std::string key_;  // Of the experiment with its protocol.
-  std::string reference_key_;
-  std::shared_ptr<const Reference> reference_;
+  ComplexMatrix series_;
+  Reference reference_;
+  std::shared_ptr<const Fitted> fitted_;
+  v1::ReconstructResponse heading_;
+  std::optional<double> regularisation_;  // Once it is known for all frames.
+  Index frames_done_ = 0;
   // That of the last frame, which the next is likely to share.
-  std::shared_ptr<const Reconstruction> last_;
+  std::shared_ptr<const Prepared> last_;
 };
 
 }  // namespace dtn::server

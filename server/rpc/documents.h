@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dtn/v1/document.pb.h"
+#include "dtn/v1/recording.pb.h"
 #include "dtn/v1/setup.pb.h"
 #include "server/call.h"
 
@@ -9,5 +10,6 @@ namespace dtn::server {
 
 v1::RegisterDomainRequest handle(const Call& call, const v1::ReadDomainRequest& request);
 v1::RegisterSetupRequest handle(const Call& call, const v1::ReadSetupRequest& request);
+v1::Recording handle(const Call& call, const v1::ReadRecordingRequest& request);
 
 }  // namespace dtn::server

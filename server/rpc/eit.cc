@@ -117,9 +117,10 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
 
 v1::FitBackgroundResponse handle(const Call& call, const v1::FitBackgroundRequest& request) {
   Experiment experiment(call, request.experiment(), request.start_training());
-  const Background background = fit_reference(
-      experiment, request.reference(), first_number(request.experiment().protocol()), std::nullopt);
-  return write_background(experiment, background);
+  Reference reference(call, experiment, request.reference());
+  v1::FitBackgroundResponse response = reference.write(reference.fit(std::nullopt));
+  reference.name_bad_electrodes(response);
+  return response;
 }
 
 }  // namespace dtn::server

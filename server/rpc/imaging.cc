@@ -14,7 +14,12 @@ void handle(const Call& call, const std::function<bool(v1::ReconstructRequest*)>
             const std::function<void(const v1::ReconstructResponse&)>& send) {
   v1::ReconstructRequest first;
   if (!receive(&first)) return;
-  Imager imager(call, first);
+  Imager imager(call, first, [&](int step, double misfit) {
+    v1::ReconstructResponse news;
+    news.mutable_progress()->set_step(step);
+    news.mutable_progress()->set_misfit(misfit);
+    if (first.report_progress()) send(news);
+  });
   v1::ReconstructResponse response = imager.heading();
   v1::ReconstructRequest request = first;
   do {

@@ -76,6 +76,7 @@ struct EitMethods : v1::EitService::Service {
   DTN_UNARY(GetSetup, v1::Setup, kLooksUp)
   DTN_UNARY(ListSetups, v1::ListSetupsResponse, kLooksUp)
   DTN_UNARY(DeleteSetup, Empty, kLooksUp)
+  DTN_UNARY(ReadRecording, v1::Recording, kComputes)
   DTN_UNARY(Forward, v1::ForwardResponse, kComputes)
   DTN_UNARY(Sensitivity, v1::SensitivityResponse, kComputes)
   DTN_UNARY(FitBackground, v1::FitBackgroundResponse, kComputes)
@@ -93,7 +94,7 @@ struct EitMethods : v1::EitService::Service {
         return true;
       };
       handle(call, receive, [&](const v1::ReconstructResponse& response) {
-        turn.reset();
+        if (!response.has_progress()) turn.reset();
         stream->Write(response);
       });
     });

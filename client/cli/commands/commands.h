@@ -34,6 +34,7 @@ Output remove_setup(Session& session, const Arguments& arguments);
 Output eit_forward(Session& session, const Arguments& arguments);
 Output eit_sensitivity(Session& session, const Arguments& arguments);
 Output eit_fit(Session& session, const Arguments& arguments);
+Output eit_frames(Session& session, const Arguments& arguments);
 Output eit_image(Session& session, const Arguments& arguments);
 
 }  // namespace dtn::cli

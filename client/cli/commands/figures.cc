@@ -11,10 +11,8 @@ using client::from_message;
 using client::Matrix;
 using Eigen::Index;
 
-constexpr Colour kBlack{0.1, 0.1, 0.1};
 constexpr Colour kGrey{0.5, 0.5, 0.5};
-constexpr std::array kLineColours{Colour{0.1, 0.4, 0.75}, Colour{0.85, 0.4, 0.05},
-                                  Colour{0.1, 0.55, 0.35}, Colour{0.6, 0.3, 0.65}};
+constexpr std::array kLineColours{kBlue, kOrange, kGreen, Colour{0.6, 0.3, 0.65}};
 
 // Loops run with the body on their left, so each number stands to the right of its electrode,
 // unless the sources are there.
@@ -35,10 +33,14 @@ void add_electrodes(const v1::Sketch& sketch, Figure& figure) {
         middle + (sketch.has_sources() ? -0.04 : 0.04) * extent.maxCoeff() *
                      Eigen::RowVector2d(tangent.y(), -tangent.x()).normalized();
     figure.notes.push_back({place.x(), place.y(), std::to_string(figure.notes.size() + 1)});
+    // The first one stands out, so that left and right can be told.
+    const std::size_t number = figure.notes.size();
     figure.series.push_back({.points = electrode,
-                             .colour = kBlack,
-                             .line_width = 6,
-                             .label = figure.notes.size() == 1 ? "electrodes" : ""});
+                             .colour = number == 1 ? kGreen : kBlack,
+                             .line_width = number == 1 ? 12.0 : 6.0,
+                             .label = number == 1   ? "electrode 1"
+                                      : number == 2 ? "electrodes"
+                                                    : ""});
   }
 }
 
@@ -118,6 +120,20 @@ Figure flux_figure(const Matrix& arc_lengths, const Matrix& flux) {
     for (Index i = 0; const auto& [s, value] : values) series.points.row(i++) << s, value;
   }
   return figure;
+}
+
+Figure waveform_figure(const std::vector<double>& values, std::optional<double> rate,
+                       const std::string& title) {
+  const Index count = std::ssize(values);
+  Matrix points(count, 2);
+  points.col(0).setLinSpaced(0, static_cast<double>(count - 1));
+  points.col(0) = rate ? Matrix(points.col(0) / *rate) : Matrix(points.col(0).array() + 1);
+  points.col(1) = Eigen::VectorXd::Map(values.data(), count);
+  return {.title = title,
+          .x_label = rate ? "seconds" : "frame",
+          .y_label = "",
+          .equal_scales = false,
+          .series = {{.points = points, .colour = kBlue}}};
 }
 
 Figure loss_figure(const v1::TrainingReport& report) {

@@ -20,6 +20,9 @@ Figure dot_figure(const v1::Sketch& sketch, const client::Matrix& points,
                   const client::Matrix& values, const std::string& title);
 // The first case against arc length, with a line for each loop.
 Figure flux_figure(const client::Matrix& arc_lengths, const client::Matrix& flux);
+// A value for each frame, against time if the frames' rate is known.
+Figure waveform_figure(const std::vector<double>& values, std::optional<double> rate,
+                       const std::string& title);
 Figure loss_figure(const v1::TrainingReport& report);
 
 }  // namespace dtn::cli

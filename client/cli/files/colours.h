@@ -10,6 +10,11 @@ struct Colour {
   double blue = 0;
 };
 
+inline constexpr Colour kBlack{0.1, 0.1, 0.1};
+inline constexpr Colour kBlue{0.1, 0.4, 0.75};
+inline constexpr Colour kOrange{0.85, 0.4, 0.05};
+inline constexpr Colour kGreen{0.1, 0.65, 0.3};
+
 // Each takes a share from 0 to 1.
 // From dark violet through teal to yellow.
 Colour sequential_colour(double share);

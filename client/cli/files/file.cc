@@ -1,5 +1,6 @@
 #include "client/cli/files/file.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <unistd.h>
 
 #include <array>
@@ -30,17 +31,24 @@ std::string read_file(const std::string& path) {
   return bytes;
 }
 
-void write_file(const std::string& path, std::string_view bytes) {
+std::string read_piece(const std::string& path, std::int64_t offset, std::int64_t size) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes(size, '\0');
+  file.seekg(offset).read(bytes.data(), size);
+  if (!file && !file.eof()) throw Failure("cannot read {}: {}", path, std::strerror(errno));
+  bytes.resize(file.gcount());
+  return bytes;
+}
+
+void write_file(const std::string& path, const std::function<void(std::ostream&)>& write) {
   const std::string target = std::filesystem::weakly_canonical(path);
   const std::string draft = fmt::format("{}.{}.part", target, getpid());
+  const absl::Cleanup discard = [&] { std::remove(draft.c_str()); };
   std::ofstream file(draft, std::ios::binary);
-  file << bytes;
+  if (file) write(file);
   file.close();
-  if (!file || std::rename(draft.c_str(), target.c_str()) != 0) {
-    const std::string cause = std::strerror(errno);
-    std::remove(draft.c_str());
-    throw Failure("cannot write {}: {}", path, cause);
-  }
+  if (!file || std::rename(draft.c_str(), target.c_str()) != 0)
+    throw Failure("cannot write {}: {}", path, std::strerror(errno));
 }
 
 }  // namespace dtn::cli

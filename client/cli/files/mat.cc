@@ -12,12 +12,15 @@
 #include <fstream>
 #include <map>
 #include <memory>
+#include <numeric>
 
 #include "client/cli/failure.h"
 #include "client/cli/files/file.h"
 
 namespace dtn::cli {
 namespace {
+
+constexpr Index kMostMatValues = (Index{1} << 28) - 1024;
 
 constexpr std::streamoff kHeaderBytes = 128;
 constexpr std::size_t kMaxStructs = 1024;
@@ -153,6 +156,19 @@ std::vector<double> reordered(const Matrix& numbers, std::span<const Index> shap
   return result;
 }
 
+Matrix gathered(const Output::Array& array, Matrix Rows::* part) {
+  const Index size =
+      std::reduce(array.shape.begin(), array.shape.end(), Index{1}, std::multiplies());
+  if (size * (array.is_complex() ? 2 : 1) > kMostMatValues)
+    throw Failure("the MAT format cannot hold the {} numbers of {}; write .npy", size, array.name);
+  Matrix all(1, part == &Rows::real || array.is_complex() ? size : 0);
+  for (Index filled = 0, k = 0; filled < all.size(); ++k) {
+    const Matrix block = array.block(k).*part;
+    filled = std::copy_n(block.data(), block.size(), all.data() + filled) - all.data();
+  }
+  return all;
+}
+
 }  // namespace
 
 std::vector<std::string> mat_variables(const std::string& path) {
@@ -185,7 +201,7 @@ Table read_mat(const std::string& path, const std::string& name) {
 }
 
 // The library writes only to a path, so it gets that of a file in memory.
-std::string as_mat(std::span<const Output::Array> arrays) {
+void write_mat(std::span<const Output::Array> arrays, std::ostream& to) {
   const int memory = memfd_create("dtn", MFD_CLOEXEC);
   const absl::Cleanup release = [memory] { close(memory); };
   const std::string path = fmt::format("/proc/self/fd/{}", memory);
@@ -193,8 +209,8 @@ std::string as_mat(std::span<const Output::Array> arrays) {
   for (const Output::Array& array : arrays) {
     std::vector<std::size_t> dims(array.shape.begin(), array.shape.end());
     dims.resize(std::max<std::size_t>(dims.size(), 2), 1);
-    std::vector<double> real = reordered(array.numbers, array.shape);
-    std::vector<double> imag = reordered(array.imag, array.shape);
+    std::vector<double> real = reordered(gathered(array, &Rows::real), array.shape);
+    std::vector<double> imag = reordered(gathered(array, &Rows::imag), array.shape);
     mat_complex_split_t parts{real.data(), imag.data()};
     const Variable variable(
         Mat_VarCreate(array.name.c_str(), MAT_C_DOUBLE, MAT_T_DOUBLE, static_cast<int>(dims.size()),
@@ -206,7 +222,7 @@ std::string as_mat(std::span<const Output::Array> arrays) {
     }
   }
   file.reset();
-  return read_file(path);
+  to << std::ifstream(path, std::ios::binary).rdbuf();
 }
 
 }  // namespace dtn::cli

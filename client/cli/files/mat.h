@@ -14,6 +14,7 @@ namespace dtn::cli {
 std::vector<std::string> mat_variables(const std::string& path);
 Table read_mat(const std::string& path, const std::string& name);
 
-std::string as_mat(std::span<const Output::Array> arrays);
+// The format holds each array whole, so this refuses any over 2 GiB.
+void write_mat(std::span<const Output::Array> arrays, std::ostream& to);
 
 }  // namespace dtn::cli

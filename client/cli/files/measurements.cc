@@ -4,6 +4,7 @@
 #include <array>
 
 #include "client/cli/failure.h"
+#include "client/cli/files/device_recording.h"
 #include "client/cli/files/headings.h"
 #include "client/cli/files/recording.h"
 #include "dtn/matrix.h"
@@ -96,6 +97,13 @@ v1::Protocol read_quadruples(const std::string& argument, const v1::Setup& setup
 }
 
 std::optional<v1::Protocol> protocol_in(const std::string& argument, const v1::Setup& setup) {
+  if (is_device_file(argument)) {
+    v1::Protocol own = DeviceRecording(argument).description().protocol();
+    own.clear_si_units();
+    if (own.has_current())
+      own.set_current(own.current() / formats::size_of(setup.units().current()));
+    return own;
+  }
   const std::string path = split_argument(argument).first;
   const Names names = array_names(disk(), path);
   const auto has_one_of = [&](const Names& wanted) {

@@ -16,8 +16,8 @@ Matrix read_measurement_patterns(const std::string& argument, const v1::Setup& s
 // From a row (source, sink, plus, minus) for each measurement, and any column of currents.
 v1::Protocol read_quadruples(const std::string& argument, const v1::Setup& setup);
 
-// The protocol that a file of frames holds itself, if any: the matrices of the KTC2023 and KIT4
-// layouts, or columns of electrodes. It has the file's current if there is only one.
+// The protocol that a file of frames holds itself, if any: a device's, the matrices of the KTC2023
+// and KIT4 layouts, or columns of electrodes. It has the file's current if there is only one.
 std::optional<v1::Protocol> protocol_in(const std::string& argument, const v1::Setup& setup);
 
 Table read_frame_table(const std::string& argument);

@@ -6,19 +6,25 @@
 
 namespace dtn::cli {
 
-std::string as_npy(const Output::Array& array) {
-  const bool complex = array.imag.size() > 0;
+void write_npy(const Output::Array& array, std::ostream& to) {
+  const bool complex = array.is_complex();
   std::string header = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                    complex ? "c16" : "f8", fmt::join(array.shape, ", "),
                                    array.shape.size() == 1 ? "," : "");
   header.append(63 - (10 + header.size()) % 64, ' ').push_back('\n');
-  client::Matrix parts(array.numbers.size(), complex ? 2 : 1);
-  parts.col(0) = array.numbers.reshaped<Eigen::RowMajor>();
-  if (complex) parts.col(1) = array.imag.reshaped<Eigen::RowMajor>();
-  std::string bytes(formats::kNpyMagic);
-  bytes += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
-  return bytes.append(header).append(reinterpret_cast<const char*>(parts.data()),
-                                     parts.size() * sizeof(double));
+  std::string start(formats::kNpyMagic);
+  start += {1, 0, static_cast<char>(header.size() % 256), static_cast<char>(header.size() / 256)};
+  to << start << header;
+  for (std::size_t k = 0; k < array.blocks(); ++k) {
+    auto [parts, imag] = array.block(k);
+    if (complex) {
+      client::Matrix both(parts.size(), 2);
+      both << parts.reshaped<Eigen::RowMajor>(), imag.reshaped<Eigen::RowMajor>();
+      parts = std::move(both);
+    }
+    to.write(reinterpret_cast<const char*>(parts.data()),
+             static_cast<std::streamsize>(parts.size() * sizeof(double)));
+  }
 }
 
 }  // namespace dtn::cli

@@ -3,10 +3,10 @@
 #include <absl/strings/str_replace.h>
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <span>
 
 #include "client/cli/failure.h"
+#include "client/cli/files/json.h"
 #include "client/cli/files/mat.h"
 #include "client/cli/files/npy.h"
 #include "formats/table_file.h"
@@ -15,26 +15,6 @@ namespace dtn::cli {
 namespace {
 
 using Eigen::Index;
-using Json = nlohmann::ordered_json;
-
-// The library writes NaN as null.
-Json nested(const double*& next, std::span<const Index> shape) {
-  if (shape.empty()) return *next++;
-  Json list = Json::array();
-  for (Index i = 0; i < shape.front(); ++i) list.push_back(nested(next, shape.subspan(1)));
-  return list;
-}
-
-std::string as_json(const Output& output) {
-  Json object = Json::parse(output.facts);
-  for (const Output::Array& array : output.arrays) {
-    const double* next = array.numbers.data();
-    object[array.name] = nested(next, array.shape);
-    if (array.imag.size() > 0)
-      object[array.name + "_imag"] = nested(next = array.imag.data(), array.shape);
-  }
-  return object.dump() + '\n';
-}
 
 // A spreadsheet would run text that starts like a formula.
 std::string csv_text(std::string text) {
@@ -56,9 +36,9 @@ std::string cell(const Output::Column& column, Index row, Format format) {
                                                         : fmt::format("{:.1e}", number);
 }
 
-std::string as_rows(std::span<const Output::Column> columns, Format format) {
+std::string as_rows(std::span<const Output::Column> columns, Format format, bool with_header) {
   if (columns.empty()) return "";
-  const Index first = columns.front().name.empty() ? 0 : -1;
+  const Index first = with_header && !columns.front().name.empty() ? -1 : 0;
   const Index rows =
       std::visit([](auto& cells) { return std::ssize(cells); }, columns.front().cells);
   std::vector<std::size_t> widths(columns.size(), 0);
@@ -78,6 +58,15 @@ std::string as_rows(std::span<const Output::Column> columns, Format format) {
   return text;
 }
 
+void write_rows(const Output& output, Format format, std::ostream& to) {
+  if (!output.columns_of_block || (format == Format::kTable && !output.columns.empty())) {
+    to << as_rows(output.columns, format, true);
+    return;
+  }
+  for (std::size_t k = 0; to && k < output.arrays.front().blocks(); ++k)
+    to << as_rows(output.columns_of_block(k), format, k == 0);
+}
+
 }  // namespace
 
 Format format_for(const std::string& path) {
@@ -87,19 +76,27 @@ Format format_for(const std::string& path) {
   if (extension == "npy") return Format::kNpy;
   if (extension == "mat") return Format::kMat;
   if (extension == "png") return Format::kPng;
+  if (extension == "gif") return Format::kGif;
   throw Failure(
-      "cannot tell what to write to {}; end its name with .csv, .json, .npy, .mat or .png", path);
+      "cannot tell what to write to {}; end its name with .csv, .json, .npy, .mat, .png or .gif",
+      path);
 }
 
-std::string render(const Output& output, Format format) {
-  if (format == Format::kJson) return as_json(output);
-  if (format == Format::kTable || format == Format::kCsv) return as_rows(output.columns, format);
+void render(const Output& output, Format format, std::ostream& to) {
+  if (format == Format::kJson) return write_json(output, to);
+  if (format == Format::kTable || format == Format::kCsv) return write_rows(output, format, to);
+  if (format == Format::kGif) {
+    if (!output.animate) throw Failure("only images on pixels make a GIF; write .png or .json");
+    return write_gif(output.animate(), to);
+  }
   if (format == Format::kPng) {
     if (!output.draw) throw Failure("this command has no picture; write .csv or .json");
-    return as_png(output.draw());
+    to << as_png(output.draw());
+    return;
   }
   if (output.arrays.empty()) throw Failure("this command gives no array; write .csv or .json");
-  return format == Format::kNpy ? as_npy(output.arrays.front()) : as_mat(output.arrays);
+  if (format == Format::kNpy) return write_npy(output.arrays.front(), to);
+  write_mat(output.arrays, to);
 }
 
 }  // namespace dtn::cli

@@ -3,12 +3,13 @@
 
 #include <cstdint>
 #include <functional>
+#include <ostream>
 #include <string>
 #include <variant>
 #include <vector>
 
-#include "client/cli/files/picture.h"
-#include "dtn/matrix.h"
+#include "client/cli/files/film.h"
+#include "client/cli/files/spool.h"
 
 namespace dtn::cli {
 
@@ -19,6 +20,14 @@ struct Output {
     std::vector<Eigen::Index> shape;
     client::Matrix numbers;
     client::Matrix imag;  // Empty if they are real.
+    // In place of those two, for a series of any length.
+    std::shared_ptr<const Spool> spool;
+
+    bool is_complex() const { return spool ? spool->is_complex() : imag.size() > 0; }
+    std::size_t blocks() const { return spool ? spool->blocks() : 1; }
+    Rows block(std::size_t number) const {
+      return spool ? spool->block(number) : Rows{numbers, imag};
+    }
   };
   struct Column {
     std::string name;  // If all are empty, there is no header.
@@ -31,16 +40,20 @@ struct Output {
   std::vector<Array> arrays;
   // For a table or CSV.
   std::vector<Column> columns;
+  // Their rows for each block of the first array, if it is spooled. A table then has the columns
+  // above instead, if there are any.
+  std::function<std::vector<Column>(std::size_t)> columns_of_block;
   // For a picture; it may ask the server for more. Not every command has one.
   std::function<Figure()> draw;
+  std::function<Film()> animate;
   // Lines for standard error, with what only JSON would otherwise tell.
   std::string remarks;
 };
 
-enum class Format : std::uint8_t { kTable, kCsv, kJson, kNpy, kMat, kPng };
+enum class Format : std::uint8_t { kTable, kCsv, kJson, kNpy, kMat, kPng, kGif };
 
 // Throws if the extension names no format.
 Format format_for(const std::string& path);
-std::string render(const Output& output, Format format);
+void render(const Output& output, Format format, std::ostream& to);
 
 }  // namespace dtn::cli

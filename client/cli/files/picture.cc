@@ -18,6 +18,7 @@ constexpr int kHeight = 720;
 constexpr double kLeft = 95;
 constexpr double kTop = 50;
 constexpr double kSide = 600;
+constexpr double kBelowHeight = 135;
 constexpr Colour kInk{0.12, 0.12, 0.12};
 
 struct Range {
@@ -43,9 +44,9 @@ struct Range {
   }
 
   // At multiples of 1, 2 or 5 times a power of ten.
-  std::vector<double> ticks(double least_step = 0) const {
-    const double power = std::pow(10, std::floor(std::log10(span() / 7)));
-    const double rough = span() / 7 / power;
+  std::vector<double> ticks(double least_step = 0, int most = 7) const {
+    const double power = std::pow(10, std::floor(std::log10(span() / most)));
+    const double rough = span() / most / power;
     const double step = std::max(least_step, power * (rough > 5 ? 10 : rough > 2 ? 5 : 2));
     const double first = std::ceil(low / step);
     std::vector<double> marks;
@@ -57,13 +58,15 @@ struct Range {
 
 class Painter {
  public:
-  Painter(cairo_t* pen, const Figure& figure) : pen_(pen), figure_(figure) {
+  Painter(cairo_t* pen, const Figure& figure, double top, double height)
+      : pen_(pen), figure_(figure), top_(top), height_(height) {
     for (const Figure::Series& series : figure.series) {
       x_.include(series.points.col(0));
       y_.include(series.points.col(1));
       values_.include(series.values);
     }
     values_.include(figure.image);
+    values_.include(figure.extremes);
     coloured_ = !values_.empty();
     const double largest = figure.classes.empty() ? std::max(-values_.low, values_.high) : 1.5;
     values_ = figure.map == Figure::Map::kDiverging ? Range{0, 0}.with_span(2 * largest)
@@ -71,12 +74,10 @@ class Painter {
     const double side = std::max(x_.span(), y_.span());
     x_ = x_.with_span(figure.equal_scales ? 1.16 * side : 1.04 * x_.span());
     y_ = y_.with_span(figure.equal_scales ? 1.16 * side : 1.08 * y_.span());
-    width_ = figure.equal_scales ? kSide : kWidth - kLeft - 40;
+    width_ = figure.equal_scales || height != kSide ? kSide : kWidth - kLeft - 40;
   }
 
   void paint() const {
-    choose({1, 1, 1});
-    cairo_paint(pen_);
     cairo_select_font_face(pen_, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
     cairo_set_font_size(pen_, 15);
     cairo_set_line_join(pen_, CAIRO_LINE_JOIN_ROUND);
@@ -88,9 +89,27 @@ class Painter {
     if (coloured_) colour_bar();
   }
 
+  const Range& colour_scale() const { return values_; }
+
+  // The bounding square of the first series.
+  Raster::Area image_area() const {
+    const client::Matrix& outline = figure_.series.front().points;
+    const Eigen::RowVector2d low = outline.colwise().minCoeff();
+    const Eigen::RowVector2d high = outline.colwise().maxCoeff();
+    const double half = (high - low).maxCoeff() / 2;
+    const double side = 2 * half * height_ / y_.span();
+    return {across((low.x() + high.x()) / 2 - half), down((low.y() + high.y()) / 2 + half), side,
+            side};
+  }
+
+  Raster::Area series_area() const {
+    const auto x = figure_.series.front().points.col(0);
+    return {across(x.minCoeff()), top_, across(x.maxCoeff()) - across(x.minCoeff()), height_};
+  }
+
  private:
   double across(double x) const { return kLeft + width_ * x_.share(x); }
-  double down(double y) const { return kTop + kSide * (1 - y_.share(y)); }
+  double down(double y) const { return top_ + height_ * (1 - y_.share(y)); }
   void choose(Colour colour) const {
     cairo_set_source_rgb(pen_, colour.red, colour.green, colour.blue);
   }
@@ -98,8 +117,7 @@ class Painter {
   Colour colour_of(double value) const {
     const double share =
         std::clamp(values_.share(figure_.classes.empty() ? value : std::round(value)), 0.0, 1.0);
-    return figure_.map == Figure::Map::kDiverging ? diverging_colour(share)
-                                                  : sequential_colour(share);
+    return figure_.colour_at(share);
   }
 
   // Without antialiasing, which would leave seams between neighbours.
@@ -121,13 +139,8 @@ class Painter {
   }
 
   void image() const {
-    const client::Matrix& outline = figure_.series.front().points;
-    const Eigen::RowVector2d low = outline.colwise().minCoeff();
-    const Eigen::RowVector2d high = outline.colwise().maxCoeff();
-    const double half = (high - low).maxCoeff() / 2;
-    const double left = across((low.x() + high.x()) / 2 - half);
-    const double top = down((low.y() + high.y()) / 2 + half);
-    const double pitch = 2 * half * kSide / y_.span() / static_cast<double>(figure_.image.rows());
+    const auto [left, top, width, height] = image_area();
+    const double pitch = width / static_cast<double>(figure_.image.rows());
     for (Index i = 0; i < figure_.image.rows(); ++i) {
       for (Index j = 0; j < figure_.image.cols(); ++j) {
         const double value = figure_.image(i, j);
@@ -161,32 +174,33 @@ class Painter {
   void frame(double x, double width) const {
     choose(kInk);
     cairo_set_line_width(pen_, 1);
-    cairo_rectangle(pen_, x - 0.5, kTop - 0.5, width + 1, kSide + 1);
+    cairo_rectangle(pen_, x - 0.5, top_ - 0.5, width + 1, height_ + 1);
     cairo_stroke(pen_);
   }
 
   void axes() const {
     frame(kLeft, width_);
     for (const double x : x_.ticks()) {
-      block(across(x), kTop + kSide, 1, 6, kInk);
-      text(fmt::format("{:.8g}", x), across(x), kTop + kSide + 18, 0.5);
+      block(across(x), top_ + height_, 1, 6, kInk);
+      text(fmt::format("{:.8g}", x), across(x), top_ + height_ + 18, 0.5);
     }
-    for (const double y : y_.ticks(figure_.logarithmic && y_.span() > 1.5 ? 1 : 0)) {
+    for (const double y :
+         y_.ticks(figure_.logarithmic && y_.span() > 1.5 ? 1 : 0, height_ < kSide ? 4 : 7)) {
       block(kLeft - 6, down(y), 6, 1, kInk);
       text(figure_.logarithmic ? fmt::format("{:.2g}", std::pow(10, y)) : fmt::format("{:.8g}", y),
            kLeft - 10, down(y), 1);
     }
-    text(figure_.title, kLeft + width_ / 2, kTop - 22, 0.5);
-    text(figure_.x_label, kLeft + width_ / 2, kTop + kSide + 45, 0.5);
+    text(figure_.title, kLeft + width_ / 2, top_ - 22, 0.5);
+    text(figure_.x_label, kLeft + width_ / 2, top_ + height_ + 45, 0.5);
     cairo_save(pen_);
     cairo_rotate(pen_, -std::numbers::pi / 2);
-    text(figure_.y_label, -kTop - kSide / 2, 18, 0.5);
+    text(figure_.y_label, -top_ - height_ / 2, 18, 0.5);
     cairo_restore(pen_);
   }
 
   void legend() const {
     const double x = figure_.equal_scales ? kLeft + kSide + 20 : kLeft + width_ - 150;
-    double y = kTop + 20;
+    double y = top_ + 20;
     for (const Figure::Series& one : figure_.series) {
       if (one.label.empty() || coloured_) continue;
       block(x, y - 3, one.line_width == 0 ? 6 : 18, one.line_width == 0 ? 6 : 4, one.colour);
@@ -197,12 +211,13 @@ class Painter {
 
   void colour_bar() const {
     const double x = kLeft + kSide + 30;
-    for (int k = 0; k < static_cast<int>(kSide); ++k)
-      block(x, kTop + k, 24, 1, colour_of(std::lerp(values_.high, values_.low, (k + 0.5) / kSide)));
+    for (int k = 0; k < static_cast<int>(height_); ++k)
+      block(x, top_ + k, 24, 1,
+            colour_of(std::lerp(values_.high, values_.low, (k + 0.5) / height_)));
     frame(x, 24);
     for (const double value :
          figure_.classes.empty() ? values_.ticks() : std::vector<double>{-1, 0, 1}) {
-      const double y = kTop + kSide * (1 - values_.share(value));
+      const double y = top_ + height_ * (1 - values_.share(value));
       block(x + 24, y, 6, 1, kInk);
       text(figure_.classes.empty() ? fmt::format("{:.6g}", value)
                                    : figure_.classes[static_cast<std::size_t>(value + 1)],
@@ -212,6 +227,8 @@ class Painter {
 
   cairo_t* pen_;
   const Figure& figure_;
+  double top_;
+  double height_;
   Range x_;
   Range y_;
   Range values_;
@@ -219,25 +236,58 @@ class Painter {
   double width_ = 0;
 };
 
+using Surface = std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)>;
+
+void require_drawn(cairo_status_t status) {
+  if (status != CAIRO_STATUS_SUCCESS)
+    throw Failure("cannot draw the picture: {}", cairo_status_to_string(status));
+}
+
+// It draws into the raster's dots.
+Surface surface_on(Raster& raster) {
+  return {cairo_image_surface_create_for_data(reinterpret_cast<unsigned char*>(raster.dots.data()),
+                                              CAIRO_FORMAT_RGB24, raster.width, raster.height,
+                                              4 * raster.width),
+          cairo_surface_destroy};
+}
+
 }  // namespace
 
-std::string as_png(const Figure& figure) {
-  const std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)> surface(
-      cairo_image_surface_create(CAIRO_FORMAT_RGB24, kWidth, kHeight), cairo_surface_destroy);
+Raster rasterise(const Figure& figure, double scale) {
+  const double height = kHeight + (figure.below.empty() ? 0 : kBelowHeight + 85);
+  Raster raster{.width = static_cast<int>(scale * kWidth),
+                .height = static_cast<int>(scale * height)};
+  raster.dots.assign(Index{raster.width} * raster.height, 0xFFFFFF);
+  const Surface surface = surface_on(raster);
   const std::unique_ptr<cairo_t, void (*)(cairo_t*)> pen(cairo_create(surface.get()),
                                                          cairo_destroy);
-  Painter(pen.get(), figure).paint();
+  cairo_scale(pen.get(), scale, scale);
+  const auto scaled = [scale](const Raster::Area& area) -> Raster::Area {
+    return {scale * area.left, scale * area.top, scale * area.width, scale * area.height};
+  };
+  const Painter painter(pen.get(), figure, kTop, kSide);
+  painter.paint();
+  if (figure.image.size() > 0) raster.image = scaled(painter.image_area());
+  raster.low = painter.colour_scale().low;
+  raster.high = painter.colour_scale().high;
+  for (const Figure& plot : figure.below) {
+    const Painter lower(pen.get(), plot, kHeight + 20, kBelowHeight);
+    lower.paint();
+    raster.below = scaled(lower.series_area());
+  }
+  require_drawn(cairo_status(pen.get()));
+  cairo_surface_flush(surface.get());
+  return raster;
+}
+
+std::string as_png(const Figure& figure) {
+  Raster raster = rasterise(figure, 1);
   std::string bytes;
   const auto append = [](void* sink, const unsigned char* data, unsigned int size) {
     static_cast<std::string*>(sink)->append(reinterpret_cast<const char*>(data), size);
     return CAIRO_STATUS_SUCCESS;
   };
-  for (const cairo_status_t status :
-       {cairo_status(pen.get()),
-        cairo_surface_write_to_png_stream(surface.get(), append, &bytes)}) {
-    if (status != CAIRO_STATUS_SUCCESS)
-      throw Failure("cannot draw the picture: {}", cairo_status_to_string(status));
-  }
+  require_drawn(cairo_surface_write_to_png_stream(surface_on(raster).get(), append, &bytes));
   return bytes;
 }
 

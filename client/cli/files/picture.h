@@ -40,8 +40,38 @@ struct Figure {
   Map map = Map::kSequential;
   // If set, the values are -1, 0 and 1, and these are their names.
   std::vector<std::string> classes;
+  // Further values that the scale of colours must reach.
+  client::Matrix extremes;
+
+  // At most one: a low plot under this one.
+  std::vector<Figure> below;
+
+  // For a share of the scale, from 0 to 1.
+  Colour colour_at(double share) const {
+    return map == Map::kDiverging ? diverging_colour(share) : sequential_colour(share);
+  }
 };
 
+// A figure's dots, and where its parts are among them.
+struct Raster {
+  struct Area {
+    double left = 0;
+    double top = 0;
+    double width = 0;
+    double height = 0;
+  };
+
+  int width = 0;
+  int height = 0;
+  std::vector<std::uint32_t> dots;  // Row by row, as 0xRRGGBB in the low bytes.
+  Area image;
+  Area below;  // The extent of that plot's series.
+  // The ends of the scale of colours.
+  double low = 0;
+  double high = 0;
+};
+
+Raster rasterise(const Figure& figure, double scale);
 std::string as_png(const Figure& figure);
 
 }  // namespace dtn::cli

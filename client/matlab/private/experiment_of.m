@@ -4,7 +4,7 @@ function [experiment, rows] = experiment_of(img)
   model = img.fwd_model;
   wanted = {getenv('DTN_SERVER'), model.nodes, model.elems, {model.electrode.nodes}};
   if ~isequal(wanted, body)
-    setup = register(model);
+    setup = register_model(model);
     body = wanted;
   end
   if ~isequal(model.stimulation, stimulation)
@@ -23,16 +23,6 @@ function [experiment, rows] = experiment_of(img)
   if isfield(model, 'dtn_tolerance')
     experiment.tolerance = model.dtn_tolerance;
   end
-end
-
-function name = register(model)
-  if size(model.elems, 2) ~= 3
-    error('dtn:failed', 'the model must be of triangles; its elements have %d nodes', size(model.elems, 2));
-  end
-  request.medium.mesh = struct('nodes', double(model.nodes), 'triangles', double(model.elems), 'one_based', true);
-  request.electrode_nodes = struct('nodes', cellfun(@double, {model.electrode.nodes}, 'UniformOutput', false));
-  reply = dtn_call('RegisterSetup', request);
-  name = reply.setup.name;
 end
 
 % A reply has each distinct measurement for each drive in turn.

@@ -31,7 +31,7 @@ Contacts::Contacts(const ElectrodeOperator& op, ElectrodeModel of, ComplexVector
   const Index size = op.layer().size();
   const MatrixView potentials = op.self_potentials().topRows(size);
   const Index count = op.electrode_count();
-  const Matrix patterns = Matrix::Identity(count, count).array() - 1 / static_cast<double>(count);
+  const Matrix patterns = unit_patterns(count);
   ComplexMatrix all = ComplexMatrix::Zero(size + count, count + (with_potentials ? size : 0));
   if (model == ElectrodeModel::kGap) {
     const Matrix even = even_densities(op);

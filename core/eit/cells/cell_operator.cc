@@ -148,7 +148,7 @@ PortProblem CellOperator::problem(const Medium& medium) const {
     return result;
   };
   const auto drive = [this, &medium, count](const ComplexMatrix& admittance) {
-    const Matrix patterns = Matrix::Identity(count, count).array() - 1.0 / count;
+    const Matrix patterns = unit_patterns(count);
     return medium.model == ElectrodeModel::kGap ? drive_gap(admittance, patterns, electrodes_)
                                                 : drive_complete(admittance, patterns);
   };

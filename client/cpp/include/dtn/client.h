@@ -14,6 +14,7 @@
 #include "dtn/v1/document.pb.h"
 #include "dtn/v1/eit.pb.h"
 #include "dtn/v1/query.pb.h"
+#include "dtn/v1/recording.pb.h"
 #include "dtn/v1/sketch.pb.h"
 #include "dtn/v1/training.pb.h"
 
@@ -69,13 +70,14 @@ class Client {
   v1::ListSetupsResponse call(const v1::ListSetupsRequest& request) const;
   void call(const v1::DeleteSetupRequest& request) const;
 
+  v1::Recording call(const v1::ReadRecordingRequest& request) const;
   v1::ForwardResponse call(v1::ForwardRequest request) const;
   v1::SensitivityResponse call(v1::SensitivityRequest request) const;
   v1::FitBackgroundResponse call(v1::FitBackgroundRequest request) const;
   v1::ReconstructResponse call(v1::ReconstructRequest request) const;
   // Streams frames. `first` says how to image them, and `next` fills in each one's frames until it
-  // returns false; it runs on a thread of its own. `take` gets the images in order. A stream has no
-  // deadline, and is not repeated.
+  // returns false; it runs on a thread of its own. `take` gets the images in order, and any reports
+  // of progress, and may throw to cancel. A stream has no deadline, and is not repeated.
   void stream(v1::ReconstructRequest first, const std::function<bool(v1::Frames&)>& next,
               const std::function<void(const v1::ReconstructResponse&)>& take) const;
 

@@ -16,6 +16,7 @@ from dtn._eit import Setup
 from dtn._local import LocalServer
 from dtn._medium import Medium, Mesh
 from dtn._operator import Operator
+from dtn._recording import Recording
 
 # A domain file, all that one holds, one curve, or the vertices of a polygon.
 Shape = File | Mapping[str, Any] | ArrayLike
@@ -135,6 +136,10 @@ class Client(Connection):
             alias=name,
         )
         return Setup(self, reply.setup)
+
+    def recording(self, path: str | File) -> Recording:
+        """Opens a device's file."""
+        return Recording(self, path)
 
     def get(self, kind: str, name: str) -> Message:
         """A "domain", "setup", "job" or "operator"."""

@@ -1,13 +1,13 @@
 """Electrical impedance tomography."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from dtn._api import METHODS, Message
+from dtn._api import Message
 from dtn._arrays import (
     Array,
     Field,
@@ -15,101 +15,18 @@ from dtn._arrays import (
     array_of,
     engine_of,
     field_of,
-    matrix,
-    optional_matrix,
     plane_points,
-    require_unmasked,
     shaped,
     stacked,
     values_of,
     with_gaps,
 )
 from dtn._connection import Connection
+from dtn._images import Background, Images, background_of, joined, single
+from dtn._imaging import Imaging, Progress, Reference, Series, show_progress
 from dtn._medium import Medium, Mesh, batch_fields, engine_name, medium_fields, mesh_fields
-
-
-@dataclass(frozen=True)
-class Protocol:
-    """What is measured. Electrodes are numbered from 0, and `current` multiplies every drive."""
-
-    fields: Fields
-
-    @staticmethod
-    def scan(skip: int = 0, *, current: float | None = None, **settings: Any) -> "Protocol":
-        """Adjacent or skip-n drives. `settings` are the other fields of Protocol.Scan."""
-        return Protocol({"scan": {"skip": skip, **settings}, "current": current})
-
-    @staticmethod
-    def trigonometric(current: float = 1) -> "Protocol":
-        return Protocol({"trigonometric": True, "current": current})
-
-    @staticmethod
-    def quadruples(rows: ArrayLike, current: ArrayLike = 1) -> "Protocol":
-        """A row (source, sink, plus, minus) for each measurement; one current, or one for each."""
-        if np.ndim(current) == 0:
-            return Protocol({"quadruples": matrix(rows), "current": current})
-        require_unmasked([rows, current])
-        return Protocol({"quadruples": matrix(np.column_stack([rows, current]))})
-
-    @staticmethod
-    def matrices(currents: ArrayLike, measurements: ArrayLike | None = None) -> "Protocol":
-        """A row for each pattern. By default each electrode's voltage is measured."""
-        return Protocol(
-            {
-                "matrices": {
-                    "currents": matrix(currents),
-                    "measurements": optional_matrix(measurements),
-                }
-            }
-        )
-
-
-@dataclass(frozen=True)
-class Background:
-    conductivity: complex
-    conductivity_error_estimate: float
-    contact_impedance: complex
-    misfit: float
-    engine: str
-
-
-@dataclass(frozen=True)
-class Images:
-    """The change in S/m and its standard deviation; or, if segmented, classes and objects."""
-
-    values: Array
-    error_estimate: Array | None
-    regularisations: list[float]
-    misfits: list[float]
-    objects: list[Message]
-    background: Background
-
-
-def _complex(message: Message) -> complex:
-    return complex(message.re, message.im) if message.im else float(message.re)
-
-
-def _flat(protocol: Protocol, values: ArrayLike, electrodes: int) -> Array:
-    """Takes frames with a row for each drive too, as `forward` gives them."""
-    array = with_gaps(values)
-    matrices = protocol.fields.get("matrices")
-    table = (electrodes - 1, electrodes) if "trigonometric" in protocol.fields else None
-    # With so few electrodes that a scan has one value for each, a square is several frames.
-    if "scan" in protocol.fields and electrodes > 5:
-        table = (electrodes, electrodes)
-    if matrices:
-        table = (
-            matrices["currents"]["rows"],
-            (matrices["measurements"] or {"rows": electrodes})["rows"],
-        )
-    return array.reshape(*array.shape[:-2], -1) if array.shape[-2:] == table else array
-
-
-def _frames(array: Array) -> Fields:
-    return {
-        "values": matrix(array.real),
-        "values_imag": matrix(array.imag) if np.iscomplexobj(array) else None,
-    }
+from dtn._protocol import Protocol, complex_rows, flat_frames
+from dtn._recording import Recording
 
 
 def _by(
@@ -118,32 +35,6 @@ def _by(
     if sum(by is not None for by in (points, pixels, mesh)) > 1:
         raise ValueError("give at most one of points, pixels and mesh")
     return {"points": plane_points(points), "pixels": pixels, "mesh": mesh_fields(mesh)}
-
-
-def _background(fit: Message) -> Background:
-    return Background(
-        _complex(fit.conductivity),
-        fit.conductivity_error_estimate,
-        _complex(fit.contact_impedance),
-        fit.misfit,
-        engine_of(fit),
-    )
-
-
-def _images(reply: Message, shape: tuple[int, ...], fit: Message) -> Images:
-    errors = (
-        array_of(reply.images.error_estimate).reshape(shape)
-        if reply.images.HasField("error_estimate")
-        else None
-    )
-    return Images(
-        values_of(reply.images).reshape(shape),
-        errors,
-        [*reply.regularisations],
-        [*reply.misfits],
-        [*reply.objects],
-        _background(fit),
-    )
 
 
 class Setup:
@@ -243,7 +134,7 @@ class Setup:
         **by: Any,
     ) -> Field:
         """J @ change, flat. `by` may hold points, pixels or mesh, as for `sensitivity`."""
-        vector = _frames(with_gaps(change).ravel())
+        vector = complex_rows(with_gaps(change).ravel())
         return self._derivative(protocol, medium, tolerance, change=vector, **_by(**by)).reshape(-1)
 
     def vjp(
@@ -256,7 +147,7 @@ class Setup:
         **by: Any,
     ) -> Field:
         """weights @ J, flat."""
-        vector = _frames(with_gaps(weights).ravel())
+        vector = complex_rows(with_gaps(weights).ravel())
         return self._derivative(protocol, medium, tolerance, weights=vector, **_by(**by)).reshape(
             -1
         )
@@ -287,85 +178,106 @@ class Setup:
     def fit(
         self,
         protocol: Protocol,
-        reference: ArrayLike,
+        reference: ArrayLike | Recording,
         medium: Medium | None = None,
         *,
         tolerance: float | None = None,
         **reading: Any,
     ) -> Background:
-        """`reading` may hold dropped_electrodes and magnitudes."""
-        reply = self._ask(
-            "FitBackground",
-            protocol,
-            medium,
-            tolerance,
-            reference={"frames": self._frames(protocol, reference), **reading},
+        """`reading` may hold dropped_electrodes, keep_bad_electrodes, magnitudes, uncalibrated."""
+        frames = self._series(protocol, reference)
+        fields = {**frames.reading, **reading, "frames": complex_rows(frames.mean())}
+        return background_of(
+            self._ask("FitBackground", protocol, medium, tolerance, reference=fields)
         )
-        return _background(reply)
 
     def image(
         self,
         protocol: Protocol,
-        data: ArrayLike,
-        reference: ArrayLike,
+        data: ArrayLike | Recording,
+        reference: Reference = None,
         medium: Medium | None = None,
         *,
-        pixels: int = 64,
-        segment: bool = False,
-        regularisation: float | None = None,
-        tolerance: float | None = None,
-        **reading: Any,
+        progress: Callable[[Progress], None] = show_progress,
+        **settings: Any,
     ) -> Images:
-        """Images one frame, or a row of frames. `reading` is as for `fit`."""
-        settings: Fields = {"pixels": pixels, "segment": segment, "regularisation": regularisation}
-        reply = self._ask(
-            "Reconstruct",
-            protocol,
-            medium,
-            tolerance,
-            frames=self._frames(protocol, data),
-            reference={"frames": self._frames(protocol, reference), **reading},
-            **settings,
+        """Images one frame, rows of them, or a recording.
+
+        The reference is frames, a slice of the data, or "mean", which is the default where one is
+        needed. `settings` may hold algorithm, pixels or points, relative, regularisation, segment,
+        noise_figure, prior, truncation_radius, tolerance, and the `reading` of `fit`. `progress`
+        may raise to cancel.
+        """
+        frames = self._series(protocol, data)
+        imaging = self._imaging(protocol, frames, reference, medium, **settings)
+        images = joined(list(imaging.series(frames, progress)))
+        return single(images) if frames.is_single else images
+
+    def series(
+        self,
+        protocol: Protocol,
+        data: ArrayLike | Recording,
+        reference: Reference = None,
+        medium: Medium | None = None,
+        *,
+        progress: Callable[[Progress], None] = show_progress,
+        **settings: Any,
+    ) -> Iterator[Images]:
+        """The same, a few frames at a time, so that no length fills the memory."""
+        frames = self._series(protocol, data)
+        return self._imaging(protocol, frames, reference, medium, **settings).series(
+            frames, progress
         )
-        frames = _flat(protocol, data, len(self.description.electrodes)).shape[:-1]
-        return _images(reply, (*frames, pixels, pixels), reply.background)
 
     def stream(
         self,
         protocol: Protocol,
         frames: Iterable[ArrayLike],
-        reference: ArrayLike,
+        reference: ArrayLike | Recording | None = None,
         medium: Medium | None = None,
-        *,
-        pixels: int = 64,
-        regularisation: float | None = None,
-        tolerance: float | None = None,
-        **reading: Any,
+        **settings: Any,
     ) -> Iterator[Images]:
-        """Images single frames as they come."""
-        first: Fields = {
-            "reference": {"frames": self._frames(protocol, reference), **reading},
-            "pixels": pixels,
-            "regularisation": regularisation,
-        }
-        fit = self._ask("Reconstruct", protocol, medium, tolerance, **first).background
-        first["experiment"] = self._experiment(protocol, medium, tolerance)
-        request = METHODS["ReconstructStream"].request
-        requests = (
-            request(frames=self._frames(protocol, frame), **({} if i else first))
-            for i, frame in enumerate(frames)
+        """Images single frames as they come. Each has its own regularisation unless one is given."""
+        count = len(self.description.electrodes)
+        imaging = self._imaging(protocol, None, reference, medium, **settings)
+        return map(single, imaging.live(flat_frames(protocol, one, count) for one in frames))
+
+    def _series(self, protocol: Protocol, frames: ArrayLike | Recording) -> Series:
+        return Series(protocol, frames, len(self.description.electrodes))
+
+    def _imaging(
+        self,
+        protocol: Protocol,
+        data: Series | None,
+        reference: Reference,
+        medium: Medium | None,
+        tolerance: float | None = None,
+        **settings: Any,
+    ) -> Imaging:
+        imaging = Imaging(
+            self._connection, self._experiment(protocol, medium, tolerance), **settings
         )
-        for reply in self._connection._stream("ReconstructStream", requests):
-            yield _images(reply, (pixels, pixels), fit)
+        if reference is None and imaging.is_linear and data and len(data) > 1:
+            reference = "mean"
+        reading = data.reading if data else {}
+        if isinstance(reference, str | slice):
+            if not data or not (reference == "mean" or isinstance(reference, slice)):
+                raise ValueError('the reference must be frames, or for a series a slice or "mean"')
+            imaging.refer_to(
+                data.mean(reference) if isinstance(reference, slice) else data.mean(), reading
+            )
+        elif reference is None:
+            imaging.refer_to(None, reading)
+        else:
+            known = self._series(protocol, reference)
+            imaging.refer_to(known.mean(), known.reading | reading)
+        return imaging
 
     def _derivative(
         self, protocol: Protocol, medium: Medium | None, tolerance: float | None, **fields: Any
     ) -> Field:
         reply = self._ask("Sensitivity", protocol, medium, tolerance, **fields)
         return field_of(reply.jacobian, engine_of(reply))
-
-    def _frames(self, protocol: Protocol, values: ArrayLike) -> Fields:
-        return _frames(_flat(protocol, values, len(self.description.electrodes)))
 
     def _experiment(
         self, protocol: Protocol, medium: Medium | None, tolerance: float | None

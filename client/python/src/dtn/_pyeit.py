@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from dtn._arrays import Array
 from dtn._client import Client
-from dtn._eit import Protocol
 from dtn._medium import Medium
+from dtn._protocol import Protocol
 
 
 @functools.cache

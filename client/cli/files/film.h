@@ -1,0 +1,23 @@
+// A figure whose image changes, and its GIF.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <ostream>
+
+#include "client/cli/files/picture.h"
+
+namespace dtn::cli {
+
+struct Film {
+  // What stays. Its image is blank, and a line moves across the plot below it.
+  Figure figure;
+  Eigen::Index frames = 0;
+  std::optional<double> rate;  // In frames a second.
+  // Calls its argument with each frame's pixels in turn.
+  std::function<void(const std::function<void(const double*)>&)> play;
+};
+
+void write_gif(const Film& film, std::ostream& to);
+
+}  // namespace dtn::cli

@@ -1,0 +1,124 @@
+#include "core/imaging/greit.h"
+
+#include "core/error.h"
+
+namespace dtn {
+namespace {
+
+// Of a desired image's disk and of its soft edge, in radii of the disk that has the body's area.
+constexpr double kDesiredRadius = 0.2;
+constexpr double kDesiredEdge = 0.04;
+constexpr int kRings = 5;
+constexpr Index kProbesInRing = 24;
+
+// A column for each object. Each row sums to 1, so that an image is a local mean of the change.
+Matrix desired_images(const Canvas& pixels, const Lattice& objects) {
+  const auto count = static_cast<double>(objects.points.size());
+  const double radius = objects.pitch * std::sqrt(count / kPi);
+  // Distances between pixels take few values.
+  constexpr int kSide = GreitImager::kPixels;
+  const Matrix by_offset = Matrix::NullaryExpr(kSide, kSide, [&](Index rows, Index columns) {
+    const double distance = objects.pitch * std::hypot(rows, columns) / radius;
+    return 1 / (1 + std::exp(std::min((distance - kDesiredRadius) / kDesiredEdge, 60.0)));
+  });
+  const Matrix desired =
+      Matrix::NullaryExpr(pixels.mask().size(), std::ssize(objects.slots), [&](Index i, Index k) {
+        const Index slot = objects.slots[k];
+        return by_offset(std::abs(i / kSide - slot / kSide), std::abs(i % kSide - slot % kSide));
+      });
+  const Vector sums = product(desired, Vector::Ones(desired.cols()));
+  return sums.cwiseInverse().asDiagonal() * desired;
+}
+
+// The objects of each ring, from the deepest outwards.
+std::array<std::vector<Index>, kRings> rings_of(const Lattice& objects) {
+  std::array<std::vector<Index>, kRings> rings;
+  const double deepest = std::ranges::max(objects.depths);
+  for (Index k = 0; const double depth : objects.depths) {
+    const auto ring = static_cast<int>(std::lround(kRings * (1 - depth / deepest)));
+    if (ring < kRings) rings[ring].push_back(k);
+    ++k;
+  }
+  std::ranges::sort(rings[0], std::greater(), [&](Index k) { return objects.depths[k]; });
+  return rings;
+}
+
+}  // namespace
+
+GreitImager::GreitImager(const Baseline& baseline, const Lattice& objects)
+    : GreitImager(baseline, objects, objects.jacobian(baseline.protocol).transpose()) {}
+
+GreitImager::GreitImager(const Baseline& baseline, const Lattice& objects, const Matrix& jacobian)
+    : DifferenceImager(baseline, jacobian),
+      pixels_(baseline.solution().domain(), kPixels),
+      pitch_(objects.pitch),
+      middle_(objects.middle()) {
+  const Matrix desired = desired_images(pixels_, objects);
+  painted_ = product(desired, tikhonov().modes());
+  painted_single_ = painted_.cast<float>();
+  spreads_ =
+      tikhonov().spreads(painted_, product(desired.cwiseAbs2(), Vector::Ones(desired.cols())));
+
+  std::vector<Index> chosen;
+  for (int ring = 0; const std::vector<Index>& members : rings_of(objects)) {
+    const Index count = std::min(std::ssize(members), kProbesInRing);
+    for (Index k = 0; k < count; ++k) {
+      chosen.push_back(members[k * std::ssize(members) / count]);
+      probes_.push_back(objects.points[chosen.back()]);
+      rings_.push_back(ring);
+    }
+    ++ring;
+  }
+  changes_ = tikhonov().whitening()(jacobian(Eigen::all, chosen));
+}
+
+// The ratio of mean magnitude to noise in the readings, over that in the image.
+double GreitImager::noise_figure(double regularisation) const {
+  const auto in_body = pixels_.mask().array() == 1;
+  const Vector image =
+      product(painted_, tikhonov().estimate(changes_.col(0), regularisation).amounts);
+  const Vector noise =
+      product(painted_.cwiseAbs2(), tikhonov().gains(regularisation).square().matrix()).cwiseSqrt();
+  return changes_.col(0).cwiseAbs().mean() * in_body.select(noise, 0).sum() /
+         in_body.select(image, 0).lpNorm<1>();
+}
+
+double GreitImager::regularisation_for(double wanted) const {
+  double low = 1e-6;
+  double high = 1;
+  require_range("the noise figure", wanted, noise_figure(high), noise_figure(low));
+  while (high > 1.001 * low) {
+    const double middle = std::sqrt(low * high);
+    (noise_figure(middle) > wanted ? low : high) = middle;
+  }
+  return high;
+}
+
+std::vector<std::pair<double, Merit>> GreitImager::merits(double regularisation) const {
+  Matrix amounts(painted_.cols(), changes_.cols());
+  for (Index k = 0; k < changes_.cols(); ++k)
+    amounts.col(k) = tikhonov().estimate(changes_.col(k), regularisation).amounts;
+  const Matrix images = product(painted_, amounts);
+  std::vector<std::pair<double, Merit>> result;
+  for (Index k = 0; k < images.cols(); ++k) {
+    if (k == 0 || rings_[k] != rings_[k - 1])
+      result.emplace_back(static_cast<double>(rings_[k]) / kRings, Merit());
+    const Merit own = merit_of(images.col(k), pixels_, pitch_, middle_, probes_[k]);
+    const auto count = static_cast<double>(std::ranges::count(rings_, rings_[k]));
+    for (const auto figure : {&Merit::amplitude_response, &Merit::position_error,
+                              &Merit::resolution, &Merit::shape_deformation, &Merit::ringing})
+      result.back().second.*figure += own.*figure / count;
+  }
+  return result;
+}
+
+Vector GreitImager::paint(const Canvas& canvas, const Vector& amounts) const {
+  return canvas.sample(single_product(painted_single_, amounts));
+}
+
+std::size_t GreitImager::bytes() const {
+  return baseline().bytes() + tikhonov().bytes() + pixels_.bytes() + 2 * bytes_of(painted_) +
+         bytes_of(spreads_) + bytes_of(changes_);
+}
+
+}  // namespace dtn

@@ -1,0 +1,134 @@
+#include "server/query/algorithms.h"
+
+#include "core/error.h"
+#include "core/imaging/absolute.h"
+#include "core/imaging/dbar.h"
+#include "core/imaging/greit.h"
+#include "server/api_error.h"
+#include "server/wire/matrix.h"
+
+namespace dtn::server {
+namespace {
+
+using ImageRequest = v1::ReconstructRequest;
+using Made = std::shared_ptr<const Reconstruction>;
+
+constexpr double kUsualNoiseFigure = 0.5;
+
+std::shared_ptr<const Lattice> lattice_of(const Ingredients& from, int pixels) {
+  return from.call.cached(
+      Key<Lattice>(from.experiment_key, from.baseline.background->zeta, pixels), [&] {
+        return std::make_shared<Lattice>(from.baseline.solution(), pixels, from.call.checkpoint);
+      });
+}
+
+Made make_linear(const Ingredients& from) {
+  const Background& background = *from.baseline.background;
+  const Key<BumpJacobian> key(from.experiment_key, background.zeta, background.measured.kept);
+  return std::make_shared<LinearImager>(from.baseline, *from.call.cached(key, [&] {
+    return std::make_shared<BumpJacobian>(*background.solution, background.measured.protocol,
+                                          from.call.checkpoint);
+  }));
+}
+
+Made make_greit(const Ingredients& from) {
+  return std::make_shared<GreitImager>(from.baseline, *lattice_of(from, GreitImager::kPixels));
+}
+
+double describe_greit(const Reconstruction& made, const ImageRequest& request,
+                      v1::ReconstructResponse& response) {
+  const auto& greit = dynamic_cast<const GreitImager&>(made);
+  const double wanted = request.has_noise_figure() ? request.noise_figure() : kUsualNoiseFigure;
+  const double regularisation =
+      request.has_regularisation() ? request.regularisation() : greit.regularisation_for(wanted);
+  response.set_noise_figure(greit.noise_figure(regularisation));
+  for (const auto& [position, merit] : greit.merits(regularisation)) {
+    v1::ReconstructResponse::Merit& row = *response.add_merits();
+    row.set_position(position);
+    row.set_amplitude_response(merit.amplitude_response);
+    row.set_position_error(merit.position_error);
+    row.set_resolution(merit.resolution);
+    row.set_shape_deformation(merit.shape_deformation);
+    row.set_ringing(merit.ringing);
+  }
+  return regularisation;
+}
+
+Made make_absolute(const Ingredients& from) {
+  const bool smooth = from.request.prior() == ImageRequest::PRIOR_SMOOTH;
+  return std::make_shared<AbsoluteImager>(from.baseline,
+                                          smooth ? Prior::kSmooth : Prior::kTotalVariation);
+}
+
+Made make_dbar(const Ingredients& from) {
+  const ImageRequest& request = from.request;
+  return std::make_shared<DbarImager>(
+      from.baseline, lattice_of(from, BumpJacobian::kCells),
+      request.has_truncation_radius() ? std::optional(request.truncation_radius()) : std::nullopt,
+      !request.reference().has_frames(), from.call.checkpoint);
+}
+
+// On this many pixels, or on none.
+v1::Medium uniform_medium(int pixels) {
+  v1::Medium medium;
+  medium.mutable_inclusions();
+  if (pixels == 0) medium.mutable_conductivity()->set_re(1);
+  if (pixels > 0)
+    *medium.mutable_conductivity_map()->mutable_pixels() =
+        write_columns(Matrix::Ones(pixels, pixels));
+  return medium;
+}
+
+void require_own_options(const ImageRequest& request, ImageRequest::Algorithm name) {
+  const auto require = [&](bool given, ImageRequest::Algorithm owner, std::string_view rule) {
+    if (given && name != owner) throw ApiError(v1::REASON_BAD_OPTIONS, "{}", rule);
+  };
+  require(request.segment(), ImageRequest::ALGORITHM_LINEAR, "only the linear algorithm segments");
+  require(request.has_noise_figure(), ImageRequest::ALGORITHM_GREIT,
+          "only GREIT has a noise figure");
+  require(request.prior() != ImageRequest::PRIOR_UNSPECIFIED, ImageRequest::ALGORITHM_ABSOLUTE,
+          "only the absolute algorithm has a choice of priors");
+  require(request.has_truncation_radius(), ImageRequest::ALGORITHM_DBAR,
+          "only D-bar has a truncation radius");
+  if (request.has_noise_figure() && request.has_regularisation())
+    throw ApiError(v1::REASON_BAD_OPTIONS, "give a noise figure or a regularisation, but not both");
+  if (request.has_regularisation())
+    require_range("the regularisation", request.regularisation(), 1e-6, 1);
+  if (request.has_truncation_radius())
+    require_range("the truncation radius", request.truncation_radius(), 1, 12);
+  if (!ImageRequest::Prior_IsValid(request.prior()))
+    throw ApiError(v1::REASON_BAD_REQUEST, "there is no prior {}",
+                   static_cast<int>(request.prior()));
+}
+
+}  // namespace
+
+const Algorithm& algorithm_of(const v1::ReconstructRequest& request) {
+  using enum Algorithm::References;
+  static const v1::Medium on_pixels = uniform_medium(AbsoluteImager::kPixels);
+  static const v1::Medium uniform = uniform_medium(0);
+  static const std::map<int, Algorithm> table{
+      {ImageRequest::ALGORITHM_LINEAR, {.references = kNeeded, .make = make_linear}},
+      {ImageRequest::ALGORITHM_GREIT,
+       {.references = kNeeded, .make = make_greit, .describe = describe_greit}},
+      {ImageRequest::ALGORITHM_ABSOLUTE,
+       {.references = kRefused, .own_medium = &on_pixels, .make = make_absolute}},
+      {ImageRequest::ALGORITHM_DBAR,
+       {.references = kOptional, .own_medium = &uniform, .make = make_dbar, .real_only = true}}};
+  const ImageRequest::Algorithm name = request.algorithm() == ImageRequest::ALGORITHM_UNSPECIFIED
+                                           ? ImageRequest::ALGORITHM_LINEAR
+                                           : request.algorithm();
+  const auto found = table.find(name);
+  if (found == table.end())
+    throw ApiError(v1::REASON_BAD_REQUEST, "there is no algorithm {}", static_cast<int>(name));
+  require_own_options(request, name);
+  return found->second;
+}
+
+std::string options_key(const v1::ReconstructRequest& request) {
+  return Key<Algorithm>(request.algorithm(), request.prior(), request.truncation_radius(),
+                        request.reference().has_frames())
+      .text();
+}
+
+}  // namespace dtn::server

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import baselines
+import images
 import numpy as np
 import peers
 import scaling
@@ -120,6 +121,8 @@ class Bench:
 
     eidors = staticmethod(peers.eidors)
     pyeit = staticmethod(peers.pyeit)
+    reconstructions = staticmethod(images.reconstructions)
+    recording = staticmethod(images.recording)
 
     def adam(self) -> Rows:
         hexagon = case("network_hexagon_89")
@@ -167,6 +170,8 @@ def main(chosen: list[str]) -> None:
         "imaging",
         "eidors",
         "pyeit",
+        "reconstructions",
+        "recording",
         "adam",
     ]
     if set(chosen) - {*known, "scaling"}:

@@ -19,7 +19,7 @@ end
 
 function results = absolute(folder)
   given = load(fullfile(folder, 'frame.mat'));
-  inverse = mk_common_model(given.model, 32);
+  inverse = mk_common_model('f2C', 32);
   inverse.fwd_model.stimulation = mk_stim_patterns(32, 1, '{ad}', '{ad}', {}, 1);
   inverse.solve = @inv_solve_gn;
   inverse.reconst_type = 'absolute';

@@ -12,6 +12,7 @@ constexpr double kNudge = 1e-3;
 // the next share of the misfit.
 constexpr double kSettled = 1e-9;
 constexpr double kSettledShare = 1e-4;
+constexpr double kRoughShare = 0.1;
 
 // Over the frame's norm. `unit` has the model's readings at unit conductivity.
 ComplexVector residual_of(const Measurements& measured, const ComplexVector& unit,
@@ -32,7 +33,8 @@ struct Trial {
 
 // Gauss-Newton steps in one unknown, of which the residual is a nearly affine function. Steps are
 // relative, so that the unknown keeps its sign and needs no scale.
-Trial minimise(const std::function<Trial(Complex)>& at, Complex unknown, bool real) {
+Trial minimise(const std::function<Trial(Complex)>& at, Complex unknown, bool real, bool rough) {
+  const double share = rough ? kRoughShare : kSettledShare;
   Trial best = at(unknown);
   for (int count = 0; count < kMostSteps; ++count) {
     const ComplexVector slope = (at(unknown * (1 + kNudge)).residual - best.residual) / kNudge;
@@ -41,7 +43,7 @@ Trial minimise(const std::function<Trial(Complex)>& at, Complex unknown, bool re
     if (real) step = step.real();
     step /= std::max({1.0, std::abs(step) / 20, -step.real() / 0.95});
     for (;; step /= 2) {
-      if (!(std::abs(step) * best.slope > kSettled + kSettledShare * best.misfit())) return best;
+      if (!(std::abs(step) * best.slope > kSettled + share * best.misfit())) return best;
       Trial rival = at(unknown * (1.0 + step));
       if (!(rival.misfit() < best.misfit())) continue;
       best = std::move(rival);
@@ -78,16 +80,18 @@ class Fitter {
     const auto at_resistivity = [&](Complex resistivity) {
       return at(*task_.impedances / resistivity, 1.0 / resistivity);
     };
-    return minimise(at_resistivity, 1.0 / ideal.conductivity, false);
+    return minimise(at_resistivity, 1.0 / ideal.conductivity, false, task_.rough);
   }
 
   Trial with_fitted_contact(const Trial& ideal) const {
     const double widest = std::ranges::max(model_.electrodes(), {}, &Footprint::width).width();
     if (widest == 0 || ideal.misfit() < kSettled) return ideal;
+    if (task_.rough && measured_.contact_drops(model_.electrodes(), ideal.zeta.array() + 1).isZero(0))
+      return ideal;
     const auto at_zeta = [&](Complex zeta) {
       return at(ComplexVector::Constant(ideal.zeta.size(), zeta), task_.conductivity);
     };
-    const Trial fitted = minimise(at_zeta, widest / 10, true);
+    const Trial fitted = minimise(at_zeta, widest / 10, true, task_.rough);
     // Where no driven electrode is measured, ζ hardly shows, and noise alone would set it.
     return fitted.misfit() < 0.98 * ideal.misfit() ? fitted : ideal;
   }

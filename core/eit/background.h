@@ -17,6 +17,8 @@ struct BackgroundTask {
   // Of the solutions that guide the search, and of the one that it ends on.
   double search_tolerance = 0;
   double tolerance = 0;
+  // Whether it is only the start of an iteration, which fits the contact impedances itself.
+  bool rough = false;
   // If these are known; each times the conductivity is an electrode's ζ. Otherwise ζ is real, and
   // the same for all.
   std::optional<Complex> conductivity;

@@ -9,15 +9,17 @@ namespace {
 constexpr int kMostIterations = 30;
 constexpr int kMostHalvings = 3;
 // Rounds on one linearisation, each of which updates the noise and the prior's weights.
-constexpr int kRounds = 4;
+constexpr int kRounds = 3;
 // The assumed noise is this many times what the model leaves, since it has fitted the rest, but no
 // more than the next constant.
-constexpr double kInflation = 1.3;
+constexpr double kInflation = 1.4;
 constexpr double kMostNoise = 0.05;
 // Errors that clump count as larger. What is not yet fitted clumps too, hence the limit.
-constexpr double kMostClumping = 3;
+constexpr double kMostClumping = 2.5;
 // It falls by at most this factor in a step, so that the linearisation holds.
 constexpr double kFastestFall = 6;
+// Below this, every organ has appeared.
+constexpr double kQuietNoise = 2e-3;
 // The forward solution's estimates are about this many times its errors.
 constexpr double kCaution = 5;
 // The root mean square of a step of the logarithms at which the search ends.
@@ -90,22 +92,24 @@ class AbsoluteImager::Descent {
 
   Image run() {
     State state = evaluate(start_, task_.search);
-    noise_ = kInflation * root_mean_square(state.residual);
-    ComplexVector moved = ComplexVector::Zero(cells_);
+    model_errors_ = state.solution->reading_errors(protocol_);
+    noise_ = std::max(kInflation * root_mean_square(state.residual), 1e-6);
+    Vector moved = Vector::Zero(cells_);
+    bool falling = true;
     for (int count = 1; count <= kMostIterations; ++count) {
-      if (count > 1) reweigh(state);
+      if (count > 1 && falling) reweigh(state);
       linearise(state);
       const double noise_before = noise_;
-      std::optional<State> better = line_search(state, step_from(state));
+      std::optional<State> better = line_search(state, step_from(state, falling));
       if (!better) break;
-      moved = (better->unknowns - state.unknowns).head(cells_);
-      const bool settled = root_mean_square(moved) < kSettledStep && noise_ > 0.7 * noise_before &&
-                           better->residual.norm() > 0.9 * state.residual.norm();
+      moved = (better->unknowns - state.unknowns).head(cells_).cwiseAbs();
+      const bool gaining = better->residual.norm() < 0.8 * state.residual.norm();
+      falling = falling && (gaining || noise_ < 0.5 * noise_before);
       state = std::move(*better);
       if (task_.progress) task_.progress(count, misfit(state));
-      if (settled) break;
+      if (!falling && root_mean_square(moved) < kSettledStep) break;
     }
-    return image(evaluate(state.unknowns, task_.settle), moved.cwiseAbs());
+    return image(evaluate(state.unknowns, task_.settle), moved);
   }
 
  private:
@@ -154,7 +158,8 @@ class AbsoluteImager::Descent {
                                                      .cells = imager_.covering_->partition,
                                                      .checkpoint = task_.checkpoint,
                                                      .with_errors = false});
-    const ComplexMatrix by_contacts = solution.contact_jacobian(protocol_).values;
+    const ComplexMatrix by_contacts =
+        contacts_ > 0 ? solution.contact_jacobian(protocol_).values : ComplexMatrix(0, protocol_.size());
     const Index size = cells_ + contacts_;
     ComplexVector factors(size);
     factors << state.map().values()(imager_.cells_) / state.map().scale(), first_zeta_;
@@ -204,30 +209,32 @@ class AbsoluteImager::Descent {
     return {std::move(matrix), gradient};
   }
 
-  // It sets the noise too. The frame is not to be fitted more closely than the model is solved.
-  ComplexVector step_from(const State& state) {
+  // From what a step would leave, and no less than the model's own errors.
+  double noise_for(const Vector& left) const {
+    const double clumping = std::min(error_clumping(protocol_, left.head(protocol_.size())), kMostClumping);
+    const double size = left.norm() / std::sqrt(protocol_.size());
+    return std::clamp(std::max(kInflation * std::sqrt(clumping) * size,
+                               root_mean_square(weights_.cwiseProduct(model_errors_)) / kCaution),
+                      1e-6, kMostNoise);
+  }
+
+  // It sets the noise too. While that is falling, the first round tries how much could be fitted.
+  ComplexVector step_from(const State& state, bool falling) {
     const Vector residual = stacked(state.residual);
     const Vector pull = product(jacobian_, residual);
-    const Vector errors = weights_.cwiseProduct(state.solution->reading_errors(protocol_));
-    const double least =
-        std::max(noise_ / kFastestFall,
-                 task_.regularisation.value_or(root_mean_square(errors) / kCaution + 1e-6));
     const Vector falls = (kSteepestFall - 1) * state.unknowns.real();
     ComplexVector step = ComplexVector::Zero(cells_ + contacts_);
     std::vector<bool> held(step.size());
-    noise_ = least;
-    for (int round = 0; round < kRounds; ++round) {
-      if (round > 0 && !task_.regularisation) {
-        const Vector left = residual - transposed_product(jacobian_, stacked(step));
-        const double clumping =
-            std::min(error_clumping(protocol_, left.head(protocol_.size())), kMostClumping);
-        const double size = left.norm() / std::sqrt(protocol_.size());
-        noise_ = std::max(least, std::min(kMostNoise, kInflation * std::sqrt(clumping) * size));
-      }
-      // The total variation of a flat image would let nothing grow.
-      const Prior prior = round == 0 && state.unknowns == start_ ? Prior::kSmooth : imager_.prior_;
-      auto [matrix, gradient] = precision(
-          imager_.roughness_.weights(prior, (state.unknowns + step).head(cells_)), state.unknowns);
+    if (falling) noise_ = std::max(noise_ / kFastestFall, task_.regularisation.value_or(0));
+    for (int round = 0; round < kRounds + (falling ? 0 : 1); ++round) {
+      if (falling && round == 1 && !task_.regularisation)
+        noise_ = std::max(noise_, noise_for(residual - transposed_product(jacobian_, stacked(step))));
+      const ComplexVector logarithms = (state.unknowns + step).head(cells_);
+      Vector roughness = imager_.roughness_.weights(imager_.prior_, logarithms);
+      // The total variation's weights would let nothing grow where the image is flat.
+      if (falling && round == 0 && noise_ > kQuietNoise)
+        roughness = roughness.cwiseMin(imager_.roughness_.weights(Prior::kSmooth, logarithms));
+      auto [matrix, gradient] = precision(roughness, state.unknowns);
       // A contact that would turn negative is held, or the cells would make up for the impossible.
       for (Index k = cells_; k < step.size(); ++k) {
         held[k] = held[k] || step[k].real() < falls[k];
@@ -293,6 +300,7 @@ class AbsoluteImager::Descent {
   ComplexVector start_;
   Vector first_zeta_;
 
+  Vector model_errors_;
   double noise_ = 0;
   Matrix jacobian_;  // Weighted, with a row for each unknown.
   Matrix normal_;    // Its Gram matrix.

@@ -57,6 +57,11 @@ Matrix Canvas::gather(const MatrixView& images) const {
   return weights;
 }
 
+Vector Canvas::variances(const Vector& deviations) const {
+  const Matrix squares = Matrix::Map(deviations.data(), kBumps, kBumps).cwiseAbs2();
+  return outer_product(product(across_.cwiseAbs2(), squares), down_.cwiseAbs2()).reshaped();
+}
+
 Vector Canvas::sample(const Eigen::Ref<const Vector>& image) const {
   const auto side = static_cast<int>(std::lround(std::sqrt(image.size())));
   if (side == pixels_) return image;

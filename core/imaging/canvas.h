@@ -27,8 +27,9 @@ class Canvas {
 
   // These are unmasked. The image for the bumps' weights.
   Vector paint(const Vector& weights) const;
-  // For pixels: the transpose of that, for each column.
+  // For pixels: the transpose of that, for each column; and its variance, for independent weights.
   Matrix gather(const MatrixView& images) const;
+  Vector variances(const Vector& deviations) const;
   // Interpolates an image that has pixels of its own.
   Vector sample(const Eigen::Ref<const Vector>& image) const;
 

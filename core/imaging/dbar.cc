@@ -9,9 +9,9 @@ constexpr int kSolvedPixels = 32;
 constexpr Index kFewestElectrodes = 8;
 // The completion only fills in and removes noise, so no error of linearisation sets its floor.
 constexpr double kLeastCompletion = 5e-4;
-// The radius falls by the last of these for each factor e by which that is above the second.
+// The radius falls by the second of these for each factor e by which the regularisation is above
+// twice that floor.
 constexpr double kUsualRadius = 7;
-constexpr double kQuietCompletion = 1e-3;
 constexpr double kRadiusForNoise = 0.6;
 // The method takes the conductivity at the boundary for 1. That is read within this many pixels.
 constexpr double kRimPixels = 3;
@@ -31,6 +31,17 @@ const Baseline& checked(const Baseline& baseline) {
                 kFewestElectrodes, solution.electrodes().size());
   }
   return baseline;
+}
+
+// With few electrodes, more is filled in from less.
+double least_completion(const Baseline& baseline) {
+  const double fewness = 32 / static_cast<double>(baseline.protocol.drives.rows());
+  return kLeastCompletion * std::pow(std::max(fewness, 1.0), 3);
+}
+
+// Few electrodes cannot make the currents for a large |k|.
+double usual_radius(const Baseline& baseline) {
+  return std::min(kUsualRadius, 3 + static_cast<double>(baseline.protocol.drives.rows()) / 6);
 }
 
 Matrix bump_jacobian(const Baseline& baseline, const Lattice& lattice) {
@@ -76,7 +87,7 @@ DbarImager::DbarImager(const Baseline& baseline, std::shared_ptr<const Lattice> 
       cells_(baseline.solution().domain(), BumpJacobian::kCells),
       completion_(baseline.protocol, bump_jacobian(baseline, *lattice_), baseline.modelled.real(),
                   origin_),
-      scattering_(baseline.solution(), *lattice_, radius.value_or(kUsualRadius), checkpoint),
+      scattering_(baseline.solution(), *lattice_, radius.value_or(usual_radius(baseline)), checkpoint),
       slots_(pixels_near(baseline.solution().domain())),
       equation_(scattering_.frequencies(), Scattering::kSpacing,
                 scaled_pixels(baseline.solution().domain(), slots_, scattering_)) {}
@@ -87,7 +98,7 @@ Vector DbarImager::equivalent(const Tikhonov::Estimate& estimate) const {
 }
 
 // A hard edge at the radius would ring, so the transform fades from half of it on.
-Vector DbarImager::conductivities(const ComplexVector& transform, double radius,
+std::optional<Vector> DbarImager::conductivities(const ComplexVector& transform, double radius,
                                   const Checkpoint& checkpoint) const {
   const Eigen::ArrayXd moduli = scattering_.frequencies().cwiseAbs();
   const Eigen::ArrayXd sizes = transform.cwiseAbs().array() / (moduli / kSureRadius).max(1).sqrt();
@@ -95,15 +106,18 @@ Vector DbarImager::conductivities(const ComplexVector& transform, double radius,
   const Eigen::ArrayXd window = (kPi * (moduli / radius - 0.5).max(0)).cos().square() /
                                 (1 + (sizes / std::max(ceiling, 1e-300)).pow(4));
   const Index count = (moduli < 0.95 * radius).count();
+  const std::optional<Vector> solved =
+      equation_.conductivities((transform.array() * window).head(count), checkpoint);
+  if (!solved) return std::nullopt;
   Vector image = Vector::Ones(Index{kSolvedPixels} * kSolvedPixels);
-  image(slots_) = equation_.conductivities((transform.array() * window).head(count), checkpoint);
+  image(slots_) = *solved;
   return image;
 }
 
 Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const {
   const Vector change = completion_.whitened(frame.real() - origin_);
   const double regularisation =
-      task.regularisation ? *task.regularisation : completion_.likeliest(change, kLeastCompletion);
+      task.regularisation ? *task.regularisation : completion_.likeliest(change, least_completion(baseline()));
   const Tikhonov::Estimate estimate = completion_.estimate(change, regularisation);
   // Scaled by the boundary's conductivity, the frame is that of a body which is 1 there.
   const Vector own = equivalent(estimate);
@@ -114,11 +128,19 @@ Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const
   const ComplexVector transform =
       scattering_.transform(lattice_->transfer_change(own + (boundary - 1) * whole));
 
-  const double radius = radius_.value_or(
-      kUsualRadius - kRadiusForNoise * std::log(std::max(regularisation / kQuietCompletion, 1.0)));
-  const Vector fine = boundary * conductivities(transform, radius, task.checkpoint);
-  const Eigen::ArrayXd lost =
-      fine - boundary * conductivities(transform, kCoarserShare * radius, task.checkpoint);
+  const double for_noise = kRadiusForNoise * std::log(std::max(regularisation / least_completion(baseline()) / 2, 1.0));
+  double radius = radius_.value_or(usual_radius(baseline()) - for_noise);
+  std::optional<Vector> finer = conductivities(transform, radius, task.checkpoint);
+  std::optional<Vector> coarser;
+  while (!(coarser = conductivities(transform, radius *= kCoarserShare, task.checkpoint)) || !finer) {
+    if (radius_ || radius < 1) {
+      throw Error(Fault::kAccuracy, "the D-bar equation does not converge for this frame; {}",
+                  radius_ ? "give a smaller truncation radius" : "use the absolute algorithm");
+    }
+    finer = coarser;
+  }
+  const Vector fine = boundary * *finer;
+  const Eigen::ArrayXd lost = fine - boundary * *coarser;
   const Vector deviations = (lost.square() + 2 * lost(slots_).square().mean()).sqrt();
   return {.values = task.canvas.sample(fine).array() - (absolute_ ? 0 : 1),
           .deviations = task.canvas.sample(deviations),

@@ -21,7 +21,7 @@ class DbarImager final : public Reconstruction {
  private:
   // The change on the lattice that stands for a whitened change of the readings.
   Vector equivalent(const Tikhonov::Estimate& estimate) const;
-  Vector conductivities(const ComplexVector& transform, double radius,
+  std::optional<Vector> conductivities(const ComplexVector& transform, double radius,
                         const Checkpoint& checkpoint) const;
 
   std::shared_ptr<const Lattice> lattice_;

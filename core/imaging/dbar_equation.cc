@@ -1,12 +1,11 @@
 #include "core/imaging/dbar_equation.h"
 
-#include "core/error.h"
 #include "core/geometry/point.h"
 
 namespace dtn {
 namespace {
 
-constexpr int kMostSweeps = 200;
+constexpr int kMostSweeps = 40;
 constexpr double kResidual = 2e-3;
 constexpr Index kPointsAtOnce = 128;
 
@@ -27,7 +26,7 @@ DbarEquation::DbarEquation(const ComplexVector& frequencies, double spacing,
 
 // The operator is linear over the reals only, and nearly the identity plus a skew one. So conjugate
 // residuals, with real steps and one earlier direction, are close to the best.
-Vector DbarEquation::conductivities(const ComplexVector& transform,
+std::optional<Vector> DbarEquation::conductivities(const ComplexVector& transform,
                                     const Checkpoint& checkpoint) const {
   const Index count = transform.size();
   const auto dots = [](const ComplexMatrix& a, const ComplexMatrix& b) -> Eigen::ArrayXd {
@@ -48,11 +47,7 @@ Vector DbarEquation::conductivities(const ComplexVector& transform,
     ComplexMatrix response = direction;
     const double allowed = kResidual * kResidual * static_cast<double>(count);
     for (int sweep = 0; !(dots(residual, residual) <= allowed).all(); ++sweep) {
-      if (sweep == kMostSweeps) {
-        throw Error(Fault::kAccuracy,
-                    "the D-bar equation does not converge for this frame; give a smaller "
-                    "truncation radius");
-      }
+      if (sweep == kMostSweeps) return std::nullopt;
       const ComplexMatrix next = apply(residual);
       const Vector overlaps = dots(next, response) / dots(response, response).max(1e-300);
       direction = residual - direction * overlaps.asDiagonal();

@@ -2,6 +2,8 @@
 // (docs/theory.md#d-bar). Immutable.
 #pragma once
 
+#include <optional>
+
 #include "core/checkpoint.h"
 #include "core/numerics/complex.h"
 
@@ -12,9 +14,9 @@ class DbarEquation {
   // The frequencies are on a square grid of this spacing, which avoids 0.
   DbarEquation(const ComplexVector& frequencies, double spacing, const ComplexVector& points);
 
-  // `transform` is for the first of the frequencies, and 0 for the rest. Throws if the equation
-  // cannot be solved.
-  Vector conductivities(const ComplexVector& transform, const Checkpoint& checkpoint = {}) const;
+  // `transform` is for the first of the frequencies, and 0 for the rest. There is no result if the
+  // iteration does not converge.
+  std::optional<Vector> conductivities(const ComplexVector& transform, const Checkpoint& checkpoint = {}) const;
   std::size_t bytes() const { return complex_bytes(cauchy_) + complex_bytes(phases_); }
 
  private:

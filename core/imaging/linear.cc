@@ -7,6 +7,17 @@ namespace {
 // deviation.
 constexpr double kUniformDeviation = 0.3;
 
+// On a body that is unlike the model, the electrodes are not where it has them, and they move. The
+// bumps beside them would take all that up, so they are made smaller as they are more sensitive.
+Vector prior_deviations(const Baseline& baseline, const BumpJacobian& jacobian) {
+  const Eigen::ArrayXd sizes = jacobian.values.leftCols(kBumps * kBumps).colwise().norm();
+  const double usual = std::pow(sizes.sqrt().sum() / sizes.pow(0.25).sum(), 4);
+  const double power = unlikeness(baseline.modelled.real(), baseline.reference.real()) / 2;
+  Vector deviations = Vector::Ones(jacobian.values.cols());
+  deviations.head(sizes.size()) = (1 + sizes / usual).pow(-2 * power);
+  return deviations;
+}
+
 }  // namespace
 
 BumpJacobian::BumpJacobian(const Domain& domain, const Matrix& by_cells)
@@ -54,14 +65,17 @@ Image DifferenceImager::image(const ComplexVector& frame, const ImageTask& task)
 }
 
 LinearImager::LinearImager(const Baseline& baseline, const BumpJacobian& jacobian)
-    : DifferenceImager(baseline, jacobian.values(baseline.shared, Eigen::all)),
-      modes_(tikhonov().modes().cast<float>()) {
+    : LinearImager(baseline, jacobian, prior_deviations(baseline, jacobian)) {}
+
+LinearImager::LinearImager(const Baseline& baseline, const BumpJacobian& jacobian, const Vector& deviations)
+    : DifferenceImager(baseline, jacobian.values(baseline.shared, Eigen::all) * deviations.asDiagonal()) {
+  const Matrix modes = deviations.asDiagonal() * tikhonov().modes();
+  modes_ = modes.cast<float>();
   const Canvas cells(baseline.solution().domain(), BumpJacobian::kCells);
-  Matrix painted(cells.mask().size(), modes_.cols());
-  for (Index i = 0; i < painted.cols(); ++i)
-    painted.col(i) = BumpJacobian::paint(cells, tikhonov().modes().col(i));
-  const double variance = kPi * kBumpWidth * kBumpWidth + kUniformDeviation * kUniformDeviation;
-  spreads_ = tikhonov().spreads(painted, Vector::Constant(painted.rows(), variance));
+  Matrix painted(cells.mask().size(), modes.cols());
+  for (Index i = 0; i < painted.cols(); ++i) painted.col(i) = BumpJacobian::paint(cells, modes.col(i));
+  spreads_ = tikhonov().spreads(
+      painted, cells.variances(deviations).array() + kUniformDeviation * kUniformDeviation);
 }
 
 Vector LinearImager::paint(const Canvas& canvas, const Vector& amounts) const {

@@ -54,6 +54,8 @@ class LinearImager final : public DifferenceImager {
   std::size_t bytes() const override;
 
  private:
+  LinearImager(const Baseline& baseline, const BumpJacobian& jacobian, const Vector& deviations);
+
   const Matrix& spreads() const override { return spreads_; }
 
   Eigen::MatrixXf modes_;  // Each frame reads all of it, and an image needs few digits.

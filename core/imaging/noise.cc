@@ -7,6 +7,9 @@ namespace {
 
 constexpr double kMisfitWeight = 10;
 constexpr double kMostGain = 2;
+constexpr double kMostOwnGain = 10;
+constexpr double kCloseMisfit = 0.12;
+constexpr double kFarMisfit = 0.24;
 
 // For each reading, the mean of the values over its channel: the readings that share its measure.
 Eigen::ArrayXd channel_means(const Protocol& protocol, const Eigen::ArrayXd& values) {
@@ -69,6 +72,11 @@ Matrix drift_patterns(const Protocol& protocol) {
   return drifts;
 }
 
+double unlikeness(const Vector& modelled, const Vector& measured) {
+  const double misfit = (measured - modelled).norm() / measured.norm();
+  return std::clamp((misfit - kCloseMisfit) / (kFarMisfit - kCloseMisfit), 0.0, 1.0);
+}
+
 Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vector& measured) {
   const Eigen::ArrayXd model = modelled;
   const Eigen::ArrayXd variances = reading_weights(modelled).array().square().inverse();
@@ -78,7 +86,14 @@ Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vec
             (channel_means(protocol, model.square() / variances) + kDoubt))
                .max(1 / kMostGain)
                .min(kMostGain);
-  const Eigen::ArrayXd misfits = (measured - modelled).array().square();
+  unexplained_ = modelled - calibrated(measured);
+  // Where the body is far from the model, as a chest is, each reading has a gain of its own. Changes
+  // are then taken relative to the reference.
+  const double own_share = unlikeness(modelled, measured);
+  const Eigen::ArrayXd doubts = kDoubt * variances;
+  const Eigen::ArrayXd own_gains = ((model * measured.array() + doubts) / (model.square() + doubts)).max(1 / kMostOwnGain).min(kMostOwnGain);
+  gains_.array() *= (own_gains / gains_.array()).pow(own_share);
+  const Eigen::ArrayXd misfits = ((1 - own_share) * (measured - modelled)).array().square();
   weights_ = (variances + kMisfitWeight * kMisfitWeight * channel_means(protocol, misfits)).rsqrt();
 
   const Singular singular = decompose(weights_.asDiagonal() * drift_patterns(protocol));

@@ -16,8 +16,11 @@ double error_clumping(const Protocol& protocol, const Vector& errors);
 // column for each.
 Matrix drift_patterns(const Protocol& protocol);
 
+// From 0 for a reference frame that the model fits as it does a tank's, to 1 for a chest's.
+double unlikeness(const Vector& modelled, const Vector& measured);
+
 // Turns differences into ones whose errors are about equal and independent:
-// - Each channel's gain is calibrated on the reference frame.
+// - Each channel's gain is calibrated on the reference frame, or each reading's.
 // - A reading's error has a floor, a part in proportion to the reading, and a part in proportion
 //   to how badly the model fits its channel in the reference frame.
 // - Changes that contact impedances or the ground alone could cause are discounted: those drift.
@@ -32,6 +35,8 @@ class Whitening {
   Matrix operator()(const MatrixView& differences) const;
   // The same, but blind to changes along this direction too.
   Whitening discounting(const Vector& direction) const;
+  // What the model misses of the reference frame once the channels are calibrated.
+  const Vector& unexplained() const { return unexplained_; }
   // How many independent readings that leaves.
   Index freedom() const { return weights_.size() - drifts_.cols(); }
 
@@ -39,6 +44,7 @@ class Whitening {
 
  private:
   Vector gains_;
+  Vector unexplained_;
   Vector weights_;
   Matrix drifts_;  // Orthonormal.
 };

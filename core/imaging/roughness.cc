@@ -5,7 +5,7 @@ namespace {
 
 // The usual change from one cell to the next, under each prior.
 constexpr double kSmoothStep = 0.1;
-constexpr double kVariationStep = 0.25;
+constexpr double kVariationStep = 0.2;
 // Smaller changes than this count as smooth in the total variation.
 constexpr double kSoftening = 0.005;
 

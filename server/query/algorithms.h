@@ -25,6 +25,7 @@ struct Algorithm {
   double (*describe)(const Reconstruction&, const v1::ReconstructRequest&,
                      v1::ReconstructResponse&);
   bool real_only;
+  bool fits_contacts;
 };
 
 // Throws if the request has an option that is another algorithm's, or out of its range.

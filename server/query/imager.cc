@@ -2,7 +2,6 @@
 
 #include <numeric>
 
-#include "core/eit/readings.h"
 #include "core/error.h"
 #include "core/geometry/locate.h"
 #include "server/api_error.h"
@@ -62,7 +61,7 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
       reference_(call, experiment_, request.reference(), series_) {
   fitted_ = call.cached(Key<Fitted>(reference_.key()), [&] {
     const Background background = reference_.fit(
-        algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity);
+        algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity, algorithm_.fits_contacts);
     require_within(std::ssize(background.measured.kept), kMostReadings, "measurements to image");
     return std::make_shared<Fitted>(background, reference_.write(background),
                                     experiment_.spec().options, experiment_.operators());
@@ -142,14 +141,11 @@ Image Imager::image_of(const ComplexVector& frame, std::optional<double> regular
   const auto search = [this](const Medium& medium) {
     return experiment_.model().solve(medium, experiment_.tolerance().value_or(kSearchTolerance));
   };
-  const auto settle = [&](const Medium& medium) {
-    std::shared_ptr<const ForwardSolution> settled;
-    experiment_.answer(
-        {[&](double aim) { return settled = experiment_.model().solve(medium, aim); },
-         [&](const ForwardSolution& solution) {
-           return relative_error(voltages(solution, reconstruction.baseline().protocol));
-         }});
-    return settled;
+  const auto settle = [this](const Medium& medium) {
+    std::shared_ptr<const ForwardSolution> solved;
+    experiment_.answer({[&](double aim) { return solved = experiment_.model().solve(medium, aim); },
+                        [](const ForwardSolution& solution) { return solution.error(); }});
+    return solved;
   };
   return reconstruction.image(
       reconstruction.baseline().normalised(frame),

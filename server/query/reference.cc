@@ -113,11 +113,11 @@ void Reference::name_bad_electrodes(v1::FitBackgroundResponse& response) const {
   for (const BadElectrode& bad : bad_) *response.add_bad_electrodes() = write(bad);
 }
 
-Background Reference::fit(std::optional<Complex> known) {
+Background Reference::fit(std::optional<Complex> known, bool rough) {
   BackgroundTask task{.grounded = experiment_.grounded(),
                       .frame = frame_,
                       .magnitudes = message_.magnitudes(),
-                      .medium = experiment_.medium()};
+                      .medium = experiment_.medium(), .rough = rough};
   if (!message_.uncalibrated()) {
     task.conductivity = known;
     task.impedances = experiment_.materials().impedances;

@@ -33,7 +33,7 @@ class Reference {
   // Fits the contact impedance unless the experiment has any, and the conductivity unless it is
   // `known`. Throws if the frame does not suit the protocol, or the solution is not accurate
   // enough.
-  Background fit(std::optional<Complex> known);
+  Background fit(std::optional<Complex> known, bool rough = false);
   v1::FitBackgroundResponse write(const Background& background) const;
 
  private:

@@ -212,7 +212,7 @@ class Painter {
   void colour_bar() const {
     const double x = kLeft + kSide + 30;
     for (int k = 0; k < static_cast<int>(height_); ++k)
-      block(x, top_ + k, 24, 1,
+      block(x, top_ + k, 24, std::min(3.0, height_ - k),
             colour_of(std::lerp(values_.high, values_.low, (k + 0.5) / height_)));
     frame(x, 24);
     for (const double value :

@@ -302,7 +302,7 @@ Phasors CellSolution::contact_jacobian(const Protocol& protocol) const {
   if (medium_.model == ElectrodeModel::kGap) return result;
   const ComplexVector conductances =
       contact_conductances(space, electrodes(), op_->crowding(), medium_.zeta);
-  const Vector errors = reading_errors(protocol);
+  std::vector<ComplexMatrix> forms(count);
   for (int k = 0; const auto& [cell, port, mass, shapes] : space.ties()) {
     const std::span<const int> unknowns = space.unknowns(space.mesh().size() + k);
     const Complex conductance = conductances[k++];
@@ -313,11 +313,13 @@ Phasors CellSolution::contact_jacobian(const Protocol& protocol) const {
     const ComplexMatrix local = std::visit(gathered, approximation_.fields);
     const ComplexMatrix densities =
         conductance * (mixed_product(shapes, local.bottomRows(1)) - local.topRows(n));
-    result.values.row(port) +=
-        protocol
-            .read(complex_product(densities.transpose(),
-                                  mixed_product(mass.topLeftCorner(n, n), densities)))
-            .transpose();
+    if (forms[port].size() == 0) forms[port].setZero(count, count);
+    forms[port] += complex_product(densities.transpose(), mixed_product(mass.topLeftCorner(n, n), densities));
+  }
+  const Vector errors = reading_errors(protocol);
+  for (Index port = 0; port < count; ++port) {
+    if (forms[port].size() == 0) continue;
+    result.values.row(port) = protocol.read(forms[port]).transpose();
     result.errors.row(port) = 2 * errors.transpose() / std::abs(medium_.zeta[port]);
   }
   return result;

@@ -22,7 +22,10 @@ def organs(time: float) -> list[dict[str, object]]:
         }
         for x, share in ((-82, 0.3), (82, 0.15))
     ]
-    return [*lungs, {"circle": {"center": [2, 52], "radius": 28}, "conductivity": 0.7 + 0.02 * pulse}]
+    return [
+        *lungs,
+        {"circle": {"center": [2, 52], "radius": 28}, "conductivity": 0.7 + 0.02 * pulse},
+    ]
 
 
 def main(folder: Path) -> None:
@@ -34,7 +37,9 @@ def main(folder: Path) -> None:
     frames[:, :208] = abs(volts) * np.random.default_rng(0).normal(1, 5e-4, volts.shape)
     frames[:, 208:224] = AMPERES / 0.00512
     frames.tofile(folder / "breathing.get")
-    (folder / "breathing.prl").write_text(f"Number of frames = {len(media)}\nFramerate = {RATE} per second\n")
+    (folder / "breathing.prl").write_text(
+        f"Number of frames = {len(media)}\nFramerate = {RATE} per second\n"
+    )
 
 
 if __name__ == "__main__":

@@ -15,14 +15,23 @@ from peers import seconds_each
 CALLS = 5
 ADJACENT = dtn.Protocol.scan()
 # Centre, semi-axes, angle and conductivity.
-ORGANS = [(-0.5 - 0.15j, (0.27, 0.48), 20, 0.5), (0.52 - 0.15j, (0.24, 0.42), -20, 0.5), (-0.05 + 0.42j, (0.23, 0.23), 0, 2)]
+ORGANS = [
+    (-0.5 - 0.15j, (0.27, 0.48), 20, 0.5),
+    (0.52 - 0.15j, (0.24, 0.42), -20, 0.5),
+    (-0.05 + 0.42j, (0.23, 0.23), 0, 2),
+]
 
 
 def disk(electrodes: int, width: float) -> dict[str, Any]:
     """Numbered as EIDORS does."""
     return {
         "outer": {"circle": {"center": [0, 0], "radius": 1}},
-        "electrodes": {"count": electrodes, "width": width, "first": [0, 1], "direction": "clockwise"},
+        "electrodes": {
+            "count": electrodes,
+            "width": width,
+            "first": [0, 1],
+            "direction": "clockwise",
+        },
     }
 
 
@@ -61,14 +70,19 @@ def greit(client: dtn.Client, folder: Path) -> Rows:
 def absolute(client: dtn.Client, folder: Path) -> Rows:
     setup = client.setup(disk(32, 0))
     organs = [
-        {"ellipse": {"center": [c.real, c.imag], "semi_axes": axes, "angle_degrees": angle}, "conductivity": s}
+        {
+            "ellipse": {"center": [c.real, c.imag], "semi_axes": axes, "angle_degrees": angle},
+            "conductivity": s,
+        }
         for c, axes, angle, s in ORGANS
     ]
     clean = setup.forward(ADJACENT, dtn.Medium(inclusions=organs)).values
     frames = clean * (1 + 1e-3 * np.random.default_rng(0).standard_normal((CALLS + 1, clean.size)))
     runs = []
     for hyperparameter in 1e-1, 3e-2, 1e-2, 3e-3, 1e-3:
-        scipy.io.savemat(folder / "frame.mat", {"frame": frames[0], "hyperparameter": hyperparameter})
+        scipy.io.savemat(
+            folder / "frame.mat", {"frame": frames[0], "hyperparameter": hyperparameter}
+        )
         runs.append(in_eidors(folder, "absolute"))
     best = min(runs, key=lambda run: image_error(run["values"], run["centers"]))
     points = best["centers"]
@@ -77,7 +91,12 @@ def absolute(client: dtn.Client, folder: Path) -> Rows:
         return setup.image(ADJACENT, frame, algorithm="absolute", points=points).values
 
     errors = image_error(image(frames[0]), points), image_error(best["values"], points)
-    yield row("An absolute image; EIDORS", seconds_each(image, frames[1:]), float(best["seconds"]), *errors)
+    yield row(
+        "An absolute image; EIDORS",
+        seconds_each(image, frames[1:]),
+        float(best["seconds"]),
+        *errors,
+    )
 
 
 def reconstructions() -> Rows:
@@ -94,7 +113,16 @@ def recording() -> Rows:
         setup, file = server.file(disk(16, 0.1)), Path(folder) / "long.get"
         for algorithm in "linear", "greit":
             command = [str(BIN / "dtn"), "--server", server.address, "eit", "image", str(setup)]
-            command += ["--data", str(file), "--algorithm", algorithm, "--pixels", "32", "-o", f"{folder}/images.npy"]
+            command += [
+                "--data",
+                str(file),
+                "--algorithm",
+                algorithm,
+                "--pixels",
+                "32",
+                "-o",
+                f"{folder}/images.npy",
+            ]
             times = []
             for seed in range(CALLS + 1):
                 noise = np.random.default_rng(seed).normal(1, 1e-3, (1500, 256))
@@ -102,4 +130,8 @@ def recording() -> Rows:
                 start = time.perf_counter()
                 subprocess.run(command, capture_output=True, check=True)
                 times.append(time.perf_counter() - start)
-            yield row(f"1500 frames from a file to a file, `{algorithm}`", float(np.median(times[1:])), None)
+            yield row(
+                f"1500 frames from a file to a file, `{algorithm}`",
+                float(np.median(times[1:])),
+                None,
+            )

@@ -191,7 +191,7 @@ class AbsoluteImager::Descent {
   }
 
   // The posterior's precision, and half the prior's gradient, both times the noise's variance.
-  std::pair<Matrix, Vector> precision(const Vector& roughness,
+  std::pair<Matrix, Vector> precision(const Roughness::Quadratic& roughness,
                                       const ComplexVector& unknowns) const {
     const double variance = noise_ * noise_;
     const Vector values = stacked(unknowns);
@@ -200,7 +200,7 @@ class AbsoluteImager::Descent {
     matrix.diagonal().array() +=
         variance / (kLooseDeviation * kLooseDeviation) + 1e-13 * matrix.diagonal().maxCoeff();
     for (Index first = 0; first < matrix.rows(); first += cells_ + contacts_) {
-      imager_.roughness_.add(variance * roughness, values.segment(first, cells_),
+      imager_.roughness_.add(roughness, first > 0 ? 1 : 0, variance, values.segment(first, cells_),
                              matrix.block(first, first, cells_, cells_),
                              gradient.segment(first, cells_));
       matrix.block(first + cells_, first + cells_, contacts_, contacts_) +=
@@ -224,16 +224,17 @@ class AbsoluteImager::Descent {
     const Vector pull = product(jacobian_, residual);
     const Vector falls = (kSteepestFall - 1) * state.unknowns.real();
     ComplexVector step = ComplexVector::Zero(cells_ + contacts_);
+    Roughness::Quadratic roughness;
     std::vector<bool> held(step.size());
     if (falling) noise_ = std::max(noise_ / kFastestFall, task_.regularisation.value_or(0));
     for (int round = 0; round < kRounds + (falling ? 0 : 1); ++round) {
       if (falling && round == 1 && !task_.regularisation)
         noise_ = std::max(noise_, noise_for(residual - transposed_product(jacobian_, stacked(step))));
-      const ComplexVector logarithms = (state.unknowns + step).head(cells_);
-      Vector roughness = imager_.roughness_.weights(imager_.prior_, logarithms);
-      // The total variation's weights would let nothing grow where the image is flat.
-      if (falling && round == 0 && noise_ > kQuietNoise)
-        roughness = roughness.cwiseMin(imager_.roughness_.weights(Prior::kSmooth, logarithms));
+      // The total variation would let nothing grow from a flat image.
+      const bool is_early = falling && round == 0 && (noise_ > kQuietNoise || state.unknowns == start_);
+      roughness = imager_.prior_ == Prior::kSmooth || is_early
+                      ? imager_.roughness_.smooth()
+                      : imager_.roughness_.total_variation((state.unknowns + step).head(cells_), roughness);
       auto [matrix, gradient] = precision(roughness, state.unknowns);
       // A contact that would turn negative is held, or the cells would make up for the impossible.
       for (Index k = cells_; k < step.size(); ++k) {
@@ -269,7 +270,8 @@ class AbsoluteImager::Descent {
     const ComplexVector logarithms = state.unknowns.head(cells_);
     const double regularisation = noise_;
     noise_ = std::max(noise_, root_mean_square(state.residual));
-    const Vector smooth = kDoubtfulWeight * imager_.roughness_.weights(Prior::kSmooth, logarithms);
+    Roughness::Quadratic smooth = imager_.roughness_.smooth();
+    smooth.weights *= kDoubtfulWeight;
     const Vector variances = inverse_diagonal(cholesky(precision(smooth, state.unknowns).first));
     const Vector deviations = noise_ * variances.head(cells_).cwiseSqrt() + last_move +
                               kEdgeShare * imager_.roughness_.steepest_steps(logarithms);

@@ -11,6 +11,7 @@ constexpr double kUniformDeviation = 0.3;
 // bumps beside them would take all that up, so they are made smaller as they are more sensitive.
 Vector prior_deviations(const Baseline& baseline, const BumpJacobian& jacobian) {
   const Eigen::ArrayXd sizes = jacobian.values.leftCols(kBumps * kBumps).colwise().norm();
+  // A mean in which the bumps outside the body hardly count.
   const double usual = std::pow(sizes.sqrt().sum() / sizes.pow(0.25).sum(), 4);
   const double power = unlikeness(baseline.modelled.real(), baseline.reference.real()) / 2;
   Vector deviations = Vector::Ones(jacobian.values.cols());

@@ -5,9 +5,11 @@ namespace {
 
 // The usual change from one cell to the next, under each prior.
 constexpr double kSmoothStep = 0.1;
-constexpr double kVariationStep = 0.2;
+constexpr double kVariationStep = 0.27;
 // Smaller changes than this count as smooth in the total variation.
 constexpr double kSoftening = 0.005;
+// The share of its secant's curvature that an edge keeps, without which steps would overshoot.
+constexpr double kLeastCurvature = 0.25;
 
 }  // namespace
 
@@ -39,14 +41,30 @@ double Roughness::energy(Prior prior, const ComplexVector& logarithms) const {
   return sum;
 }
 
-Vector Roughness::weights(Prior prior, const ComplexVector& logarithms) const {
-  return Vector::NullaryExpr(std::ssize(pairs_), [&](Index k) {
-    const auto& [a, b, nearness] = pairs_[k];
-    if (prior == Prior::kSmooth) return nearness * nearness / (2 * kSmoothStep * kSmoothStep);
-    return nearness /
-           (2 * kVariationStep *
-            std::sqrt(std::norm(logarithms[a] - logarithms[b]) + kSoftening * kSoftening));
-  });
+Roughness::Quadratic Roughness::smooth() const {
+  Quadratic result{Eigen::ArrayX2d(pairs_.size(), 2), Eigen::ArrayX2d::Zero(std::ssize(pairs_), 2)};
+  for (Index k = 0; const Pair& pair : pairs_)
+    result.weights.row(k++) = pair.nearness * pair.nearness / (2 * kSmoothStep * kSmoothStep);
+  return result;
+}
+
+// The dual variable is the slope that the earlier quadratic has here, within the energy's own bounds.
+Roughness::Quadratic Roughness::total_variation(const ComplexVector& logarithms, const Quadratic& earlier) const {
+  Quadratic result = smooth();
+  for (Index k = 0; const auto& [a, b, nearness] : pairs_) {
+    const Complex step = logarithms[a] - logarithms[b];
+    const Eigen::Array<double, 1, 2> difference(step.real(), step.imag());
+    const double size = std::sqrt(std::norm(step) + kSoftening * kSoftening);
+    const double steepest = nearness / (2 * kVariationStep);
+    result.weights.row(k) = steepest / size;
+    if (earlier.weights.size() > 0) {
+      const auto dual = ((earlier.offsets.row(k) + earlier.weights.row(k) * difference) / steepest).max(-1).min(1);
+      result.weights.row(k) *= (1 - dual * difference / size).max(kLeastCurvature);
+    }
+    result.offsets.row(k) = (steepest / size - result.weights.row(k)) * difference;
+    ++k;
+  }
+  return result;
 }
 
 Vector Roughness::steepest_steps(const ComplexVector& logarithms) const {
@@ -58,15 +76,16 @@ Vector Roughness::steepest_steps(const ComplexVector& logarithms) const {
   return steps;
 }
 
-void Roughness::add(const Vector& weights, const Vector& values, Eigen::Ref<Matrix> triangle,
-                    Eigen::Ref<Vector> gradient) const {
+void Roughness::add(const Quadratic& quadratic, Index part, double factor, const Vector& values,
+                    Eigen::Ref<Matrix> triangle, Eigen::Ref<Vector> gradient) const {
   for (Index k = 0; const auto& [a, b, nearness] : pairs_) {
-    const double weight = weights[k++];
+    const double weight = factor * quadratic.weights(k, part);
+    const double slope = factor * quadratic.offsets(k++, part) + weight * (values[a] - values[b]);
     triangle(a, a) += weight;
     triangle(b, b) += weight;
     triangle(a, b) -= weight;
-    gradient[a] += weight * (values[a] - values[b]);
-    gradient[b] -= weight * (values[a] - values[b]);
+    gradient[a] += slope;
+    gradient[b] -= slope;
   }
 }
 

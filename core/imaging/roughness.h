@@ -13,16 +13,25 @@ enum class Prior : std::uint8_t { kTotalVariation, kSmooth };
 // Minus twice the logarithm of the prior's density, as a sum over neighbouring cells.
 class Roughness {
  public:
+  // Half the slope of each pair's term is its offset, plus its weight times the pair's difference.
+  // There are columns for the real and the imaginary parts.
+  struct Quadratic {
+    Eigen::ArrayX2d weights;
+    Eigen::ArrayX2d offsets;
+  };
+
   // `cells` are the covering's that have values of their own, in rising order.
   Roughness(const Covering& covering, std::span<const Index> cells);
 
   double energy(Prior prior, const ComplexVector& logarithms) const;
-  // For each pair of neighbours, the weight of their squared difference in the quadratic that
-  // touches the energy here, and is nowhere below it.
-  Vector weights(Prior prior, const ComplexVector& logarithms) const;
-  // Adds that quadratic's matrix to an upper triangle, and its product with `values` to `gradient`.
-  void add(const Vector& weights, const Vector& values, Eigen::Ref<Matrix> triangle,
-           Eigen::Ref<Vector> gradient) const;
+  // Quadratics that stand in for the energy.
+  Quadratic smooth() const;
+  // By the primal-dual Newton method of Chan, Golub and Mulet. `earlier` may be empty.
+  Quadratic total_variation(const ComplexVector& logarithms, const Quadratic& earlier) const;
+  // For the real or the imaginary parts: adds its matrix to an upper triangle, and half its gradient at
+  // `values` to `gradient`.
+  void add(const Quadratic& quadratic, Index part, double factor, const Vector& values,
+           Eigen::Ref<Matrix> triangle, Eigen::Ref<Vector> gradient) const;
   // For each cell, the largest difference from a neighbour.
   Vector steepest_steps(const ComplexVector& logarithms) const;
 

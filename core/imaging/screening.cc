@@ -95,6 +95,7 @@ Screening::Screening(const Protocol& given, const Protocol& grounded,
     }
     readings_.close();
   }
+  has_ground_ = !grounded.ground_gains.isZero(0);
   modelled_ = grounded.read(solution.transfer()).real();
   const Vector known = modelled_.array().isFinite().select(modelled_, 0);
   weights_ = reading_weights(known);
@@ -133,8 +134,10 @@ Matrix Screening::weighted(const ComplexMatrix& frames, Complex scale, bool magn
   return factors.cwiseProduct(modelled_.cwiseSign()).asDiagonal() * (scale * frames).cwiseAbs();
 }
 
-// No fit finds these, since a piece of metal on the electrode would do the same.
+// No fit finds these among pairs, since a piece of metal on the electrode would do the same. Where
+// single voltages are measured, the instrument's ground is silent too.
 std::vector<BadElectrode> Screening::silent_in(const Matrix& weighted) const {
+  if (has_ground_) return {};
   const Eigen::ArrayXd expected = weights_.cwiseProduct(modelled_).cwiseAbs();
   const Eigen::ArrayXd sizes = weighted.cwiseAbs().rowwise().mean();
   std::vector<BadElectrode> found;

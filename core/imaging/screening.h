@@ -47,6 +47,7 @@ class Screening {
   // Adds to those that are found already.
   void search(const Test& test, std::vector<BadElectrode>& found) const;
 
+  bool has_ground_ = false;
   Vector modelled_;
   Vector weights_;
   Lists readings_;  // Those that each electrode spoils.

@@ -1,7 +1,9 @@
 #include <random>
 
 #include "core/imaging/blob_model.h"
-#include "core/imaging/difference.h"
+#include "core/imaging/dbar_equation.h"
+#include "core/imaging/greit.h"
+#include "core/imaging/segment.h"
 #include "tests/core/eit_support.h"
 
 namespace dtn {
@@ -47,12 +49,15 @@ class Tank : public testing::Test {
   }
 
   // For frames of the adjacent protocol, against water of 2 S/m.
-  DifferenceImager imager() const {
+  Baseline baseline() const {
     const ComplexVector water = frame(adjacent, 2, 0);
     const auto background = std::make_shared<Background>(fit(adjacent, water));
-    return {model->domain(), background,
-            BumpJacobian(model->domain(), *background->solution, adjacent),
-            shared_readings(*background, water)};
+    return {background, shared_readings(*background, water)};
+  }
+
+  LinearImager imager() const {
+    const Baseline water = baseline();
+    return {water, BumpJacobian(water.solution(), adjacent)};
   }
 
   std::unique_ptr<ForwardModel> model = boundary_model(Shape{unit_circle()}, kElectrodes, 0.1);
@@ -149,10 +154,10 @@ TEST_F(Tank, TheShapeJacobianAgreesWithDifferences) {
 // A small disk acts as a dipole: in a linear image, as a change of -2 β σ over its area.
 TEST_F(Tank, ALinearImageHasAWeakObjectsPlaceAndStrength) {
   const Blob object = disk({0.3, -0.4}, 0.2, 0.05);
-  const DifferenceImager water = imager();
-  const Image image =
-      water.image(water.normalised(frame(adjacent, 2, 0, object)), Canvas(model->domain(), 50));
-  const Vector values = image.values.array().isNaN().select(0, image.values);
+  const LinearImager water = imager();
+  const Canvas canvas(model->domain(), 50);
+  const Image image = water.image(water.baseline().normalised(frame(adjacent, 2, 0, object)), {canvas});
+  const Vector values = canvas.mask().array().isNaN().select(0, 2 * image.values);
   Index lowest = 0;
   values.minCoeff(&lowest);
   EXPECT_LT(length(pixel_centers(model->domain(), 50)[lowest] - object.center), 0.06);
@@ -162,12 +167,70 @@ TEST_F(Tank, ALinearImageHasAWeakObjectsPlaceAndStrength) {
 
 TEST_F(Tank, SegmentationRecoversAnObjectAndInventsNone) {
   const Blob object = disk({-0.35, 0.25}, 0.25, 0.95);
-  const DifferenceImager water = imager();
-  const Segmentation found = water.segment(water.normalised(frame(adjacent, 2, 0, object)), *model);
+  const LinearImager water = imager();
+  const auto objects_in = [&](const ComplexVector& values) {
+    return segment(*model, water, water.baseline().normalised(values));
+  };
+  const Segmentation found = objects_in(frame(adjacent, 2, 0, object));
   ASSERT_EQ(found.blobs.size(), 1);
   EXPECT_LT(length(found.blobs[0].center - object.center), 0.01);
   EXPECT_NEAR(std::exp(found.blobs[0].terms[0]), 0.25, 0.01);
-  EXPECT_TRUE(water.segment(water.normalised(frame(adjacent, 2.1, 0)), *model).blobs.empty());
+  EXPECT_TRUE(objects_in(frame(adjacent, 2.1, 0)).blobs.empty());
+}
+
+TEST_F(Tank, SamplingIsExactForAPlane) {
+  const Canvas points(model->domain(), std::vector<Point>{{0.31, -0.52}, {-0.7, 0.1}});
+  Vector plane(100);
+  for (Index i = 0; const Point center : pixel_centers(model->domain(), 10)) plane[i++] = dot(center, {2, 3});
+  EXPECT_TRUE(points.sample(plane).isApprox(Eigen::Vector2d(0.62 - 1.56, -1.4 + 0.3), 1e-12));
+}
+
+// Against its definition, with drawn noise and an object that the forward model solves.
+TEST_F(Tank, GreitHasTheNoiseFigureThatItStates) {
+  const Baseline water = baseline();
+  const GreitImager greit(water, Lattice(water.solution(), GreitImager::kPixels));
+  const Canvas canvas(model->domain(), GreitImager::kPixels);
+  const Tikhonov& tikhonov = greit.tikhonov();
+  const double regularisation = greit.regularisation_for(0.8);
+  const auto image_of = [&](const Vector& whitened) -> Eigen::ArrayXd {
+    const Vector image = greit.paint(canvas, tikhonov.estimate(whitened, regularisation).amounts);
+    return canvas.mask().array().isNaN().select(0, image);
+  };
+  const Vector signal = tikhonov.whitened(
+      (water.normalised(frame(adjacent, 2, 0, disk(0, 0.05, 0.1))) - water.reference).real());
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  Eigen::ArrayXd variances = Eigen::ArrayXd::Zero(canvas.mask().size());
+  for (int draw = 0; draw < 500; ++draw)
+    variances += image_of(Vector::NullaryExpr(signal.size(), [&] { return normal(random); })).square() / 500;
+  EXPECT_NEAR(signal.cwiseAbs().mean() * variances.sqrt().sum() / image_of(signal).abs().sum(), 0.8, 0.04);
+}
+
+TEST_F(Tank, TheFiguresOfMeritOfADiskWithARing) {
+  const Canvas canvas(model->domain(), 200);
+  const Vector image = Vector::NullaryExpr(canvas.mask().size(), [&](Index i) {
+    const double distance = length(canvas.points()[i] - Point(0.4, 0));
+    return distance < 0.2 ? 1 : distance < 0.4 ? -0.1 : 0;
+  });
+  const Merit merit = merit_of(image, canvas, 0.01, 0, {0, 0.5});
+  EXPECT_NEAR(merit.amplitude_response / (kPi * 20 * 20), 1 - 0.3, 0.01);
+  EXPECT_NEAR(merit.position_error, 0.1, 0.005);
+  EXPECT_NEAR(merit.resolution, 0.2, 0.005);
+  EXPECT_NEAR(merit.shape_deformation, 0, 0.01);
+  EXPECT_NEAR(merit.ringing, 0.3, 0.01);
+}
+
+// For a radial transform, ln σ(0) = -1/π ∫ t(r) / r dr holds beyond the first order.
+TEST(Dbar, TheEquationIsExactAtTheCentreOfARadialTransform) {
+  static constexpr double kSpacing = 0.25;
+  const ComplexVector k = ComplexVector::NullaryExpr(Index{32} * 32, [](Index i) {
+    const auto [row, column] = std::div(i, Index{32});
+    return kSpacing * Complex(static_cast<double>(column) - 15.5, static_cast<double>(row) - 15.5);
+  });
+  const Eigen::ArrayXd squares = k.cwiseAbs2();
+  const auto found = DbarEquation(k, kSpacing, ComplexVector::Zero(1))
+                         .conductivities((-3 * squares * (-squares / 2).exp()).matrix());
+  EXPECT_NEAR(std::log(found.value_or(Vector::Ones(1))[0]), 3 / kPi, 0.02);
 }
 
 }  // namespace

@@ -18,14 +18,27 @@ BIN = Path(os.environ.get("DTN_BIN", ROOT / "build" / "bin"))
 SANITIZED = "DTN_SANITIZED" in os.environ
 L_SHAPE = {"outer": {"polygon": [[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]]}}
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
+BELT = DISK | {"electrodes": {"count": 16, "width": 0.1, "first": [0, 1], "direction": "clockwise"}}
 KIT4_TANK = {
     "outer": {"circle": {"center": [0, 0], "radius": 0.14}},
     "electrodes": {"count": 16, "width": 0.025, "first": [0, 0.14], "direction": "clockwise"},
     "thickness": 0.07,
     "units": {"current": "mA"},
 }
+RPI_TANK = {
+    "outer": {"circle": {"center": [0, 0], "radius": 0.15}},
+    "electrodes": {"count": 32, "width": 0.025, "first": [0.147118, 0.029264]},
+    "thickness": 0.016,
+    "units": {"current": "mA", "voltage": "mV"},
+}
 # Training options for a job that outlasts any test.
 ENDLESS = {"nodes": 64, "method": "adam", "adam": {"epochs": 10_000}}
+
+
+def pixel_centers(count):
+    """Of the pixels over [-1, 1]², as complex numbers."""
+    axis = (2 * np.arange(count) + 1) / count - 1
+    return axis - 1j * axis[:, None]
 
 
 def case(name):

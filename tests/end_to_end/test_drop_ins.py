@@ -186,6 +186,27 @@ clear attempts failure
         assert part in message
 
 
+def test_octave_images_a_recording_as_python_does(dtn, client, octave, monkeypatch):
+    monkeypatch.setenv("DTN_SERVER", dtn.address)
+    file = ROOT / "examples" / "breathing.get"
+    chest, recording = client.setup(file.with_name("chest.json"), "chest"), client.recording(file)
+    script = """
+recording = dtn_recording(file); rate = recording.frame_rate;
+options = struct('algorithm', 'greit', 'pixels', 12, 'relative', true);
+images = dtn_image('chest', recording, options);
+recording.values = recording.values(1, :);
+lung = dtn_image('chest', recording, struct('algorithm', 'absolute', 'points', [-82, 0]));
+clear recording
+"""
+    got = octave(script, file=str(file))
+    wanted = chest.image(recording.protocol, recording, algorithm="greit", pixels=12, relative=True)
+    assert got["rate"] == 13
+    np.testing.assert_allclose(
+        np.moveaxis(got["images"]["values"], -1, 0), wanted.values, atol=1e-7
+    )
+    assert got["lung"]["values"] == pytest.approx(0.15, rel=0.1)
+
+
 def test_eidors_makes_its_images_on_the_stand_in(octave):
     script = """
 run(fullfile(folder, 'eidors_startup.m'));

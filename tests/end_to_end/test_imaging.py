@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from service import BIN, DISK, KIT4_TANK, ROOT
+from service import BIN, DISK, KIT4_TANK, ROOT, RPI_TANK, pixel_centers
 
 from dtn import Error, Medium, Protocol
 
@@ -19,15 +19,9 @@ BAR = {
 }
 
 
-def centers(count):
-    """Of the pixels over [-1, 1]², as complex numbers."""
-    axis = (2 * np.arange(count) + 1) / count - 1
-    return axis - 1j * axis[:, None]
-
-
 def extremes(image):
     """Where the image is lowest and where it is highest."""
-    where = centers(len(image)).ravel()
+    where = pixel_centers(len(image)).ravel()
     return where[np.nanargmin(image)], where[np.nanargmax(image)]
 
 
@@ -45,8 +39,8 @@ def test_a_weak_object_has_its_place_sign_and_strength(client):
     assert np.nansum(image.values) * (2 / 64) ** 2 == pytest.approx(
         -0.05 * np.pi * 0.22**2, rel=0.15
     )
-    assert (np.isnan(image.values) == (abs(centers(64)) > 1)).all()
-    far = abs(centers(64) - (0.4 + 0.3j)) > 0.4
+    assert (np.isnan(image.values) == (abs(pixel_centers(64)) > 1)).all()
+    far = abs(pixel_centers(64) - (0.4 + 0.3j)) > 0.4
     assert np.nanmax(abs(image.values / image.error_estimate)[far]) < 3
 
 
@@ -54,7 +48,9 @@ def test_noisier_frames_are_regularised_more(client):
     tank = client.setup(TANK)
     frame = simulate(tank, ROD)
     noisy = frame + 0.02 * np.random.default_rng(0).standard_normal(frame.size)
-    quiet, loud = tank.image(ADJACENT, [frame, noisy], simulate(tank)).regularisations
+    quiet, loud = (
+        tank.image(ADJACENT, one, simulate(tank)).regularisations[0] for one in (frame, noisy)
+    )
     assert loud > 3 * quiet
 
 
@@ -92,8 +88,11 @@ def test_a_complex_change_stays_complex(client):
 def test_a_stream_gives_what_a_batch_does(client):
     tank = client.setup(TANK)
     frames, reference = [simulate(tank, ROD), simulate(tank, BAR), simulate(tank)], simulate(tank)
-    streamed = [image.values for image in tank.stream(ADJACENT, iter(frames), reference, pixels=16)]
-    np.testing.assert_allclose(streamed, tank.image(ADJACENT, frames, reference, pixels=16).values)
+    settings = {"pixels": 16, "regularisation": 0.01}
+    streamed = [
+        image.values for image in tank.stream(ADJACENT, iter(frames), reference, **settings)
+    ]
+    np.testing.assert_allclose(streamed, tank.image(ADJACENT, frames, reference, **settings).values)
     with pytest.raises(Error, match="has 5 values, but the protocol has 208"):
         list(tank.stream(ADJACENT, [frames[0], frames[0][:5]], reference))
 
@@ -104,9 +103,9 @@ def test_segmentation_recovers_shapes_despite_a_drifting_background(client):
     found = tank.image(
         ADJACENT, [simulate(tank, ROD, BAR), simulate(tank)], reference, segment=True
     )
-    along = (centers(64) + 0.35 + 0.3j) * np.exp(1j * np.pi / 6)
+    along = (pixel_centers(64) + 0.35 + 0.3j) * np.exp(1j * np.pi / 6)
     for label, truth in (
-        (1, abs(centers(64) - 0.4 - 0.3j) < 0.22),
+        (1, abs(pixel_centers(64) - 0.4 - 0.3j) < 0.22),
         (2, np.hypot(along.real / 0.35, along.imag / 0.15) < 1),
     ):
         mask = found.values[0] == label
@@ -143,7 +142,7 @@ def test_kit4_objects_are_where_the_photographs_show_them(dtn, public_data, name
     linear = dtn.values("eit", "image", KIT4_TANK, *files)
     classes = dtn.values("eit", "image", KIT4_TANK, *files, "--segment")
     for place, label in KIT4[name]:
-        pixel = abs(centers(64) - place).argmin()
+        pixel = abs(pixel_centers(64) - place).argmin()
         assert classes.flat[pixel] == label
         assert linear.flat[pixel] * (-1) ** label > 0.25 * np.nanmax((-1) ** label * linear)
     assert set(classes.flat) == {0, *(label for _, label in KIT4[name])}
@@ -151,24 +150,17 @@ def test_kit4_objects_are_where_the_photographs_show_them(dtn, public_data, name
 
 def test_the_rpi_phantom_has_two_lungs_and_a_heart(dtn, public_data):
     frames = public_data / "rpi_act3" / "Rensselaer_EIT_Phantom.mat"
-    first = 0.15 * np.exp(2j * np.pi / 32)
-    tank = {
-        "outer": {"circle": {"center": [0, 0], "radius": 0.15}},
-        "electrodes": {"count": 32, "width": 0.025, "first": [first.real, first.imag]},
-        "thickness": 0.016,
-        "units": {"current": "mA", "voltage": "mV"},
-    }
     query = [
         "eit",
         "image",
-        tank,
+        RPI_TANK,
         "--data",
         f"{frames}:ACT2000_phant",
         "--reference",
         f"{frames}:ACT2006_homog",
     ]
     query += ["--currents", frames.parent / "ssout1.dat", "--amplitude", 0.2]
-    image, where = dtn.values(*query), centers(64)
+    image, where = dtn.values(*query), pixel_centers(64)
     left, right = (extremes(np.where(side * where.real > 0, image, np.nan))[0] for side in (-1, 1))
     heart = extremes(image)[1]
     assert left.real < -0.35

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "client/cli/failure.h"
+#include "client/cli/files/device_recording.h"
 #include "client/cli/files/frames.h"
 #include "client/cli/files/measurements.h"
 #include "client/cli/files/samples.h"
@@ -18,7 +19,7 @@
 namespace dtn::cli {
 namespace {
 
-constexpr std::array<std::string_view, 4> kExtensions{"csv", "json", "npy", "msh"};
+constexpr std::array<std::string_view, 8> kExtensions{"csv", "json", "npy", "msh", "txt", "get", "eit", "raw"};
 
 void read_in_every_way(const std::string& path) {
   const auto attempt = [](const std::function<void()>& read) {
@@ -37,6 +38,10 @@ void read_in_every_way(const std::string& path) {
   attempt([&] { read_mesh_file(disk(), path, unit); });
   attempt([&] { protocol_in(path, setup); });
   attempt([&] { read_frames(path, {2, 2, 4}, setup.units(), true); });
+  attempt([&] {
+    const DeviceRecording recording(path);
+    recording.frames(0, recording.description().frame_count());
+  });
   Table table;
   if (!attempt([&] { table = read_table(disk(), path, {"values"}); })) return;
   attempt([&] { points_in(table, unit); });
@@ -47,10 +52,15 @@ void read_in_every_way(const std::string& path) {
   attempt([&] { read_quadruples(path, setup); });
 }
 
-// The seeds of npy files are their headers.
-std::string npy_file(const std::string& header) {
-  return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(header.size()) + '\0' + header +
-         std::string(64, '\x3f');
+// The seeds of binary files are their headers, and plain numbers follow.
+std::string file_of(const std::string& extension, const std::string& seed) {
+  const auto numbers = [](std::size_t bytes) { return std::string(bytes, '\x3f'); };
+  if (extension == "npy")
+    return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(seed.size()) + '\0' + seed + numbers(64);
+  if (extension == "eit")
+    return std::string("3\0\0\0", 4) + static_cast<char>(seed.size() + 4) + std::string(7, '\0') + seed + numbers(5495);
+  if (extension == "get") return numbers(2048);
+  return extension == "raw" ? numbers(832) : seed;
 }
 
 }  // namespace
@@ -79,6 +89,6 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
   const auto& [extension, text] = seeds[random() % seeds.size()];
   return dtn::fuzz::write_input(
       std::ranges::find(kExtensions, extension) - kExtensions.begin(),
-      dtn::fuzz::mutated(extension == "npy" ? dtn::cli::npy_file(text) : text), data, room);
+      dtn::fuzz::mutated(dtn::cli::file_of(extension, text)), data, room);
 }
 // NOLINTEND(readability-identifier-naming)

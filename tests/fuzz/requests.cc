@@ -94,7 +94,7 @@ class Target {
                  v1::SolvePoissonRequest, v1::RegisterSetupRequest, v1::GetSetupRequest,
                  v1::ListSetupsRequest, v1::DeleteSetupRequest, v1::ForwardRequest,
                  v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest,
-                 v1::ReadDomainRequest, v1::ReadSetupRequest>();
+                 v1::ReadDomainRequest, v1::ReadSetupRequest, v1::ReadRecordingRequest>();
   std::vector<std::pair<std::size_t, std::string>> seeds_;
   ScratchFolder folder_;
   Store store_{open_sqlite(folder_.path())};

@@ -237,7 +237,7 @@ class Setup:
         medium: Medium | None = None,
         **settings: Any,
     ) -> Iterator[Images]:
-        """Images single frames as they come. Each has its own regularisation unless one is given."""
+        """Images single frames as they come, by default each with its own regularisation."""
         count = len(self.description.electrodes)
         imaging = self._imaging(protocol, None, reference, medium, **settings)
         return map(single, imaging.live(flat_frames(protocol, one, count) for one in frames))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from dtn._arrays import Array, Fields, values_of
-from dtn._connection import Connection
+from dtn._connection import Connection, Error
 from dtn._documents import File
 from dtn._protocol import Protocol
 
@@ -50,11 +50,12 @@ class Recording:
         numbers = np.asarray(
             range(len(self))[which] if np.ndim(which) == 0 else np.arange(len(self))[which]
         )
-        wanted = numbers.ravel()
+        wanted, places = np.unique(numbers, return_inverse=True)
         step = max(1, _PIECE_BYTES // self._layout.frame_bytes)
         rows = [self._read(wanted[k : k + step]) for k in range(0, len(wanted), step)]
         size = self.electrodes * (self.electrodes - 3)
-        return np.reshape(np.concatenate(rows or [np.empty(0)]), (*numbers.shape, size))
+        found = np.concatenate(rows or [np.empty((0, size))])
+        return np.reshape(found[places], (*numbers.shape, size))
 
     @property
     def values(self) -> Array:
@@ -70,8 +71,11 @@ class Recording:
         piece = b"".join(
             _bytes_of(self._path, start + run[0] * each, len(run) * each) for run in runs
         )
-        first = numbers[0] if len(runs) == 1 else 0
-        reply = self._connection.call(
-            "ReadRecording", **self._start, piece=piece, first_frame=first
-        )
-        return values_of(reply.frames)
+        try:
+            fields = {**self._start, "piece": piece, "first_frame": numbers[0]}
+            return values_of(self._connection.call("ReadRecording", **fields).frames)
+        except Error:
+            # The server takes a piece for one run, and would name the wrong frame.
+            for run in runs if len(runs) > 1 else ():
+                self._read(run)
+            raise

@@ -86,7 +86,8 @@ class Fitter {
   Trial with_fitted_contact(const Trial& ideal) const {
     const double widest = std::ranges::max(model_.electrodes(), {}, &Footprint::width).width();
     if (widest == 0 || ideal.misfit() < kSettled) return ideal;
-    if (task_.rough && measured_.contact_drops(model_.electrodes(), ideal.zeta.array() + 1).isZero(0))
+    if (task_.rough &&
+        measured_.contact_drops(model_.electrodes(), ideal.zeta.array() + 1).isZero(0))
       return ideal;
     const auto at_zeta = [&](Complex zeta) {
       return at(ComplexVector::Constant(ideal.zeta.size(), zeta), task_.conductivity);

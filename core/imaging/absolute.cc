@@ -15,7 +15,7 @@ constexpr int kRounds = 3;
 constexpr double kInflation = 1.4;
 constexpr double kMostNoise = 0.05;
 // Errors that clump count as larger. What is not yet fitted clumps too, hence the limit.
-constexpr double kMostClumping = 2.5;
+constexpr double kMostClumping = 3;
 // It falls by at most this factor in a step, so that the linearisation holds.
 constexpr double kFastestFall = 6;
 // Below this, every organ has appeared.
@@ -158,8 +158,8 @@ class AbsoluteImager::Descent {
                                                      .cells = imager_.covering_->partition,
                                                      .checkpoint = task_.checkpoint,
                                                      .with_errors = false});
-    const ComplexMatrix by_contacts =
-        contacts_ > 0 ? solution.contact_jacobian(protocol_).values : ComplexMatrix(0, protocol_.size());
+    const ComplexMatrix by_contacts = contacts_ > 0 ? solution.contact_jacobian(protocol_).values
+                                                    : ComplexMatrix(0, protocol_.size());
     const Index size = cells_ + contacts_;
     ComplexVector factors(size);
     factors << state.map().values()(imager_.cells_) / state.map().scale(), first_zeta_;
@@ -211,7 +211,8 @@ class AbsoluteImager::Descent {
 
   // From what a step would leave, and no less than the model's own errors.
   double noise_for(const Vector& left) const {
-    const double clumping = std::min(error_clumping(protocol_, left.head(protocol_.size())), kMostClumping);
+    const double clumping =
+        std::min(error_clumping(protocol_, left.head(protocol_.size())), kMostClumping);
     const double size = left.norm() / std::sqrt(protocol_.size());
     return std::clamp(std::max(kInflation * std::sqrt(clumping) * size,
                                root_mean_square(weights_.cwiseProduct(model_errors_)) / kCaution),
@@ -229,12 +230,15 @@ class AbsoluteImager::Descent {
     if (falling) noise_ = std::max(noise_ / kFastestFall, task_.regularisation.value_or(0));
     for (int round = 0; round < kRounds + (falling ? 0 : 1); ++round) {
       if (falling && round == 1 && !task_.regularisation)
-        noise_ = std::max(noise_, noise_for(residual - transposed_product(jacobian_, stacked(step))));
+        noise_ =
+            std::max(noise_, noise_for(residual - transposed_product(jacobian_, stacked(step))));
       // The total variation would let nothing grow from a flat image.
-      const bool is_early = falling && round == 0 && (noise_ > kQuietNoise || state.unknowns == start_);
-      roughness = imager_.prior_ == Prior::kSmooth || is_early
-                      ? imager_.roughness_.smooth()
-                      : imager_.roughness_.total_variation((state.unknowns + step).head(cells_), roughness);
+      const bool is_early =
+          falling && round == 0 && (noise_ > kQuietNoise || state.unknowns == start_);
+      roughness =
+          imager_.prior_ == Prior::kSmooth || is_early
+              ? imager_.roughness_.smooth()
+              : imager_.roughness_.total_variation((state.unknowns + step).head(cells_), roughness);
       auto [matrix, gradient] = precision(roughness, state.unknowns);
       // A contact that would turn negative is held, or the cells would make up for the impossible.
       for (Index k = cells_; k < step.size(); ++k) {

@@ -87,7 +87,8 @@ DbarImager::DbarImager(const Baseline& baseline, std::shared_ptr<const Lattice> 
       cells_(baseline.solution().domain(), BumpJacobian::kCells),
       completion_(baseline.protocol, bump_jacobian(baseline, *lattice_), baseline.modelled.real(),
                   origin_),
-      scattering_(baseline.solution(), *lattice_, radius.value_or(usual_radius(baseline)), checkpoint),
+      scattering_(baseline.solution(), *lattice_, radius.value_or(usual_radius(baseline)),
+                  checkpoint),
       slots_(pixels_near(baseline.solution().domain())),
       equation_(scattering_.frequencies(), Scattering::kSpacing,
                 scaled_pixels(baseline.solution().domain(), slots_, scattering_)) {}
@@ -99,7 +100,7 @@ Vector DbarImager::equivalent(const Tikhonov::Estimate& estimate) const {
 
 // A hard edge at the radius would ring, so the transform fades from half of it on.
 std::optional<Vector> DbarImager::conductivities(const ComplexVector& transform, double radius,
-                                  const Checkpoint& checkpoint) const {
+                                                 const Checkpoint& checkpoint) const {
   const Eigen::ArrayXd moduli = scattering_.frequencies().cwiseAbs();
   const Eigen::ArrayXd sizes = transform.cwiseAbs().array() / (moduli / kSureRadius).max(1).sqrt();
   const double ceiling = kMostGrowth * (moduli < kSureRadius).select(sizes, 0).maxCoeff();
@@ -116,8 +117,9 @@ std::optional<Vector> DbarImager::conductivities(const ComplexVector& transform,
 
 Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const {
   const Vector change = completion_.whitened(frame.real() - origin_);
-  const double regularisation =
-      task.regularisation ? *task.regularisation : completion_.likeliest(change, least_completion(baseline()));
+  const double regularisation = task.regularisation
+                                    ? *task.regularisation
+                                    : completion_.likeliest(change, least_completion(baseline()));
   const Tikhonov::Estimate estimate = completion_.estimate(change, regularisation);
   // Scaled by the boundary's conductivity, the frame is that of a body which is 1 there.
   const Vector own = equivalent(estimate);
@@ -128,11 +130,13 @@ Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const
   const ComplexVector transform =
       scattering_.transform(lattice_->transfer_change(own + (boundary - 1) * whole));
 
-  const double for_noise = kRadiusForNoise * std::log(std::max(regularisation / least_completion(baseline()) / 2, 1.0));
+  const double for_noise =
+      kRadiusForNoise * std::log(std::max(regularisation / least_completion(baseline()) / 2, 1.0));
   double radius = radius_.value_or(usual_radius(baseline()) - for_noise);
   std::optional<Vector> finer = conductivities(transform, radius, task.checkpoint);
   std::optional<Vector> coarser;
-  while (!(coarser = conductivities(transform, radius *= kCoarserShare, task.checkpoint)) || !finer) {
+  while (!(coarser = conductivities(transform, radius *= kCoarserShare, task.checkpoint)) ||
+         !finer) {
     if (radius_ || radius < 1) {
       throw Error(Fault::kAccuracy, "the D-bar equation does not converge for this frame; {}",
                   radius_ ? "give a smaller truncation radius" : "use the absolute algorithm");

@@ -22,7 +22,7 @@ class DbarImager final : public Reconstruction {
   // The change on the lattice that stands for a whitened change of the readings.
   Vector equivalent(const Tikhonov::Estimate& estimate) const;
   std::optional<Vector> conductivities(const ComplexVector& transform, double radius,
-                        const Checkpoint& checkpoint) const;
+                                       const Checkpoint& checkpoint) const;
 
   std::shared_ptr<const Lattice> lattice_;
   std::optional<double> radius_;

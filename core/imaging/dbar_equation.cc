@@ -27,7 +27,7 @@ DbarEquation::DbarEquation(const ComplexVector& frequencies, double spacing,
 // The operator is linear over the reals only, and nearly the identity plus a skew one. So conjugate
 // residuals, with real steps and one earlier direction, are close to the best.
 std::optional<Vector> DbarEquation::conductivities(const ComplexVector& transform,
-                                    const Checkpoint& checkpoint) const {
+                                                   const Checkpoint& checkpoint) const {
   const Index count = transform.size();
   const auto dots = [](const ComplexMatrix& a, const ComplexMatrix& b) -> Eigen::ArrayXd {
     return (a.real().cwiseProduct(b.real()) + a.imag().cwiseProduct(b.imag())).colwise().sum();

@@ -68,13 +68,16 @@ Image DifferenceImager::image(const ComplexVector& frame, const ImageTask& task)
 LinearImager::LinearImager(const Baseline& baseline, const BumpJacobian& jacobian)
     : LinearImager(baseline, jacobian, prior_deviations(baseline, jacobian)) {}
 
-LinearImager::LinearImager(const Baseline& baseline, const BumpJacobian& jacobian, const Vector& deviations)
-    : DifferenceImager(baseline, jacobian.values(baseline.shared, Eigen::all) * deviations.asDiagonal()) {
+LinearImager::LinearImager(const Baseline& baseline, const BumpJacobian& jacobian,
+                           const Vector& deviations)
+    : DifferenceImager(baseline,
+                       jacobian.values(baseline.shared, Eigen::all) * deviations.asDiagonal()) {
   const Matrix modes = deviations.asDiagonal() * tikhonov().modes();
   modes_ = modes.cast<float>();
   const Canvas cells(baseline.solution().domain(), BumpJacobian::kCells);
   Matrix painted(cells.mask().size(), modes.cols());
-  for (Index i = 0; i < painted.cols(); ++i) painted.col(i) = BumpJacobian::paint(cells, modes.col(i));
+  for (Index i = 0; i < painted.cols(); ++i)
+    painted.col(i) = BumpJacobian::paint(cells, modes.col(i));
   spreads_ = tikhonov().spreads(
       painted, cells.variances(deviations).array() + kUniformDeviation * kUniformDeviation);
 }

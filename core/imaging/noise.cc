@@ -87,11 +87,13 @@ Whitening::Whitening(const Protocol& protocol, const Vector& modelled, const Vec
                .max(1 / kMostGain)
                .min(kMostGain);
   unexplained_ = modelled - calibrated(measured);
-  // Where the body is far from the model, as a chest is, each reading has a gain of its own. Changes
-  // are then taken relative to the reference.
+  // Where the body is far from the model, as a chest is, each reading has a gain of its own.
+  // Changes are then taken relative to the reference.
   const double own_share = unlikeness(modelled, measured);
   const Eigen::ArrayXd doubts = kDoubt * variances;
-  const Eigen::ArrayXd own_gains = ((model * measured.array() + doubts) / (model.square() + doubts)).max(1 / kMostOwnGain).min(kMostOwnGain);
+  const Eigen::ArrayXd own_gains = ((model * measured.array() + doubts) / (model.square() + doubts))
+                                       .max(1 / kMostOwnGain)
+                                       .min(kMostOwnGain);
   gains_.array() *= (own_gains / gains_.array()).pow(own_share);
   const Eigen::ArrayXd misfits = ((1 - own_share) * (measured - modelled)).array().square();
   weights_ = (variances + kMisfitWeight * kMisfitWeight * channel_means(protocol, misfits)).rsqrt();

@@ -28,9 +28,9 @@ struct ImageTask {
   std::optional<double> regularisation;
   Checkpoint checkpoint;
 
-  // For an algorithm that iterates on the full model. `search` solves loosely, so that the grid does
-  // not change from step to step, and `settle` goes through the refinement loop. `progress` hears
-  // each step's number and misfit.
+  // For an algorithm that iterates on the full model. `search` solves loosely, so that the grid
+  // does not change from step to step, and `settle` goes through the refinement loop. `progress`
+  // hears each step's number and misfit.
   Solve search;
   Solve settle;
   std::function<void(int, double)> progress;

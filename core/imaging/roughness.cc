@@ -5,7 +5,7 @@ namespace {
 
 // The usual change from one cell to the next, under each prior.
 constexpr double kSmoothStep = 0.1;
-constexpr double kVariationStep = 0.27;
+constexpr double kVariationStep = 0.33;
 // Smaller changes than this count as smooth in the total variation.
 constexpr double kSoftening = 0.005;
 // The share of its secant's curvature that an edge keeps, without which steps would overshoot.
@@ -48,8 +48,10 @@ Roughness::Quadratic Roughness::smooth() const {
   return result;
 }
 
-// The dual variable is the slope that the earlier quadratic has here, within the energy's own bounds.
-Roughness::Quadratic Roughness::total_variation(const ComplexVector& logarithms, const Quadratic& earlier) const {
+// The dual variable is the slope that the earlier quadratic has here, within the energy's own
+// bounds.
+Roughness::Quadratic Roughness::total_variation(const ComplexVector& logarithms,
+                                                const Quadratic& earlier) const {
   Quadratic result = smooth();
   for (Index k = 0; const auto& [a, b, nearness] : pairs_) {
     const Complex step = logarithms[a] - logarithms[b];
@@ -58,7 +60,9 @@ Roughness::Quadratic Roughness::total_variation(const ComplexVector& logarithms,
     const double steepest = nearness / (2 * kVariationStep);
     result.weights.row(k) = steepest / size;
     if (earlier.weights.size() > 0) {
-      const auto dual = ((earlier.offsets.row(k) + earlier.weights.row(k) * difference) / steepest).max(-1).min(1);
+      const auto dual = ((earlier.offsets.row(k) + earlier.weights.row(k) * difference) / steepest)
+                            .max(-1)
+                            .min(1);
       result.weights.row(k) *= (1 - dual * difference / size).max(kLeastCurvature);
     }
     result.offsets.row(k) = (steepest / size - result.weights.row(k)) * difference;

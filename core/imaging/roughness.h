@@ -28,8 +28,8 @@ class Roughness {
   Quadratic smooth() const;
   // By the primal-dual Newton method of Chan, Golub and Mulet. `earlier` may be empty.
   Quadratic total_variation(const ComplexVector& logarithms, const Quadratic& earlier) const;
-  // For the real or the imaginary parts: adds its matrix to an upper triangle, and half its gradient at
-  // `values` to `gradient`.
+  // For the real or the imaginary parts: adds its matrix to an upper triangle, and half its
+  // gradient at `values` to `gradient`.
   void add(const Quadratic& quadratic, Index part, double factor, const Vector& values,
            Eigen::Ref<Matrix> triangle, Eigen::Ref<Vector> gradient) const;
   // For each cell, the largest difference from a neighbour.

@@ -22,8 +22,7 @@ Tikhonov::Tikhonov(const Protocol& protocol, const Matrix& jacobian, const Vecto
                    const Vector& measured)
     : whitening_(protocol, modelled, measured),
       reference_size_(whitening_(modelled).norm()),
-      reference_misfit_(whitening_(whitening_.unexplained()).norm() /
-                        reference_size_) {
+      reference_misfit_(whitening_(whitening_.unexplained()).norm() / reference_size_) {
   auto [left, values, right] = decompose_leading(whitening_(jacobian));
   if (values.size() == 0)
     throw Error(Fault::kData, "no measurement that is left depends on the conductivity");

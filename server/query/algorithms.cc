@@ -112,7 +112,10 @@ const Algorithm& algorithm_of(const v1::ReconstructRequest& request) {
       {ImageRequest::ALGORITHM_GREIT,
        {.references = kNeeded, .make = make_greit, .describe = describe_greit}},
       {ImageRequest::ALGORITHM_ABSOLUTE,
-       {.references = kRefused, .own_medium = &on_pixels, .make = make_absolute, .fits_contacts = true}},
+       {.references = kRefused,
+        .own_medium = &on_pixels,
+        .make = make_absolute,
+        .fits_contacts = true}},
       {ImageRequest::ALGORITHM_DBAR,
        {.references = kOptional, .own_medium = &uniform, .make = make_dbar, .real_only = true}}};
   const ImageRequest::Algorithm name = request.algorithm() == ImageRequest::ALGORITHM_UNSPECIFIED

@@ -61,7 +61,8 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
       reference_(call, experiment_, request.reference(), series_) {
   fitted_ = call.cached(Key<Fitted>(reference_.key()), [&] {
     const Background background = reference_.fit(
-        algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity, algorithm_.fits_contacts);
+        algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity,
+        algorithm_.fits_contacts);
     require_within(std::ssize(background.measured.kept), kMostReadings, "measurements to image");
     return std::make_shared<Fitted>(background, reference_.write(background),
                                     experiment_.spec().options, experiment_.operators());

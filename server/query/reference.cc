@@ -117,7 +117,8 @@ Background Reference::fit(std::optional<Complex> known, bool rough) {
   BackgroundTask task{.grounded = experiment_.grounded(),
                       .frame = frame_,
                       .magnitudes = message_.magnitudes(),
-                      .medium = experiment_.medium(), .rough = rough};
+                      .medium = experiment_.medium(),
+                      .rough = rough};
   if (!message_.uncalibrated()) {
     task.conductivity = known;
     task.impedances = experiment_.materials().impedances;

@@ -156,7 +156,8 @@ TEST_F(Tank, ALinearImageHasAWeakObjectsPlaceAndStrength) {
   const Blob object = disk({0.3, -0.4}, 0.2, 0.05);
   const LinearImager water = imager();
   const Canvas canvas(model->domain(), 50);
-  const Image image = water.image(water.baseline().normalised(frame(adjacent, 2, 0, object)), {canvas});
+  const Image image =
+      water.image(water.baseline().normalised(frame(adjacent, 2, 0, object)), {canvas});
   const Vector values = canvas.mask().array().isNaN().select(0, 2 * image.values);
   Index lowest = 0;
   values.minCoeff(&lowest);
@@ -181,7 +182,8 @@ TEST_F(Tank, SegmentationRecoversAnObjectAndInventsNone) {
 TEST_F(Tank, SamplingIsExactForAPlane) {
   const Canvas points(model->domain(), std::vector<Point>{{0.31, -0.52}, {-0.7, 0.1}});
   Vector plane(100);
-  for (Index i = 0; const Point center : pixel_centers(model->domain(), 10)) plane[i++] = dot(center, {2, 3});
+  for (Index i = 0; const Point center : pixel_centers(model->domain(), 10))
+    plane[i++] = dot(center, {2, 3});
   EXPECT_TRUE(points.sample(plane).isApprox(Eigen::Vector2d(0.62 - 1.56, -1.4 + 0.3), 1e-12));
 }
 
@@ -202,8 +204,10 @@ TEST_F(Tank, GreitHasTheNoiseFigureThatItStates) {
   std::normal_distribution<double> normal;
   Eigen::ArrayXd variances = Eigen::ArrayXd::Zero(canvas.mask().size());
   for (int draw = 0; draw < 500; ++draw)
-    variances += image_of(Vector::NullaryExpr(signal.size(), [&] { return normal(random); })).square() / 500;
-  EXPECT_NEAR(signal.cwiseAbs().mean() * variances.sqrt().sum() / image_of(signal).abs().sum(), 0.8, 0.04);
+    variances +=
+        image_of(Vector::NullaryExpr(signal.size(), [&] { return normal(random); })).square() / 500;
+  EXPECT_NEAR(signal.cwiseAbs().mean() * variances.sqrt().sum() / image_of(signal).abs().sum(), 0.8,
+              0.04);
 }
 
 TEST_F(Tank, TheFiguresOfMeritOfADiskWithARing) {

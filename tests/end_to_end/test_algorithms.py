@@ -9,6 +9,7 @@ from service import BELT, DISK, RPI_TANK, pixel_centers
 from dtn import Error, Medium, Protocol
 
 ADJACENT = Protocol.scan()
+TRIGONOMETRIC = Protocol.trigonometric()
 ROD = {"circle": {"center": [0.4, 0.3], "radius": 0.25}}
 
 
@@ -19,7 +20,7 @@ def noisy(random, values):
 class Chest:
     """A random outline of width 2, with 32 electrodes, two lungs and a heart."""
 
-    def __init__(self, client, seed):
+    def __init__(self, client, seed, protocol=ADJACENT):
         random = np.random.default_rng(seed)
         angles = np.arange(12) * np.pi / 6
         height = random.uniform(0.7, 0.95)
@@ -43,7 +44,7 @@ class Chest:
         ) * random.uniform(0.9, 1, (3, 1))
         self.sigmas = self.background * random.uniform([0.3, 0.3, 1.6], [0.6, 0.6, 2.4])
         self.contacts = 0.2 * width / self.background * random.lognormal(0, 0.6, 32)
-        self.protocol = Protocol.trigonometric() if seed % 3 == 2 else ADJACENT
+        self.protocol = protocol
         organs = [
             {"ellipse": {"center": center, "semi_axes": axes}, "conductivity": sigma}
             for center, axes, sigma in zip(self.centers, self.axes, self.sigmas, strict=True)
@@ -58,11 +59,22 @@ class Chest:
         return np.where(inside.any(axis=1), inside @ self.sigmas, self.background)
 
 
-@pytest.mark.parametrize(("algorithm", "limit"), [("absolute", 0.15), ("dbar", 0.35)])
-def test_random_chests_have_their_organs_and_honest_estimates(client, request, algorithm, limit):
+# Noise in proportion to trigonometric patterns' voltages hides more of a small heart.
+@pytest.mark.parametrize(
+    ("algorithm", "protocol", "limit"),
+    [
+        ("absolute", ADJACENT, 0.15),
+        ("absolute", TRIGONOMETRIC, 0.25),
+        ("dbar", ADJACENT, 0.35),
+        ("dbar", TRIGONOMETRIC, 0.35),
+    ],
+)
+def test_random_chests_have_their_organs_and_honest_estimates(
+    client, request, algorithm, protocol, limit
+):
     errors, ratios = [], []
-    for seed in range(request.config.option.trials // 2):
-        chest = Chest(client, seed)
+    for seed in range(request.config.option.trials // 3):
+        chest = Chest(client, seed, protocol)
         image = chest.setup.image(
             chest.protocol, chest.frame, algorithm=algorithm, points=chest.points
         )
@@ -78,7 +90,7 @@ def test_random_chests_have_their_organs_and_honest_estimates(client, request, a
 
 
 def test_contact_impedances_are_found_where_driven_electrodes_are_measured(client):
-    chest = Chest(client, 2)
+    chest = Chest(client, 2, TRIGONOMETRIC)
     for prior in "tv", "smooth":
         image = chest.setup.image(chest.protocol, chest.frame, algorithm="absolute", prior=prior)
         assert image.contact_impedances == pytest.approx(

@@ -19,7 +19,8 @@
 namespace dtn::cli {
 namespace {
 
-constexpr std::array<std::string_view, 8> kExtensions{"csv", "json", "npy", "msh", "txt", "get", "eit", "raw"};
+constexpr std::array<std::string_view, 8> kExtensions{"csv", "json", "npy", "msh",
+                                                      "txt", "get",  "eit", "raw"};
 
 void read_in_every_way(const std::string& path) {
   const auto attempt = [](const std::function<void()>& read) {
@@ -56,9 +57,11 @@ void read_in_every_way(const std::string& path) {
 std::string file_of(const std::string& extension, const std::string& seed) {
   const auto numbers = [](std::size_t bytes) { return std::string(bytes, '\x3f'); };
   if (extension == "npy")
-    return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(seed.size()) + '\0' + seed + numbers(64);
+    return std::string("\x93NUMPY\x01\x00", 8) + static_cast<char>(seed.size()) + '\0' + seed +
+           numbers(64);
   if (extension == "eit")
-    return std::string("3\0\0\0", 4) + static_cast<char>(seed.size() + 4) + std::string(7, '\0') + seed + numbers(5495);
+    return std::string("3\0\0\0", 4) + static_cast<char>(seed.size() + 4) + std::string(7, '\0') +
+           seed + numbers(5495);
   if (extension == "get") return numbers(2048);
   return extension == "raw" ? numbers(832) : seed;
 }
@@ -87,8 +90,7 @@ extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t s
     return dtn::fuzz::write_input(data[0], dtn::fuzz::mutated({data + 1, data + size}), data, room);
   }
   const auto& [extension, text] = seeds[random() % seeds.size()];
-  return dtn::fuzz::write_input(
-      std::ranges::find(kExtensions, extension) - kExtensions.begin(),
-      dtn::fuzz::mutated(dtn::cli::file_of(extension, text)), data, room);
+  return dtn::fuzz::write_input(std::ranges::find(kExtensions, extension) - kExtensions.begin(),
+                                dtn::fuzz::mutated(dtn::cli::file_of(extension, text)), data, room);
 }
 // NOLINTEND(readability-identifier-naming)

@@ -314,7 +314,8 @@ Phasors CellSolution::contact_jacobian(const Protocol& protocol) const {
     const ComplexMatrix densities =
         conductance * (mixed_product(shapes, local.bottomRows(1)) - local.topRows(n));
     if (forms[port].size() == 0) forms[port].setZero(count, count);
-    forms[port] += complex_product(densities.transpose(), mixed_product(mass.topLeftCorner(n, n), densities));
+    forms[port] +=
+        complex_product(densities.transpose(), mixed_product(mass.topLeftCorner(n, n), densities));
   }
   const Vector errors = reading_errors(protocol);
   for (Index port = 0; port < count; ++port) {

@@ -7,14 +7,14 @@ function eidors_imaging(installation, folder, work)
   save('-v7', fullfile(folder, 'results.mat'), '-struct', 'results');
 end
 
-% Its GREIT needs a solid, so this is a thin slice of a cylinder that it can make without a mesher.
+% Its GREIT needs a solid, so this is a cylinder that it can make without a mesher.
 function results = greit(~)
   model = getfield(mk_common_model('c3cr', [16, 1]), 'fwd_model');
   model.stimulation = mk_stim_patterns(16, 1, '{ad}', '{ad}', {}, 1);
   model = mdl_normalize(model, 1);
   tic;
   mk_GREIT_model(model, 0.2, [], struct('noise_figure', 0.5));
-  results = struct('seconds', toc, 'elements', size(model.elems, 1));
+  results = struct('seconds', toc);
 end
 
 function results = absolute(folder)

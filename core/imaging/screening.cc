@@ -101,15 +101,14 @@ Screening::Screening(const Protocol& given, const Protocol& grounded,
   weights_ = reading_weights(known);
   std::tie(partners_, partner_signs_) = reciprocals(given, weights_);
 
-  const Lattice lattice(solution, static_cast<int>(std::clamp<Index>(count, 20, 40)), checkpoint);
-  const Matrix bodies = lattice.jacobian(grounded).transpose();
+  const Lattice lattice(solution, static_cast<int>(std::clamp<Index>(count, 20, 32)), checkpoint);
   const Matrix drifts = drift_patterns(grounded);
   const double noise = kUsualNoise * weights_.cwiseProduct(known).norm();
-  Matrix causes(given.size(), bodies.cols() + 1 + drifts.cols());
-  causes << std::sqrt(static_cast<double>(bodies.cols())) / noise * bodies, modelled_ / noise,
+  const Index points = std::ssize(lattice.points);
+  causes_.resize(given.size(), points + 1 + drifts.cols());
+  causes_ << std::sqrt(points) / noise * lattice.jacobian(grounded).transpose(), modelled_ / noise,
       kDriftSize / weights_.mean() * drifts;
-  causes_ = weights_.asDiagonal() *
-            modelled_.array().isNaN().replicate(1, causes.cols()).select(0, causes).matrix();
+  causes_ = causes_.array().isFinite().select(weights_.asDiagonal() * causes_, 0);
   explained_ = explanation(causes_);
 }
 

@@ -25,7 +25,9 @@ Tikhonov::Tikhonov(const Protocol& protocol, const Matrix& jacobian, const Vecto
       reference_misfit_(whitening_(whitening_.unexplained()).norm() / reference_size_) {
   auto [left, values, right] = decompose_leading(whitening_(jacobian));
   if (values.size() == 0)
-    throw Error(Fault::kData, "no measurement that is left depends on the conductivity");
+    throw Error(Fault::kData,
+                "nothing can be imaged: the body is thinner than a pixel, or no measurement that "
+                "is left depends on it");
   scale_ = values[0];
   left_ = std::move(left);
   values_ = values / scale_;

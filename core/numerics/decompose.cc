@@ -78,6 +78,7 @@ Singular decompose(Matrix a) {
 }
 
 Singular decompose_leading(const Matrix& a) {
+  if (a.size() == 0) return {};
   if (a.rows() > a.cols()) {
     auto [left, values, right] = decompose_leading(a.transpose());
     return {.left = std::move(right), .values = std::move(values), .right = std::move(left)};

@@ -81,6 +81,7 @@ add_library(dtn_core STATIC
   imaging/scattering.cc
   imaging/screening.cc
   imaging/segment.cc
+  imaging/series.cc
   imaging/tikhonov.cc
   laplace/boundary_fit.cc
   laplace/boundary_rule.cc

@@ -39,6 +39,7 @@ add_executable(dtn
   main.cc
   measured.cc
   progress_bar.cc
+  series.cc
   session.cc)
 target_compile_definitions(dtn PRIVATE DTN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dtn PRIVATE dtn_files CLI11::CLI11 absl::cleanup)

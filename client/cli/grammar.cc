@@ -436,7 +436,7 @@ class Grammar {
                 {"greit", Request::ALGORITHM_GREIT},
                 {"absolute", Request::ALGORITHM_ABSOLUTE},
                 {"dbar", Request::ALGORITHM_DBAR}},
-               "The last two give the conductivity itself [linear]");
+               "absolute and dbar give the conductivity, and the others its change [linear]");
     how.flag("--relative", &Request::set_relative, "In fractions of the background");
     how.add("--regularisation", &Request::set_regularisation,
             "From 1e-6 to 1 [chosen from the data]");

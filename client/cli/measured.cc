@@ -13,8 +13,8 @@ namespace {
 using client::from_message;
 
 constexpr Index kCurrent = 4;
-constexpr Index kFramesAtOnce = 256;
-constexpr Index kSampledFrames = 64;
+// Devices' own measurements of one current differ by less than this.
+constexpr double kSameCurrent = 0.03;
 
 // A table's frames, or a device's. Of those, `frames` has the first, which stands for all in its
 // currents.
@@ -23,13 +23,6 @@ struct FrameFile {
   Recording frames;
   std::optional<DeviceRecording> device;
 };
-
-v1::Frames message_of(const Rows& rows) {
-  v1::Frames message;
-  *message.mutable_values() = client::to_message(rows.real);
-  if (rows.imag.size() > 0) *message.mutable_values_imag() = client::to_message(rows.imag);
-  return message;
-}
 
 // Fits files to one experiment.
 class FrameReader {
@@ -183,38 +176,6 @@ Series series_of(FrameFile file, const Matrix& gains, const v1::Units& units) {
 
 }  // namespace
 
-v1::Frames Series::frames(Index first, Index most) const {
-  return message_of(read(first, std::min(most, count - first)));
-}
-
-v1::Frames Series::mean(Index first, Index end) const {
-  Rows sums = read(first, 1);
-  sums.real.setZero();
-  sums.imag.setZero();
-  Matrix counts = sums.real;
-  for (; first < end; first += kFramesAtOnce) {
-    const auto [real, imag] = read(first, std::min(kFramesAtOnce, end - first));
-    const auto missing = (imag.size() > 0 ? Matrix(real + imag) : real).array().isNaN().eval();
-    counts += (!missing).cast<double>().matrix().colwise().sum();
-    sums.real += missing.select(0, real).colwise().sum();
-    if (imag.size() > 0) sums.imag += missing.select(0, imag).colwise().sum();
-  }
-  sums.real.array() /= counts.array();
-  if (sums.imag.size() > 0) sums.imag.array() /= counts.array();
-  return message_of(sums);
-}
-
-v1::Frames Series::sample() const {
-  const Index size = std::min(count, kSampledFrames);
-  Rows rows = read(0, size);
-  for (Index k = 1; size < count && k < size; ++k) {
-    const auto [real, imag] = read(k * count / size, 1);
-    rows.real.row(k) = real;
-    if (imag.size() > 0) rows.imag.row(k) = imag;
-  }
-  return message_of(rows);
-}
-
 Measured read_measured(Session& session, const Arguments& arguments, v1::Experiment experiment) {
   // Its labels should not wait for an operator that the image has no use for.
   if (arguments.imaging.algorithm() == v1::ReconstructRequest::ALGORITHM_ABSOLUTE)
@@ -231,6 +192,11 @@ Measured read_measured(Session& session, const Arguments& arguments, v1::Experim
     if (file.device->description().magnitudes()) measured.reference.set_magnitudes(true);
     if (file.device->description().uncalibrated()) measured.reference.set_uncalibrated(true);
   }
+  Matrix& currents = files[1].frames.currents;
+  if (const Matrix& known = files[0].frames.currents; files[0].device && files[1].device &&
+                                                      known.size() == currents.size() &&
+                                                      known.isApprox(currents, kSameCurrent))
+    currents = known;
   const auto series = [&](FrameFile& file) {
     const Matrix gains = checked_gains(reader, file, bare, arguments.protocol_settings);
     return series_of(std::move(file), gains, session.setup().units());
@@ -246,7 +212,8 @@ Measured read_measured(Session& session, const Arguments& arguments, v1::Experim
       throw Failure("the reference is frames {} to {}, but {} has frames 1 to {}", first, last,
                     arguments.data, measured.data.count);
     }
-    *measured.reference.mutable_frames() = measured.data.mean(first - 1, last);
+    if (measured.data.count > 1)
+      *measured.reference.mutable_frames() = measured.data.mean(first - 1, last);
   }
   return measured;
 }

@@ -59,8 +59,15 @@ function [images, reply] = dtn_image(setup, data, options)
 end
 
 function frame = mean_frame(rows)
+% Without lost frames, and any others that are far from the usual size.
   known = ~isnan(rows);
   rows(~known) = 0;
+  sizes = sum(abs(rows), 2) ./ sum(known, 2);
+  if any(sizes > 0)
+    usual = abs(log(sizes / median(sizes(sizes > 0)))) <= log(5);
+    rows = rows(usual, :);
+    known = known(usual, :);
+  end
   frame = sum(rows, 1) ./ sum(known, 1);
 end
 

@@ -7,6 +7,7 @@ namespace {
 
 constexpr int kSolvedPixels = 32;
 constexpr Index kFewestElectrodes = 8;
+constexpr double kWidestGap = 3.5;  // In mean spacings.
 // The completion only fills in and removes noise, so no error of linearisation sets its floor.
 constexpr double kLeastCompletion = 5e-4;
 // The radius falls by the second of these for each factor e by which the regularisation is above
@@ -29,6 +30,19 @@ const Baseline& checked(const Baseline& baseline) {
   if (std::ssize(solution.electrodes()) < kFewestElectrodes) {
     throw Error(Fault::kOptions, "D-bar needs {} electrodes or more, and there are {}",
                 kFewestElectrodes, solution.electrodes().size());
+  }
+  const Loop& outline = solution.domain().loops().front();
+  for (const Footprint& before : solution.electrodes()) {
+    double gap = outline.length();
+    for (const Footprint& after : solution.electrodes())
+      gap = std::min(gap, std::fmod(after.begin - before.end + 2 * outline.length() * (1 - 1e-12),
+                                    outline.length()));
+    if (gap * static_cast<double>(solution.electrodes().size()) < kWidestGap * outline.length())
+      continue;
+    throw Error(Fault::kOptions,
+                "D-bar needs electrodes all round the body, and there are none near {}; use the "
+                "absolute algorithm",
+                solution.domain().describe(outline.at(before.end + gap / 2).point));
   }
   return baseline;
 }
@@ -149,7 +163,8 @@ Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const
   return {.values = task.canvas.sample(fine).array() - (absolute_ ? 0 : 1),
           .deviations = task.canvas.sample(deviations),
           .regularisation = regularisation,
-          .misfit = estimate.misfit};
+          .misfit = estimate.misfit *
+                    (absolute_ ? change.norm() / completion_.whitened(frame.real()).norm() : 1)};
 }
 
 std::size_t DbarImager::bytes() const {

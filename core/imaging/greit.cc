@@ -8,6 +8,9 @@ namespace {
 // Of a desired image's disk and of its soft edge, in radii of the disk that has the body's area.
 constexpr double kDesiredRadius = 0.2;
 constexpr double kDesiredEdge = 0.04;
+constexpr double kUsualNoiseFigure = 0.5;
+// With few electrodes, that figure would leave nothing to see.
+constexpr double kMostUsualRegularisation = 0.5;
 constexpr int kRings = 5;
 constexpr Index kProbesInRing = 24;
 
@@ -83,13 +86,18 @@ double GreitImager::noise_figure(double regularisation) const {
          in_body.select(image, 0).lpNorm<1>();
 }
 
-double GreitImager::regularisation_for(double wanted) const {
+double GreitImager::regularisation_for(std::optional<double> given) const {
   double low = 1e-6;
-  double high = 1;
-  require_range("the noise figure", wanted, noise_figure(high), noise_figure(low));
+  double high = given ? 1 : kMostUsualRegularisation;
+  const double sharpest = noise_figure(low);
+  const double smoothest = noise_figure(high);
+  if (given)
+    require_range("the noise figure", *given, std::min(smoothest, sharpest),
+                  std::max(smoothest, sharpest));
+  const double wanted = given.value_or(std::max(kUsualNoiseFigure, smoothest));
   while (high > 1.001 * low) {
     const double middle = std::sqrt(low * high);
-    (noise_figure(middle) > wanted ? low : high) = middle;
+    ((noise_figure(middle) > wanted) == (sharpest > smoothest) ? low : high) = middle;
   }
   return high;
 }

@@ -16,8 +16,8 @@ class GreitImager final : public DifferenceImager {
   // The lattice has kPixels to a side.
   GreitImager(const Baseline& baseline, const Lattice& objects);
 
-  // Throws if no regularisation gives this noise figure.
-  double regularisation_for(double wanted) const;
+  // Throws if no regularisation gives the noise figure, which has a default.
+  double regularisation_for(std::optional<double> given) const;
   double noise_figure(double regularisation) const;
   // Means over the objects that are about each share of the way from the deepest one to the
   // boundary.

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/imaging/noise.h"
+#include "core/imaging/series.h"
 #include "core/numerics/decompose.h"
 
 namespace dtn {
@@ -64,12 +65,6 @@ std::pair<std::vector<Index>, Vector> reciprocals(const Protocol& protocol, cons
   return {partners, factors.cwiseQuotient(factors(partners))};
 }
 
-double median(std::vector<double>& values) {
-  const auto middle = values.begin() + std::ssize(values) / 2;
-  std::ranges::nth_element(values, middle);
-  return *middle;
-}
-
 // A matrix W, for which W Wᵀ d is the part of d that the causes explain.
 Matrix explanation(const Matrix& causes) {
   Matrix normal = gram(causes.transpose());
@@ -114,16 +109,14 @@ Screening::Screening(const Protocol& given, const Protocol& grounded,
 
 // Medians, which a bad electrode's readings do not move.
 Complex Screening::scale_of(const ComplexVector& frame, bool magnitudes) const {
-  std::vector<double> real;
-  std::vector<double> imag;
-  for (Index i = 0; i < modelled_.size(); ++i) {
-    const Complex ratio = magnitudes ? std::abs(frame[i] / modelled_[i]) : frame[i] / modelled_[i];
-    if (!(std::abs(modelled_[i] * weights_[i]) > 0.3) || std::isnan(ratio.real())) continue;
-    real.push_back(ratio.real());
-    imag.push_back(ratio.imag());
-  }
-  if (real.empty()) return 0;
-  const Complex ratio(median(real), median(imag));
+  if (modelled_.size() == 0) return 0;
+  ComplexVector ratios = frame.array() / modelled_.array();
+  if (magnitudes) ratios = ratios.cwiseAbs();
+  const auto is_large =
+      (modelled_.cwiseProduct(weights_).array().abs() > 0.3 && ratios.real().array().isFinite())
+          .eval();
+  const Complex ratio(median(is_large.select(ratios.real(), kNaN)),
+                      median(is_large.select(ratios.imag(), kNaN)));
   return ratio == 0.0 ? 0 : 1.0 / ratio;
 }
 
@@ -226,12 +219,8 @@ std::vector<BadElectrode> Screening::in_changes(const ComplexMatrix& frames,
   if (scale == 0.0) return {};
   const Vector origin = weighted(reference, scale, magnitudes);
   const Matrix changes = weighted(frames, scale, magnitudes).colwise() - origin;
-  std::vector<double> sizes;
-  for (const double square : changes.cwiseAbs2().rowwise().mean().eval()) {
-    if (!std::isnan(square)) sizes.push_back(std::sqrt(square));
-  }
-  if (sizes.empty()) return {};
-  const double least = std::max(kLeastErrorOfChange, kLeastShareOfChange * median(sizes));
+  const double usual = std::sqrt(median(changes.cwiseAbs2().rowwise().mean()));
+  const double least = std::max(kLeastErrorOfChange, kLeastShareOfChange * usual);
   std::vector<BadElectrode> found = silent_in(changes.colwise() + origin);
   search({BadElectrode::Sign::kReciprocity, asymmetry(changes), least}, found);
   search({BadElectrode::Sign::kFit, changes, least}, found);

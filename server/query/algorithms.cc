@@ -13,8 +13,6 @@ namespace {
 using ImageRequest = v1::ReconstructRequest;
 using Made = std::shared_ptr<const Reconstruction>;
 
-constexpr double kUsualNoiseFigure = 0.5;
-
 std::shared_ptr<const Lattice> lattice_of(const Ingredients& from, int pixels) {
   return from.call.cached(
       Key<Lattice>(from.experiment_key, from.baseline.background->zeta, pixels), [&] {
@@ -38,7 +36,8 @@ Made make_greit(const Ingredients& from) {
 double describe_greit(const Reconstruction& made, const ImageRequest& request,
                       v1::ReconstructResponse& response) {
   const auto& greit = dynamic_cast<const GreitImager&>(made);
-  const double wanted = request.has_noise_figure() ? request.noise_figure() : kUsualNoiseFigure;
+  const auto wanted =
+      request.has_noise_figure() ? std::optional(request.noise_figure()) : std::nullopt;
   const double regularisation =
       request.has_regularisation() ? request.regularisation() : greit.regularisation_for(wanted);
   response.set_noise_figure(greit.noise_figure(regularisation));

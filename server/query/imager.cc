@@ -1,7 +1,5 @@
 #include "server/query/imager.h"
 
-#include <numeric>
-
 #include "core/error.h"
 #include "core/geometry/locate.h"
 #include "server/api_error.h"
@@ -18,6 +16,8 @@ constexpr Index kMostReadings = 20'000;
 constexpr Index kMostElectrodes = 128;
 constexpr Index kMostSegmentedFrames = 64;
 constexpr double kSearchTolerance = 1e-2;
+// A series may have an event that its sample misses.
+constexpr double kMostForSeries = 0.1;
 
 std::shared_ptr<const Canvas> canvas_of(const Call& call, const Experiment& experiment,
                                         const v1::ReconstructRequest& request) {
@@ -35,16 +35,6 @@ std::shared_ptr<const Canvas> canvas_of(const Call& call, const Experiment& expe
                      [&] { return std::make_shared<Canvas>(domain, pixels); });
 }
 
-// Only a tenth of the frames differ more from the reference, so it is no outlier.
-Index strong_frame(const ComplexMatrix& frames, const ComplexVector& reference) {
-  const Matrix changes = frames.cwiseAbs().colwise() - reference.cwiseAbs();
-  const Vector sizes = changes.array().isNaN().select(0, changes).colwise().squaredNorm();
-  std::vector<Index> order(frames.cols());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return sizes[k]; });
-  return order[order.size() / 10];
-}
-
 }  // namespace
 
 Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
@@ -57,8 +47,7 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
                   algorithm_.own_medium != nullptr ? *algorithm_.own_medium
                                                    : v1::Medium::default_instance()),
       canvas_(canvas_of(call, experiment_, request)),
-      series_(read_series()),
-      reference_(call, experiment_, request.reference(), series_) {
+      reference_(call, experiment_, request.reference(), read_series()) {
   fitted_ = call.cached(Key<Fitted>(reference_.key()), [&] {
     const Background background = reference_.fit(
         algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity,
@@ -117,23 +106,30 @@ const Reconstruction& Imager::reconstruction_for(const ComplexVector& frame) {
   return *last_->reconstruction;
 }
 
-std::optional<double> Imager::regularisation_for(const ComplexMatrix& frames) {
-  if (frames.cols() == 1 || request_.segment()) return std::nullopt;
-  const ComplexMatrix sample = sample_of(frames);
-  return image_of(sample.col(strong_frame(sample, reference_.frame())), std::nullopt)
-      .regularisation;
+std::optional<double> Imager::regularisation_for(const SeriesSample& series) {
+  if (request_.segment()) return std::nullopt;
+  std::optional<double> least;
+  for (const ComplexVector& frame : series.strong(reference_.frame())) {
+    const ComplexVector sound = reference_.without(reference_.bad_in(frame), frame);
+    least = std::min(least.value_or(kMostForSeries), image_of(sound, std::nullopt).regularisation);
+  }
+  return least;
 }
 
-ComplexVector Imager::checked(const ComplexVector& frame, int number,
+ComplexVector Imager::checked(const ComplexVector& frame, bool stands_out, int number,
                               v1::ReconstructResponse& response) {
   const Reconstruction& reconstruction = reconstruction_for(frame);
-  if (!reconstruction.is_implausible(reconstruction.baseline().normalised(frame))) return frame;
+  const bool implausible =
+      reconstruction.is_implausible(reconstruction.baseline().normalised(frame));
+  if (!implausible && !stands_out) return frame;
   const std::vector<BadElectrode> bad = reference_.bad_in(frame);
   for (const BadElectrode& one : bad)
     (*response.add_bad_electrodes() = reference_.write(one)).set_frame(number);
   ComplexVector rest = reference_.without(bad, frame);
-  fitted_->background.require_same_order(experiment_.grounded(), experiment_.model().electrodes(),
-                                         rest, fmt::format("frame {}", frames_done_ + 1));
+  if (implausible) {
+    fitted_->background.require_same_order(experiment_.grounded(), experiment_.model().electrodes(),
+                                           rest, fmt::format("frame {}", frames_done_ + 1));
+  }
   return rest;
 }
 
@@ -172,19 +168,28 @@ void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& resp
   const ComplexMatrix frames = read_frames(message, experiment_, "a frame");
   require_within(frames.cols() * canvas_->mask().size(), kMaxAnswerValues, "values to return");
   if (request_.segment()) require_within(frames.cols(), kMostSegmentedFrames, "frames to segment");
-  if (!regularisation_ && request_.has_series()) regularisation_ = regularisation_for(series_);
+  std::optional<SeriesSample> own;
+  if (!request_.has_series()) own.emplace(frames);
+  const SeriesSample& series = own ? *own : reference_.series();
   const std::optional<double> regularisation =
-      regularisation_ ? regularisation_ : regularisation_for(frames);
+      regularisation_ ? regularisation_ : regularisation_for(series);
+  if (!own) regularisation_ = regularisation;
 
   const Complex fitted = fitted_->background.conductivity;
   Complex scale = algorithm_.own_medium != nullptr
                       ? fitted
                       : experiment_.materials().conductivity.value_or(fitted);
   if (algorithm_.real_only) scale = scale.real();
-  ImageWriter writer(*canvas_, frames.cols(), response);
+  ImageWriter writer(*canvas_, frames.cols(),
+                     algorithm_.fits_contacts ? experiment_.protocol().drives.rows() : 0, response);
   for (int j = 0; j < frames.cols(); ++j, ++frames_done_) {
     call_.checkpoint();
-    const ComplexVector frame = checked(frames.col(j), j, response);
+    if (series.is_lost(frames.col(j))) {
+      writer.add_lost(!request_.segment());
+      continue;
+    }
+    const ComplexVector frame =
+        checked(frames.col(j), series.stands_out(frames.col(j)), j, response);
     if (request_.segment()) {
       writer.add_classes(objects_in(frame, j, response));
     } else {

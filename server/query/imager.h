@@ -37,10 +37,11 @@ class Imager {
 
   ComplexMatrix read_series() const;
   const Reconstruction& reconstruction_for(const ComplexVector& frame);
-  // That of a strong frame. There is none for a single frame, which then chooses its own.
-  std::optional<double> regularisation_for(const ComplexMatrix& frames);
+  // That of its strong frames. There is none for a single frame, which then chooses its own.
+  std::optional<double> regularisation_for(const SeriesSample& series);
   // Without the electrodes that are bad in it alone. Throws if it is in another order.
-  ComplexVector checked(const ComplexVector& frame, int number, v1::ReconstructResponse& response);
+  ComplexVector checked(const ComplexVector& frame, bool stands_out, int number,
+                        v1::ReconstructResponse& response);
   Image image_of(const ComplexVector& frame, std::optional<double> regularisation);
   Image objects_in(const ComplexVector& frame, int number, v1::ReconstructResponse& response);
 
@@ -50,7 +51,6 @@ class Imager {
   const Algorithm& algorithm_;
   Experiment experiment_;
   std::shared_ptr<const Canvas> canvas_;
-  ComplexMatrix series_;
   Reference reference_;
   std::shared_ptr<const Fitted> fitted_;
   v1::ReconstructResponse heading_;

@@ -7,7 +7,6 @@ namespace dtn::server {
 namespace {
 
 constexpr Index kMostScreenedReadings = 20'000;
-constexpr Index kSampledFrames = 64;
 constexpr double kScreeningTolerance = 1e-2;
 
 struct Findings {
@@ -41,20 +40,13 @@ ComplexMatrix read_frames(const v1::Frames& message, const Experiment& experimen
   return read_frames(message, experiment.protocol(), what) * (1 / experiment.volts());
 }
 
-ComplexMatrix sample_of(const ComplexMatrix& frames) {
-  const Index count = std::min(frames.cols(), kSampledFrames);
-  ComplexMatrix sample(frames.rows(), count);
-  for (Index k = 0; k < count; ++k) sample.col(k) = frames.col(k * frames.cols() / count);
-  return sample;
-}
-
 Reference::Reference(const Call& call, Experiment& experiment, const v1::Reference& message,
                      const ComplexMatrix& series)
-    : call_(call), experiment_(experiment), message_(message) {
+    : call_(call), experiment_(experiment), message_(message), series_(series) {
   const bool is_mean = !message.has_frames() && series.size() > 0;
   frame_ = without_electrodes(
       experiment.protocol(),
-      mean_frame(is_mean ? series
+      mean_frame(is_mean ? series_.without_lost(series)
                          : read_frames(message.frames(), experiment, "the reference frame")),
       dropped_electrodes(message, experiment));
   const auto key_of_frame = [&] {
@@ -71,7 +63,7 @@ Reference::Reference(const Call& call, Experiment& experiment, const v1::Referen
                      })
              ->bad;
   frame_ = without(bad_, frame_);
-  std::ranges::copy(bad_in(sample_of(series)), std::back_inserter(bad_));
+  std::ranges::copy(bad_in(series_.ordinary()), std::back_inserter(bad_));
   if (bad_.empty()) return;
   frame_ = without(bad_, frame_);
   key_ = key_of_frame();

@@ -3,6 +3,7 @@
 
 #include "core/eit/background.h"
 #include "core/imaging/screening.h"
+#include "core/imaging/series.h"
 #include "server/query/experiment.h"
 
 namespace dtn::server {
@@ -10,9 +11,6 @@ namespace dtn::server {
 // Frames here are those of a body of unit thickness.
 ComplexMatrix read_frames(const v1::Frames& message, const Experiment& experiment,
                           std::string_view what);
-
-// At most 64, evenly spread.
-ComplexMatrix sample_of(const ComplexMatrix& frames);
 
 // Refers to the call, the experiment and the message.
 class Reference {
@@ -24,6 +22,7 @@ class Reference {
   // Equal for equal experiments, references and bad electrodes.
   const std::string& key() const { return key_; }
   const ComplexVector& frame() const { return frame_; }
+  const SeriesSample& series() const { return series_; }
   // Those that are bad in this frame, beyond the ones that are left out of all.
   std::vector<BadElectrode> bad_in(const ComplexMatrix& frames);
   ComplexMatrix without(const std::vector<BadElectrode>& bad, ComplexMatrix frames) const;
@@ -42,6 +41,7 @@ class Reference {
   const Call& call_;
   Experiment& experiment_;
   const v1::Reference& message_;
+  SeriesSample series_;
   ComplexVector frame_;
   std::vector<BadElectrode> bad_;
   std::string key_;

@@ -32,10 +32,21 @@ void ImageWriter::add(const Image& image, Complex conductivity, Complex impedanc
     const Vector zeros = Vector::Zero(contacts.size());
     v1::Field& field = *response_.mutable_contact_impedances();
     row_of(*field.mutable_values(), zeros) = contacts.real();
-    if (!is_real(contacts)) row_of(*field.mutable_values_imag(), zeros) = contacts.imag();
+    if ((contacts.imag().array().abs() > 0).any())
+      row_of(*field.mutable_values_imag(), zeros) = contacts.imag();
   }
   response_.add_regularisations(image.regularisation);
   response_.add_misfits(image.misfit);
+}
+
+void ImageWriter::add_lost(bool with_estimates) {
+  const Vector unknown = Vector::Constant(canvas_.mask().size(), kNaN);
+  const Image lost{.values = unknown,
+                   .deviations = unknown,
+                   .regularisation = kNaN,
+                   .misfit = kNaN,
+                   .zeta = ComplexVector::Constant(contacts_, kNaN)};
+  with_estimates ? add(lost, 1, 1) : add_classes(lost);
 }
 
 void ImageWriter::add_classes(const Image& image) {

@@ -9,12 +9,15 @@ namespace dtn::server {
 // Refers to the canvas and the response.
 class ImageWriter {
  public:
-  ImageWriter(const Canvas& canvas, Index frames, v1::ReconstructResponse& response)
-      : canvas_(canvas), frames_(frames), response_(response) {}
+  // Each image comes with this many contact impedances.
+  ImageWriter(const Canvas& canvas, Index frames, Index contacts, v1::ReconstructResponse& response)
+      : canvas_(canvas), frames_(frames), contacts_(contacts), response_(response) {}
 
   // The factors take its values, and its ζ, to the user's units.
   void add(const Image& image, Complex conductivity, Complex impedance);
   void add_classes(const Image& image);
+  // All NaN.
+  void add_lost(bool with_estimates);
 
  private:
   // The current frame's. The first use of a matrix fills it with the blank.
@@ -22,6 +25,7 @@ class ImageWriter {
 
   const Canvas& canvas_;
   Index frames_;
+  Index contacts_;
   v1::ReconstructResponse& response_;
 };
 

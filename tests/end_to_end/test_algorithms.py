@@ -197,6 +197,26 @@ def test_points_have_their_pixels_values_and_relative_divides(client, settings):
     assert np.ptp(pixels) > 0.3
 
 
+def test_greit_has_a_default_for_few_electrodes(client):
+    for count in 4, 6:
+        tank = client.setup(DISK | {"electrodes": {"count": count}})
+        frames = tank.forward(
+            ADJACENT, [Medium(inclusions=[ROD | {"conductivity": 2}]), Medium()]
+        ).values
+        image = tank.image(ADJACENT, *frames, algorithm="greit", points=[[0.4, 0.3]])
+        assert image.noise_figure > 0.5
+        assert image.values > 0
+
+
+def test_the_dbar_misfit_of_a_uniform_body_is_its_noise(client):
+    belt = client.setup(BELT)
+    image = belt.image(
+        ADJACENT, noisy(np.random.default_rng(0), belt.forward(ADJACENT).values), algorithm="dbar"
+    )
+    assert image.misfits[0] == pytest.approx(1e-3, rel=0.5)
+    assert np.nanmax(abs(image.values - 1)) < 0.02
+
+
 def test_what_an_algorithm_cannot_do_is_refused(client):
     belt = client.setup(BELT)
     frame = belt.forward(ADJACENT).values
@@ -211,8 +231,10 @@ def test_what_an_algorithm_cannot_do_is_refused(client):
     ]:
         with pytest.raises(Error, match=cause):
             belt.image(ADJACENT, frame, reference, **settings)
+    half = [[np.cos(angle), np.sin(angle)] for angle in np.linspace(-1.5, 1.5, 16)]
     for body, cause in [
         (BELT | {"holes": [ROD]}, "without holes"),
+        (DISK | {"electrodes": {"centers": half}}, "none near \\(-1"),
         (DISK | {"electrodes": {"count": 6}}, "8 electrodes or more"),
     ]:
         other = client.setup(body)

@@ -89,6 +89,20 @@ def test_an_electrode_that_comes_off_for_a_moment_spoils_no_frame(client):
         belt.image(ADJACENT, series, reference, pixels=32, keep_bad_electrodes=True)
 
 
+@pytest.mark.parametrize("first", [75, 76], ids=["sampled", "not sampled"])
+def test_a_brief_mild_fault_costs_only_its_own_frames(client, first):
+    belt = client.setup(BELT)
+    frame, reference = frames_of(belt)
+    series = np.tile(frame, (320, 1))
+    own = (belt.labels(ADJACENT) == 4).any(axis=1)
+    series[first : first + 2, own] *= np.random.default_rng(0).uniform(0.8, 1.2, own.sum())
+    images = belt.image(ADJACENT, series, reference, algorithm="greit", pixels=4)
+    assert [(bad.electrode, bad.frame) for bad in images.bad_electrodes] == [
+        (4, first),
+        (4, first + 1),
+    ]
+
+
 @pytest.mark.parametrize(
     "protocol", [ADJACENT, Protocol.scan(keep_driven=True), Protocol.trigonometric()]
 )

@@ -172,6 +172,30 @@ def test_a_series_is_one_in_every_client_and_size_of_request(dtn, client, algori
     assert "frames 300 to 400, but" in dtn.error(*query, "--reference", "300-400")
 
 
+@pytest.mark.parametrize("factor", [0, np.nan, 30])
+def test_a_lost_frame_is_named_and_spoils_no_other(dtn, client, factor):
+    belt = client.setup(BELT)
+    frames = breaths(belt)
+    clean = belt.image(ADJACENT, np.delete(frames, 5, axis=0), pixels=8).values
+    frames[5] *= factor
+    query = ["eit", "image", BELT, "--data", frames, "--protocol", "adjacent", "--amplitude", 0.005]
+    assert "1 of the frames are lost, from 6" in dtn.attempt(*query).stderr
+    for images in belt.image(ADJACENT, frames, pixels=8).values, dtn.values(*query, "--pixels", 8):
+        assert np.isnan(images[5]).all()
+        np.testing.assert_allclose(np.delete(images, 5, axis=0), clean, atol=1e-9)
+
+
+def test_a_short_event_in_a_quiet_series_keeps_its_size(client):
+    belt = client.setup(BELT)
+    event = breaths(belt)
+    quiet = event[0] * np.random.default_rng(1).normal(1, 1e-3, (2000, 208))
+    where = {"points": [[0.45, 0]], "relative": True}
+    alone = belt.image(ADJACENT, event[6], event[0], **where).values
+    for series, number in (np.r_[quiet[:200], event], 206), (np.r_[quiet, event[6:7]], 2000):
+        within = belt.image(ADJACENT, series, slice(100), **where).values[number]
+        assert within == pytest.approx(alone, rel=0.35)
+
+
 def peak_memory(command):
     """In MiB. A small launcher keeps the test's own memory out of the count."""
     launch = "import os, sys\nchild = os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:])\n"

@@ -46,6 +46,17 @@ nlohmann::ordered_json spool_table(const std::string& argument, Spool& spool) {
   return {{"device", "table"}};
 }
 
+std::string flags_for(const nlohmann::ordered_json& facts) {
+  std::string flags = "--protocol adjacent";
+  for (const auto& [fact, flag] : {std::pair("current", "amplitude"), {"frame_rate", "rate"}}) {
+    if (facts.contains(fact)) flags += fmt::format(" --{} {:g}", flag, facts[fact].get<double>());
+  }
+  for (const char* flag : {"magnitudes", "uncalibrated"}) {
+    if (facts[flag]) flags += fmt::format(" --{}", flag);
+  }
+  return flags;
+}
+
 // Titles tell the imaginary parts from further values.
 std::vector<Output::Column> frame_columns(const Rows& rows) {
   std::vector<Output::Column> columns = bare_columns(rows.real);
@@ -85,6 +96,8 @@ Output eit_frames(Session& /*session*/, const Arguments& arguments) {
   Output output{.facts = facts.dump(),
                 .arrays = {{.name = "values", .shape = {spool->rows(), size}, .spool = spool}},
                 .columns = {{.cells = names}, {.cells = texts}}};
+  if (is_device_file(path) && (arguments.csv || !arguments.output.empty()))
+    output.remarks = fmt::format("To image the bare values, give {}\n", flags_for(facts));
   output.columns_of_block = [spool](std::size_t block) {
     return frame_columns(spool->block(block));
   };

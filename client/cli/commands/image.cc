@@ -20,20 +20,32 @@ using Take = std::function<void(const v1::ReconstructResponse&)>;
 constexpr int kDefaultPixels = 64;
 constexpr Eigen::Index kValuesInReply = 1 << 16;
 constexpr Eigen::Index kMostFramesInRequest = 256;
-constexpr Eigen::Index kSegmentedAtOnce = 64;
+constexpr Eigen::Index kSegmentedAtOnce = 4;
 
 bool is_linear(const ImageRequest& request) {
   return request.algorithm() != ImageRequest::ALGORITHM_ABSOLUTE &&
          request.algorithm() != ImageRequest::ALGORITHM_DBAR;
 }
 
-std::shared_ptr<ImageSeries> empty_series(const ImageRequest& request, std::optional<double> rate) {
+bool has_scale(const ImageRequest& request, const v1::Setup& setup) {
+  const auto sets_it = [](const v1::Medium& medium) {
+    return medium.has_conductivity() || medium.has_conductivity_map();
+  };
+  return !request.reference().uncalibrated() || request.relative() || request.segment() ||
+         (is_linear(request) &&
+          (sets_it(setup.medium()) || sets_it(request.experiment().medium())));
+}
+
+std::shared_ptr<ImageSeries> empty_series(const ImageRequest& request, bool scaled,
+                                          std::optional<double> rate) {
   auto series = std::make_shared<ImageSeries>(ImageSeries{
       .pixels = request.pixels(), .points = client::from_message(request.points()), .rate = rate});
   const bool is_change = request.reference().has_frames();
   series->kind = is_change ? ImageSeries::Kind::kChange : ImageSeries::Kind::kConductivity;
   series->title = fmt::format("{}, {}", is_change ? "Change in conductivity" : "Conductivity",
-                              request.relative() ? "relative" : "S/m");
+                              request.relative() ? "relative"
+                              : scaled           ? "S/m"
+                                                 : "arbitrary units");
   if (request.segment()) {
     series->kind = ImageSeries::Kind::kClasses;
     series->title = "Objects";
@@ -103,7 +115,8 @@ Output eit_image(Session& session, const Arguments& arguments) {
   }
   request.set_report_progress(request.algorithm() == ImageRequest::ALGORITHM_ABSOLUTE);
 
-  const std::shared_ptr<ImageSeries> series = empty_series(request, data.rate);
+  const bool scaled = has_scale(request, session.setup());
+  const std::shared_ptr<ImageSeries> series = empty_series(request, scaled, data.rate);
   const auto contacts = std::make_shared<Spool>();
   v1::ReconstructResponse all;
   const absl::Cleanup clear = clear_progress;
@@ -123,6 +136,9 @@ Output eit_image(Session& session, const Arguments& arguments) {
   Output output = show_images(session, series);
   output.facts = image_facts(all, data.rate).dump();
   output.remarks = image_remarks(request, all);
+  if (!scaled)
+    output.remarks +=
+        "The instrument's gain is unknown, and so is the scale in S/m; use --relative.\n";
   if (contacts->rows() > 0) {
     output.arrays.push_back({.name = "contact_impedances",
                              .shape = {session.setup().electrodes_size()},

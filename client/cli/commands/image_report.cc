@@ -138,7 +138,15 @@ Facts image_facts(const v1::ReconstructResponse& all, std::optional<double> rate
 
 std::string image_remarks(const v1::ReconstructRequest& request,
                           const v1::ReconstructResponse& all) {
-  const auto [least, most] = std::ranges::minmax(all.misfits());
+  double least = NAN;
+  double most = NAN;
+  std::vector<int> lost;
+  for (int number = 1; const double misfit : all.misfits()) {
+    least = std::fmin(least, misfit);
+    most = std::fmax(most, misfit);
+    if (std::isnan(misfit)) lost.push_back(number);
+    ++number;
+  }
   const std::string misfits = fmt::format(
       "{}{:.1f}%", all.misfits_size() > 1 ? fmt::format("{:.1f}% to ", 100 * least) : "",
       100 * most);
@@ -151,9 +159,9 @@ std::string image_remarks(const v1::ReconstructRequest& request,
                 100 * all.background().misfit(), misfits)
           : fmt::format("The misfit is {}, where a uniform body's is {:.1f}%.\n", misfits,
                         100 * all.background().misfit());
-  if (request.reference().uncalibrated() && !request.relative() && !request.segment())
-    remarks +=
-        "The instrument's gain is unknown, so the scale in S/m is too; --relative needs none.\n";
+  if (!lost.empty())
+    remarks += fmt::format("{} of the frames are lost, from {} to {}; their images are NaN.\n",
+                           lost.size(), lost.front(), lost.back());
   if (all.has_noise_figure()) remarks += remarks_on_merits(all);
   for (int frame = 0; request.segment() && frame < all.misfits_size(); ++frame) {
     if (std::ranges::count(all.objects(), frame, &v1::ReconstructResponse::Object::frame) == 0)

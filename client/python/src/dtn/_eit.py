@@ -260,12 +260,15 @@ class Setup:
         if reference is None and imaging.is_linear and data and len(data) > 1:
             reference = "mean"
         reading = data.reading if data else {}
+        if isinstance(reference, int):
+            reference = slice(reference, reference + 1 or None)
         if isinstance(reference, str | slice):
-            if not data or not (reference == "mean" or isinstance(reference, slice)):
-                raise ValueError('the reference must be frames, or for a series a slice or "mean"')
-            imaging.refer_to(
-                data.mean(reference) if isinstance(reference, slice) else data.mean(), reading
-            )
+            if not data or len(data) < 2:
+                raise ValueError("only a series has a reference among its own frames; give frames")
+            if isinstance(reference, str) and reference != "mean":
+                raise ValueError(f'the reference is {reference!r}; give frames, a slice or "mean"')
+            which = reference if isinstance(reference, slice) else slice(None)
+            imaging.refer_to(data.mean(which), reading)
         elif reference is None:
             imaging.refer_to(None, reading)
         else:

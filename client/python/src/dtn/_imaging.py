@@ -24,7 +24,12 @@ _ALGORITHMS = {
 }
 _PRIORS = {None: None, "tv": "PRIOR_TOTAL_VARIATION", "smooth": "PRIOR_SMOOTH"}
 _SAMPLED_FRAMES = 64
+_SEGMENTED_AT_ONCE = 4
 _FRAMES_IN_READ = 4096
+_LOST_FACTOR = 5
+# Devices' own measurements of one current differ by less than this.
+_SAME_CURRENT = 0.03
+_READING = ("dropped_electrodes", "keep_bad_electrodes", "magnitudes", "uncalibrated")
 _VALUES_IN_REPLY = 1 << 17
 _MOST_FRAMES_IN_REQUEST = 256
 
@@ -55,6 +60,10 @@ def show_progress(progress: Progress) -> None:
     )
 
 
+def _sizes(rows: Array) -> Array:
+    return np.asarray(np.nansum(abs(rows), axis=1) / np.maximum((~np.isnan(rows)).sum(axis=1), 1))
+
+
 class Series:
     """The frames of an array or a recording, for the protocol's current."""
 
@@ -74,7 +83,8 @@ class Series:
                 f"the recording has {given.electrodes} electrodes, and the setup {electrodes}"
             )
         self._rows = given
-        self._gain = (protocol.fields["current"] or 1) / (given.current or 1)
+        gain = (protocol.fields["current"] or 1) / (given.current or 1)
+        self._gain = gain if abs(gain - 1) > _SAME_CURRENT else 1.0
         self.reading = {"magnitudes": given.magnitudes, "uncalibrated": given.uncalibrated}
 
     def __len__(self) -> int:
@@ -90,21 +100,27 @@ class Series:
             yield from (rows[k : k + step] for k in range(0, len(rows), step))
 
     def mean(self, which: slice = slice(None)) -> Array:
+        """Without lost frames, and any others that are far from the usual size."""
         numbers = range(len(self))[which]
-        if not numbers:
-            raise ValueError(f"the reference has none of the {len(self)} frames")
+        if not numbers or (which.stop or 0) > len(self):
+            raise ValueError(f"the reference is frames {which.start}:{which.stop}, of {len(self)}")
         if len(numbers) == 1:
             return self[numbers[0]]
+        sizes = _sizes(self.sample(numbers))
+        usual = np.median(sizes[sizes > 0]) if (sizes > 0).any() else 0
         sums: Any = 0
         counts: Any = 0
         for first in range(0, len(numbers), _FRAMES_IN_READ):
             rows = self[numbers[first : first + _FRAMES_IN_READ]]
+            sizes = _sizes(rows)
+            rows = rows[(sizes <= _LOST_FACTOR * usual) & (_LOST_FACTOR * sizes >= usual)]
             sums, counts = sums + np.nansum(rows, axis=0), counts + (~np.isnan(rows)).sum(axis=0)
         return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
-    def sample(self) -> Array:
-        size = min(len(self), _SAMPLED_FRAMES)
-        return self[np.arange(size) * len(self) // size]
+    def sample(self, among: range | None = None) -> Array:
+        numbers = among or range(len(self))
+        size = min(len(numbers), _SAMPLED_FRAMES)
+        return self[[numbers[k * len(numbers) // size] for k in range(size)]]
 
 
 class Imaging:
@@ -130,6 +146,10 @@ class Imaging:
             raise ValueError(
                 f"the algorithm is {algorithm!r}; give one of {', '.join(_ALGORITHMS)}"
             )
+        if unknown := reading.keys() - _READING:
+            raise TypeError(f"there is no option {unknown.pop()}")
+        if pixels is not None and pixels < 1:
+            raise ValueError(f"pixels is {pixels}; it must be at least 1")
         if prior not in _PRIORS:
             raise ValueError(f"the prior is {prior!r}; give tv or smooth")
         self._connection, self._algorithm = connection, algorithm
@@ -159,7 +179,7 @@ class Imaging:
 
     def series(self, data: Series, progress: Callable[[Progress], None]) -> Iterator[Images]:
         step = min(max(_VALUES_IN_REPLY // int(np.prod(self._shape)), 1), _MOST_FRAMES_IN_REQUEST)
-        step = _SAMPLED_FRAMES if self._fields["segment"] else step if self.is_linear else 1
+        step = _SEGMENTED_AT_ONCE if self._fields["segment"] else step if self.is_linear else 1
         reports = self._algorithm == "absolute"
         if len(data) <= step and not reports:
             reply = self._call(frames=complex_rows(data[:]))

@@ -23,7 +23,7 @@ constexpr double kMostGrowth = 1.5;
 // The estimate is the change from an image with this share of the radius.
 constexpr double kCoarserShare = 0.7;
 
-const Baseline& checked(const Baseline& baseline) {
+Baseline checked(Baseline baseline) {
   const ForwardSolution& solution = baseline.solution();
   if (solution.domain().loops().size() > 1)
     throw Error(Fault::kOptions, "D-bar needs a body without holes; use the absolute algorithm");

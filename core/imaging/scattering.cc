@@ -21,7 +21,7 @@ ComplexVector frequency_grid(double radius) {
       if (std::abs(k) < radius) grid.push_back(k);
     }
   }
-  std::ranges::stable_sort(grid, {}, [](Complex k) { return std::norm(k); });
+  std::ranges::sort(grid, {}, [](Complex k) { return std::norm(k); });
   return ComplexVector::Map(grid.data(), std::ssize(grid));
 }
 

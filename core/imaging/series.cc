@@ -71,7 +71,7 @@ std::vector<Index> SeriesSample::ranked(const Vector& center) const {
       frames_.cols(), [&](Index k) { return distance_of(frames_.col(k), center); });
   std::vector<Index> order(frames_.cols());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(), [&](Index k) { return distances[k]; });
+  std::ranges::sort(order, std::greater(), [&](Index k) { return distances[k]; });
   return order;
 }
 

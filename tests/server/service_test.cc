@@ -230,6 +230,7 @@ TEST_F(ServiceTest, FramesStreamInOrder) {
   *first.mutable_experiment() = forward.experiment();
   *first.mutable_reference()->mutable_frames()->mutable_values() = to_message(reference);
   first.set_pixels(1);
+  first.set_regularisation(0.01);
   int sent = 0;
   std::vector<double> changes;
   client.stream(

@@ -11,6 +11,8 @@ using client::Matrix;
 using Eigen::Index;
 using Kind = ImageSeries::Kind;
 
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
+
 // Classes are shown as -1, 0 and 1.
 void for_each_image(const ImageSeries& series, const std::function<void(const Matrix&)>& take) {
   for (std::size_t block = 0; block < series.values->blocks(); ++block) {
@@ -32,15 +34,15 @@ struct Overview {
         strongest_number = std::ssize(means);
       }
       means.push_back(values.sum() / static_cast<double>(in_body.count()));
-      extremes << std::min(extremes(0), in_body.select(image, INFINITY).minCoeff()),
-          std::max(extremes(1), in_body.select(image, -INFINITY).maxCoeff());
+      extremes << std::min(extremes(0), in_body.select(image, kUnbounded).minCoeff()),
+          std::max(extremes(1), in_body.select(image, -kUnbounded).maxCoeff());
     });
   }
 
   Matrix strongest;
   Index strongest_number = 0;
   std::vector<double> means;
-  Eigen::RowVector2d extremes{INFINITY, -INFINITY};
+  Eigen::RowVector2d extremes{kUnbounded, -kUnbounded};
 };
 
 Figure series_figure(Session& session, const ImageSeries& series, const Overview& overview) {

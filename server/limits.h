@@ -18,6 +18,7 @@ inline constexpr int kMaxSourceSamples = 1 << 18;
 inline constexpr int kMaxSourceCases = 1024;
 inline constexpr int kMaxTargets = 1 << 22;
 inline constexpr int kMaxPixels = 512;
+inline constexpr int kMaxImagedReadings = 20'000;
 inline constexpr int kMaxTriangles = 100'000;
 inline constexpr int kMaxMedia = 4096;
 inline constexpr int kMaxEigenvalues = 500;

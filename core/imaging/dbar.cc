@@ -131,31 +131,33 @@ std::optional<Vector> DbarImager::conductivities(const ComplexVector& transform,
 
 Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const {
   const Vector change = completion_.whitened(frame.real() - origin_);
-  const double regularisation = task.regularisation
-                                    ? *task.regularisation
-                                    : completion_.likeliest(change, least_completion(baseline()));
-  const Tikhonov::Estimate estimate = completion_.estimate(change, regularisation);
+  const Vector voltages = completion_.whitened(frame.real());
+  const double least = least_completion(baseline());
+  const Tikhonov::Estimate estimate = completion_.estimate(change, task.regularisation, least);
+  const double regularisation = estimate.regularisation;
   // Scaled by the boundary's conductivity, the frame is that of a body which is 1 there.
   const Vector own = equivalent(estimate);
-  const Vector whole =
-      equivalent(completion_.estimate(completion_.whitened(frame.real()), regularisation));
+  const Vector whole = equivalent(completion_.estimate(voltages, regularisation));
   const double boundary =
       std::clamp(1 - rim_mean(*lattice_, own) / rim_mean(*lattice_, whole), 0.2, 5.0);
   const ComplexVector transform =
       scattering_.transform(lattice_->transfer_change(own + (boundary - 1) * whole));
 
-  const double for_noise =
-      kRadiusForNoise * std::log(std::max(regularisation / least_completion(baseline()) / 2, 1.0));
+  const double for_noise = kRadiusForNoise * std::log(std::max(regularisation / least / 2, 1.0));
   double radius = radius_.value_or(usual_radius(baseline()) - for_noise);
   std::optional<Vector> finer = conductivities(transform, radius, task.checkpoint);
-  std::optional<Vector> coarser;
-  while (!(coarser = conductivities(transform, radius *= kCoarserShare, task.checkpoint)) ||
-         !finer) {
+  const auto at_smaller_radius = [&] {
+    radius *= kCoarserShare;
+    return conductivities(transform, radius, task.checkpoint);
+  };
+  std::optional<Vector> coarser = at_smaller_radius();
+  while (!finer || !coarser) {
     if (radius_ || radius < 1) {
       throw Error(Fault::kAccuracy, "the D-bar equation does not converge for this frame; {}",
                   radius_ ? "give a smaller truncation radius" : "use the absolute algorithm");
     }
     finer = coarser;
+    coarser = at_smaller_radius();
   }
   const Vector fine = boundary * *finer;
   const Eigen::ArrayXd lost = fine - boundary * *coarser;
@@ -163,8 +165,7 @@ Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const
   return {.values = task.canvas.sample(fine).array() - (absolute_ ? 0 : 1),
           .deviations = task.canvas.sample(deviations),
           .regularisation = regularisation,
-          .misfit = estimate.misfit *
-                    (absolute_ ? change.norm() / completion_.whitened(frame.real()).norm() : 1)};
+          .misfit = estimate.misfit * (absolute_ ? change.norm() / voltages.norm() : 1)};
 }
 
 std::size_t DbarImager::bytes() const {

@@ -42,13 +42,17 @@ Index Tikhonov::level_of(double regularisation) {
   return std::clamp<Index>(std::lround(-10 * std::log10(regularisation)), 0, kLevels - 1);
 }
 
+double Tikhonov::least_for_linear(const Vector& whitened) const {
+  return std::clamp(kErrorShare * (reference_misfit_ + whitened.norm() / reference_size_),
+                    kLeastChosen, 0.1);
+}
+
 // With the noise's size unknown too, -2 ln likelihood = m ln(Σ shrinkage d²) + Σ ln(1 + s² / λ²).
-double Tikhonov::likeliest(const Vector& whitened, double least) const {
-  const Vector squares = transposed_product(left_, whitened).cwiseAbs2();
+double Tikhonov::likeliest(const Eigen::ArrayXd& seen, double unreachable, double least) const {
+  const Vector squares = seen.square();
   const Index choices = 1 + level_of(least);
   const Eigen::ArrayXd energies =
-      transposed_product(shrinkages_.leftCols(choices), squares).array() +
-      std::max(0.0, whitened.squaredNorm() - squares.sum());
+      transposed_product(shrinkages_.leftCols(choices), squares).array() + unreachable;
   Index best = 0;
   (static_cast<double>(whitening_.freedom()) * energies.max(1e-300).log() +
    log_volumes_.head(choices).array())
@@ -60,13 +64,13 @@ Eigen::ArrayXd Tikhonov::gains(double regularisation) const {
   return values_.array() / (values_.array().square() + regularisation * regularisation) / scale_;
 }
 
-Tikhonov::Estimate Tikhonov::estimate(const Vector& whitened,
-                                      std::optional<double> regularisation) const {
-  const double least = kErrorShare * (reference_misfit_ + whitened.norm() / reference_size_);
-  const double lambda =
-      regularisation ? *regularisation : likeliest(whitened, std::clamp(least, kLeastChosen, 0.1));
+Tikhonov::Estimate Tikhonov::estimate(const Vector& whitened, std::optional<double> regularisation,
+                                      std::optional<double> least) const {
   const Eigen::ArrayXd seen = transposed_product(left_, whitened).array();
   const double unreachable = std::max(0.0, whitened.squaredNorm() - seen.square().sum());
+  const double lambda =
+      regularisation ? *regularisation
+                     : likeliest(seen, unreachable, least.value_or(least_for_linear(whitened)));
   const Eigen::ArrayXd shrinkage = (1 + (values_.array() / lambda).square()).inverse();
   const double noise = std::sqrt(((shrinkage * seen.square()).sum() + unreachable) /
                                  static_cast<double>(whitening_.freedom()));

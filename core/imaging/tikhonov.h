@@ -27,10 +27,10 @@ class Tikhonov {
   // A change of the measured values, as the members below take it.
   Vector whitened(const Vector& change) const { return whitening_(whitening_.calibrated(change)); }
 
-  // The regularisation under which the change is likeliest, of those that are at least `least`.
-  double likeliest(const Vector& whitened, double least) const;
-  // By default with the likeliest regularisation that the errors of a linear model allow.
-  Estimate estimate(const Vector& whitened, std::optional<double> regularisation = {}) const;
+  // By default with the likeliest regularisation that is at least `least`, which by default is what
+  // the errors of a linear model allow.
+  Estimate estimate(const Vector& whitened, std::optional<double> regularisation = {},
+                    std::optional<double> least = {}) const;
   // How much of each mode a unit of its own pattern of readings gives.
   Eigen::ArrayXd gains(double regularisation) const;
 
@@ -42,6 +42,10 @@ class Tikhonov {
   std::size_t bytes() const;
 
  private:
+  double least_for_linear(const Vector& whitened) const;
+  // `seen` is the change along the left singular vectors, and `unreachable` the square of the rest.
+  double likeliest(const Eigen::ArrayXd& seen, double unreachable, double least) const;
+
   Whitening whitening_;
   double reference_size_ = 0;
   double reference_misfit_ = 0;

@@ -12,7 +12,6 @@ namespace dtn::server {
 namespace {
 
 constexpr int kDefaultPixels = 64;
-constexpr Index kMostReadings = 20'000;
 constexpr Index kMostElectrodes = 128;
 constexpr Index kMostSegmentedFrames = 64;
 constexpr double kSearchTolerance = 1e-2;
@@ -52,7 +51,8 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
     const Background background = reference_.fit(
         algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity,
         algorithm_.fits_contacts);
-    require_within(std::ssize(background.measured.kept), kMostReadings, "measurements to image");
+    require_within(std::ssize(background.measured.kept), kMaxImagedReadings,
+                   "measurements to image");
     return std::make_shared<Fitted>(background, reference_.write(background),
                                     experiment_.spec().options, experiment_.operators());
   });
@@ -106,35 +106,38 @@ const Reconstruction& Imager::reconstruction_for(const ComplexVector& frame) {
   return *last_->reconstruction;
 }
 
+Imager::Readings Imager::readings_of(const ComplexVector& frame) {
+  const Reconstruction& reconstruction = reconstruction_for(frame);
+  return {reconstruction, reconstruction.baseline().normalised(frame)};
+}
+
 std::optional<double> Imager::regularisation_for(const SeriesSample& series) {
   if (request_.segment()) return std::nullopt;
   std::optional<double> least;
   for (const ComplexVector& frame : series.strong(reference_.frame())) {
-    const ComplexVector sound = reference_.without(reference_.bad_in(frame), frame);
+    const Readings sound = readings_of(reference_.without(reference_.bad_in(frame), frame));
     least = std::min(least.value_or(kMostForSeries), image_of(sound, std::nullopt).regularisation);
   }
   return least;
 }
 
-ComplexVector Imager::checked(const ComplexVector& frame, bool stands_out, int number,
-                              v1::ReconstructResponse& response) {
-  const Reconstruction& reconstruction = reconstruction_for(frame);
-  const bool implausible =
-      reconstruction.is_implausible(reconstruction.baseline().normalised(frame));
-  if (!implausible && !stands_out) return frame;
+Imager::Readings Imager::checked(const ComplexVector& frame, bool stands_out, int number,
+                                 v1::ReconstructResponse& response) {
+  Readings all = readings_of(frame);
+  const bool implausible = all.reconstruction.is_implausible(all.values);
+  if (!implausible && !stands_out) return all;
   const std::vector<BadElectrode> bad = reference_.bad_in(frame);
   for (const BadElectrode& one : bad)
     (*response.add_bad_electrodes() = reference_.write(one)).set_frame(number);
-  ComplexVector rest = reference_.without(bad, frame);
+  const ComplexVector rest = reference_.without(bad, frame);
   if (implausible) {
     fitted_->background.require_same_order(experiment_.grounded(), experiment_.model().electrodes(),
                                            rest, fmt::format("frame {}", frames_done_ + 1));
   }
-  return rest;
+  return readings_of(rest);
 }
 
-Image Imager::image_of(const ComplexVector& frame, std::optional<double> regularisation) {
-  const Reconstruction& reconstruction = reconstruction_for(frame);
+Image Imager::image_of(const Readings& readings, std::optional<double> regularisation) {
   const auto search = [this](const Medium& medium) {
     return experiment_.model().solve(medium, experiment_.tolerance().value_or(kSearchTolerance));
   };
@@ -144,16 +147,13 @@ Image Imager::image_of(const ComplexVector& frame, std::optional<double> regular
                         [](const ForwardSolution& solution) { return solution.error(); }});
     return solved;
   };
-  return reconstruction.image(
-      reconstruction.baseline().normalised(frame),
-      {*canvas_, regularisation, call_.checkpoint, search, settle, progress_});
+  return readings.reconstruction.image(
+      readings.values, {*canvas_, regularisation, call_.checkpoint, search, settle, progress_});
 }
 
-Image Imager::objects_in(const ComplexVector& frame, int number,
-                         v1::ReconstructResponse& response) {
-  const auto& linear = dynamic_cast<const LinearImager&>(reconstruction_for(frame));
-  const Segmentation found =
-      segment(experiment_.model(), linear, linear.baseline().normalised(frame));
+Image Imager::objects_in(const Readings& readings, int number, v1::ReconstructResponse& response) {
+  const auto& linear = dynamic_cast<const LinearImager&>(readings.reconstruction);
+  const Segmentation found = segment(experiment_.model(), linear, readings.values);
   for (const Blob& blob : found.blobs) {
     auto& object = *response.add_objects();
     object.set_frame(number);
@@ -188,12 +188,11 @@ void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& resp
       writer.add_lost(!request_.segment());
       continue;
     }
-    const ComplexVector frame =
-        checked(frames.col(j), series.stands_out(frames.col(j)), j, response);
+    const Readings readings = checked(frames.col(j), series.stands_out(frames.col(j)), j, response);
     if (request_.segment()) {
-      writer.add_classes(objects_in(frame, j, response));
+      writer.add_classes(objects_in(readings, j, response));
     } else {
-      writer.add(image_of(frame, regularisation), request_.relative() ? 1 : scale,
+      writer.add(image_of(readings, regularisation), request_.relative() ? 1 : scale,
                  experiment_.units().length / fitted);
     }
   }

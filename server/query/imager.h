@@ -34,16 +34,22 @@ class Imager {
     std::vector<SharedPart> operators;
     std::size_t bytes() const { return reconstruction->bytes(); }
   };
+  // A frame as its reconstruction takes it. Valid until another reconstruction is asked for.
+  struct Readings {
+    const Reconstruction& reconstruction;
+    ComplexVector values;
+  };
 
   ComplexMatrix read_series() const;
   const Reconstruction& reconstruction_for(const ComplexVector& frame);
+  Readings readings_of(const ComplexVector& frame);
   // That of its strong frames. There is none for a single frame, which then chooses its own.
   std::optional<double> regularisation_for(const SeriesSample& series);
   // Without the electrodes that are bad in it alone. Throws if it is in another order.
-  ComplexVector checked(const ComplexVector& frame, bool stands_out, int number,
-                        v1::ReconstructResponse& response);
-  Image image_of(const ComplexVector& frame, std::optional<double> regularisation);
-  Image objects_in(const ComplexVector& frame, int number, v1::ReconstructResponse& response);
+  Readings checked(const ComplexVector& frame, bool stands_out, int number,
+                   v1::ReconstructResponse& response);
+  Image image_of(const Readings& readings, std::optional<double> regularisation);
+  Image objects_in(const Readings& readings, int number, v1::ReconstructResponse& response);
 
   const Call& call_;
   const v1::ReconstructRequest& request_;

@@ -1,12 +1,12 @@
 #include "server/query/reference.h"
 
 #include "server/api_error.h"
+#include "server/limits.h"
 #include "server/wire/names.h"
 
 namespace dtn::server {
 namespace {
 
-constexpr Index kMostScreenedReadings = 20'000;
 constexpr double kScreeningTolerance = 1e-2;
 
 struct Findings {
@@ -30,7 +30,7 @@ std::vector<Index> dropped_electrodes(const v1::Reference& message, const Experi
 }
 
 bool is_screened(const v1::Reference& message, const Experiment& experiment) {
-  return !message.keep_bad_electrodes() && experiment.protocol().size() <= kMostScreenedReadings;
+  return !message.keep_bad_electrodes() && experiment.protocol().size() <= kMaxImagedReadings;
 }
 
 }  // namespace

@@ -35,7 +35,7 @@ void describe(const Experiment& experiment, const v1::ForwardRequest& request,
   response.set_engine(experiment.engine());
   if (!request.labels()) return;
   *response.mutable_labels() =
-      write_columns(experiment.protocol().labels(first_number(request.experiment().protocol())));
+      write_columns(experiment.protocol().labels(experiment.first_electrode()));
 }
 
 v1::ForwardResponse forward_batch(const Call& call, const v1::ForwardRequest& request) {

@@ -197,7 +197,7 @@ v1::SensitivityResponse handle(const Call& call, const v1::SensitivityRequest& r
   response.set_engine(experiment.engine());
   if (request.labels())
     *response.mutable_labels() =
-        write_columns(experiment.protocol().labels(first_number(request.experiment().protocol())));
+        write_columns(experiment.protocol().labels(experiment.first_electrode()));
   call.cache.put(key, {kept ? std::optional(response) : std::nullopt});
   return response;
 }

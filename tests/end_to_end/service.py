@@ -41,6 +41,11 @@ def pixel_centers(count):
     return axis - 1j * axis[:, None]
 
 
+def belt_image_query(frame, reference):
+    flags = ["--protocol", "adjacent", "--data", frame, "--reference", reference]
+    return ["eit", "image", BELT, *flags]
+
+
 def case(name):
     return json.loads((ROOT / "tests" / "cases" / f"{name}.json").read_text())
 

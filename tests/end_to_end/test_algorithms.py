@@ -4,7 +4,7 @@ import time
 
 import numpy as np
 import pytest
-from service import BELT, DISK, RPI_TANK, pixel_centers
+from service import BELT, DISK, RPI_TANK, belt_image_query, pixel_centers
 
 from dtn import Error, Medium, Protocol
 
@@ -153,17 +153,7 @@ def test_greit_trades_noise_for_resolution_as_its_figures_say(dtn, client):
     belt = client.setup(BELT)
     speck = {"circle": {"center": [0, 0], "radius": 0.04}, "conductivity": 1.02}
     frames = [belt.forward(ADJACENT, Medium(inclusions=some)).values for some in ([speck], [])]
-    query = [
-        "eit",
-        "image",
-        BELT,
-        "--protocol",
-        "adjacent",
-        "--data",
-        frames[0],
-        "--reference",
-        frames[1],
-    ]
+    query = belt_image_query(frames[0], frames[1])
     widths = []
     for flags, figure in ([], 0.5), (["--noise-figure", 2], 2):
         answer = dtn.ask(*query, "--algorithm", "greit", *flags)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from service import BELT, pixel_centers
+from service import BELT, belt_image_query, pixel_centers
 
 from dtn import Error, Medium, Protocol
 
@@ -49,17 +49,7 @@ def test_the_command_line_names_two_and_can_keep_them(dtn, client):
     for electrode in 2, 9:
         own = (labels == electrode).any(axis=1)
         frames[0, own] *= np.random.default_rng(electrode).normal(1, 0.2, own.sum())
-    query = [
-        "eit",
-        "image",
-        BELT,
-        "--protocol",
-        "adjacent",
-        "--data",
-        frames[0],
-        "--reference",
-        frames[1],
-    ]
+    query = belt_image_query(frames[0], frames[1])
     assert sorted(bad["electrode"] for bad in dtn.ask(*query)["bad_electrodes"]) == [3, 10]
     assert (
         "Bad electrode 10 is left out: its readings break reciprocity" in dtn.attempt(*query).stderr

@@ -73,8 +73,9 @@ std::vector<Output::Column> frame_columns(const Rows& rows) {
 Output eit_frames(Session& /*session*/, const Arguments& arguments) {
   const auto spool = std::make_shared<Spool>();
   const std::string& path = arguments.subject;
+  const bool from_device = is_device_file(path);
   nlohmann::ordered_json facts =
-      is_device_file(path) ? spool_device(path, *spool) : spool_table(path, *spool);
+      from_device ? spool_device(path, *spool) : spool_table(path, *spool);
   const Index size = spool->block(0).real.cols();
   facts["frames"] = spool->rows();
   facts["measurements"] = size;
@@ -96,7 +97,7 @@ Output eit_frames(Session& /*session*/, const Arguments& arguments) {
   Output output{.facts = facts.dump(),
                 .arrays = {{.name = "values", .shape = {spool->rows(), size}, .spool = spool}},
                 .columns = {{.cells = names}, {.cells = texts}}};
-  if (is_device_file(path) && (arguments.csv || !arguments.output.empty()))
+  if (from_device && (arguments.csv || !arguments.output.empty()))
     output.remarks = fmt::format("To image the bare values, give {}\n", flags_for(facts));
   output.columns_of_block = [spool](std::size_t block) {
     return frame_columns(spool->block(block));

@@ -134,8 +134,7 @@ class Setup:
         **by: Any,
     ) -> Field:
         """J @ change, flat. `by` may hold points, pixels or mesh, as for `sensitivity`."""
-        vector = complex_rows(with_gaps(change).ravel())
-        return self._derivative(protocol, medium, tolerance, change=vector, **_by(**by)).reshape(-1)
+        return self._product(protocol, medium, tolerance, "change", change, by)
 
     def vjp(
         self,
@@ -147,10 +146,7 @@ class Setup:
         **by: Any,
     ) -> Field:
         """weights @ J, flat."""
-        vector = complex_rows(with_gaps(weights).ravel())
-        return self._derivative(protocol, medium, tolerance, weights=vector, **_by(**by)).reshape(
-            -1
-        )
+        return self._product(protocol, medium, tolerance, "weights", weights, by)
 
     def contact_sensitivity(
         self, protocol: Protocol, medium: Medium | None = None, *, tolerance: float | None = None
@@ -275,6 +271,18 @@ class Setup:
             known = self._series(protocol, reference)
             imaging.refer_to(known.mean(), known.reading | reading)
         return imaging
+
+    def _product(
+        self,
+        protocol: Protocol,
+        medium: Medium | None,
+        tolerance: float | None,
+        field: str,
+        vector: ArrayLike,
+        by: dict[str, Any],
+    ) -> Field:
+        fields = {field: complex_rows(with_gaps(vector).ravel()), **_by(**by)}
+        return self._derivative(protocol, medium, tolerance, **fields).reshape(-1)
 
     def _derivative(
         self, protocol: Protocol, medium: Medium | None, tolerance: float | None, **fields: Any

@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(dtn VERSION 0.1.0 LANGUAGES C CXX
-  DESCRIPTION "Laplace operators and EIT on 2-D domains, without a mesh")
+  DESCRIPTION "Laplace operators and EIT in two and three dimensions, without a mesh")
 
 option(DTN_BUILD_PROGRAMS "Build dtn and dtn-server, beside the C++ client" ${PROJECT_IS_TOP_LEVEL})
 option(DTN_BUILD_TESTS "Build the tests" ${DTN_BUILD_PROGRAMS})
@@ -50,6 +50,7 @@ if(DTN_BUILD_PROGRAMS)
   pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
   pkg_check_modules(MATIO REQUIRED IMPORTED_TARGET matio)
   pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+  find_library(METIS_LIBRARY metis REQUIRED)
   find_library(CSV_LIBRARY csv REQUIRED)
   find_package(GIF REQUIRED)
   add_subdirectory(core)

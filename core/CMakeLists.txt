@@ -1,12 +1,16 @@
 add_library(dtn_core STATIC
   cells/adaptation.cc
   cells/clipping.cc
+  cells/curved_grid.cc
+  cells/cutter.cc
   cells/fitted_mesh.cc
   cells/grid.cc
   cells/overlaps.cc
   cells/pinches.cc
   cells/polynomials.cc
   cells/simplices.cc
+  cells/solid_clipping.cc
+  cells/solid_grid.cc
   cells/space.cc
   cells/stiffness.cc
   cells/system.cc
@@ -41,6 +45,8 @@ add_library(dtn_core STATIC
   eit/cells/cell_solution.cc
   eit/cells/coefficients.cc
   eit/cells/jacobians.cc
+  eit/cells/plane_cells.cc
+  eit/cells/solid_cells.cc
   eit/cells/trig_matrix.cc
   eit/conductivity.cc
   eit/curve_jacobian.cc
@@ -51,6 +57,7 @@ add_library(dtn_core STATIC
   eit/medium.cc
   eit/mesh_body.cc
   eit/order.cc
+  eit/pads.cc
   eit/position_jacobian.cc
   eit/protocol.cc
   eit/readings.cc
@@ -60,11 +67,19 @@ add_library(dtn_core STATIC
   geometry/crossings.cc
   geometry/domain.cc
   geometry/edge.cc
+  geometry/facets.cc
+  geometry/level.cc
   geometry/locate.cc
   geometry/loop.cc
   geometry/nodes.cc
+  geometry/pad.cc
   geometry/partition.cc
+  geometry/pixels.cc
+  geometry/polyhedron.cc
+  geometry/shell.cc
+  geometry/solid.cc
   geometry/trace.cc
+  geometry/user_mesh.cc
   imaging/absolute.cc
   imaging/baseline.cc
   imaging/blob.cc
@@ -118,8 +133,10 @@ add_library(dtn_core STATIC
   numerics/complex.cc
   numerics/decompose.cc
   numerics/frontal.cc
+  numerics/large_fronts.cc
   numerics/least_squares.cc
   numerics/matrix.cc
+  numerics/ordering.cc
   numerics/quadrature.cc
   numerics/refinement.cc
   numerics/tiles.cc
@@ -135,7 +152,7 @@ add_library(dtn_core STATIC
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_core
   PUBLIC Eigen3::Eigen fmt::fmt
-  PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE)
+  PRIVATE PkgConfig::OPENBLAS PkgConfig::LAPACKE ${METIS_LIBRARY})
 # These let loops vectorise, and drop checks for infinite complex numbers. Unlike -ffast-math,
 # they keep NaN and the order of operations.
 target_compile_options(dtn_core PRIVATE -fno-math-errno -fopenmp-simd -fcx-limited-range)

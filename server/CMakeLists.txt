@@ -58,6 +58,7 @@ add_library(dtn_server STATIC
   watch/logging.cc
   watch/metrics.cc
   wire/conductivity.cc
+  wire/electrodes.cc
   wire/images.cc
   wire/matrix.cc
   wire/names.cc
@@ -67,7 +68,8 @@ add_library(dtn_server STATIC
   wire/rbf.cc
   wire/report.cc
   wire/setup.cc
-  wire/shape.cc)
+  wire/shape.cc
+  wire/solid.cc)
 target_link_libraries(dtn_server
   PUBLIC dtn_core dtn_proto spdlog::spdlog absl::cleanup
   PRIVATE dtn_formats dtn_stored_proto absl::status absl::strings gRPC::grpc++_reflection

@@ -18,8 +18,11 @@ inline constexpr int kMaxSourceSamples = 1 << 18;
 inline constexpr int kMaxSourceCases = 1024;
 inline constexpr int kMaxTargets = 1 << 22;
 inline constexpr int kMaxPixels = 512;
-inline constexpr int kMaxImagedReadings = 20'000;
+constexpr int most_imaged_readings(int dimension) { return dimension == 2 ? 20'000 : 5'000; }
 inline constexpr int kMaxTriangles = 100'000;
+inline constexpr int kMaxFacets = 500'000;
+inline constexpr int kMaxTetrahedra = 400'000;
+inline constexpr int kMaxVoxels = 1 << 16;  // That carry a conductivity.
 inline constexpr int kMaxMedia = 4096;
 inline constexpr int kMaxEigenvalues = 500;
 // Cases times targets, with a gradient counting as two more targets.

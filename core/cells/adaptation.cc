@@ -8,16 +8,23 @@ namespace dtn {
 namespace {
 
 constexpr double kMostAllowance = 60;
+constexpr double kSolidAllowance = 2.2;
+// A solid's residuals are so many that their products cancel reliably. Of the sum of those
+// products' sizes, beyond the size of their sum, only this share counts.
+constexpr double kUncancelledShare = 0.2;
 constexpr int kMostRounds = 40;
 // Refinement gives up once the unknowns have grown this much for no gain.
 constexpr int kPatience = 6;
-// In numbers stored: to refine further, and to solve at all.
-constexpr double kMostToRefine = 5e7;
-constexpr double kMostToSolve = 3e8;
+constexpr double kGiB = 1 << 30;
+constexpr double kMostToSolve = 6 * kGiB;
+// In the plane and in space. Beyond these, a round takes too long or the next would not fit.
+constexpr std::array kMostToRefine{0.4 * kGiB, 3 * kGiB};
 
-// The factors, the stiffness and the mesh take about 100 for each unknown.
-double numbers_for(const Space& space) {
-  return static_cast<double>(space.size()) * (100 + 2.5 * space.ports());
+// The space, its factors, and its fields with their residuals and one copy of those.
+double bytes_to_solve(const Space& space, bool is_real) {
+  const Index fields = padded(space.ports()) * (space.size() + Index{2} * space.test_count());
+  return static_cast<double>(space.bytes() +
+                             (space.plan().entries() + fields) * (is_real ? 8 : 16));
 }
 
 struct Multiple {
@@ -39,7 +46,16 @@ std::vector<Multiple> multiples_of(const Matrix& known, const Matrix& patterns) 
 
 Vector residual_products(const Approximation& of, const Matrix& left, const Matrix& right,
                          std::span<const std::array<Index, 2>> pairs) {
-  return std::visit([&](const auto& all) { return all.errors(left, right, pairs); }, of.fields);
+  Vector sums =
+      std::visit([&](const auto& all) { return all.errors(left, right, pairs); }, of.fields);
+  if (of.correction.size() == 0) return sums;
+  const ComplexMatrix corrections =
+      mixed_product(left.transpose(), complex_product(of.correction, right.cast<Complex>()));
+  for (Index k = 0; const auto [i, j] : pairs) {
+    sums[k] = std::lerp(std::abs(corrections(i, j)), sums[k], kUncancelledShare);
+    ++k;
+  }
+  return sums;
 }
 
 void judge(const Goal& goal, Approximation& result) {
@@ -74,21 +90,24 @@ void solve_into(Approximation& result, const PortProblem& problem, const Coeffic
                 const Checkpoint& checkpoint) {
   const System<Scalar> system(*result.space, coefficients, checkpoint);
   result.admittance = system.admittance();
-  const auto [form, port_values] = problem.drive(result.admittance);
+  const auto [form, port_values] = problem.drive(*result.space, result.admittance);
   result.form = form;
-  result.fields = system.fields(port_values.unaryExpr(&narrowed_to<Scalar>));
+  const auto& fields = result.fields.emplace<Fields<Scalar>>(
+      system.fields(port_values.unaryExpr(&narrowed_to<Scalar>)));
+  if (result.space->mesh().dimension == 3) result.correction = fields.products(port_values.rows());
 }
 
 Approximation approximate(const PortProblem& problem, std::shared_ptr<const Space> space,
                           const Checkpoint& checkpoint) {
-  if (numbers_for(*space) > kMostToSolve) {
-    throw Error(Fault::kLimit,
-                "{} unknowns for each of {} patterns would take too much memory; use fewer pixels, "
-                "elements or electrodes",
-                space->size(), space->ports());
-  }
   Approximation result{.space = std::move(space)};
   const Coefficients coefficients = problem.coefficients(*result.space);
+  if (const double bytes = bytes_to_solve(*result.space, coefficients.is_real());
+      bytes > kMostToSolve) {
+    throw Error(Fault::kLimit,
+                "{} unknowns for each of {} patterns would take {:.1f} GiB, and the limit is {:g}; "
+                "use fewer pixels, elements or electrodes",
+                result.space->size(), result.space->ports(), bytes / kGiB, kMostToSolve / kGiB);
+  }
   (coefficients.is_real() ? solve_into<double> : solve_into<Complex>)(result, problem, coefficients,
                                                                       checkpoint);
   judge(problem.goal, result);
@@ -100,11 +119,27 @@ Approximation approximate(const PortProblem& problem, std::shared_ptr<const Spac
 double allowance_after(const ComplexMatrix& entries, const Matrix& errors,
                        const Approximation& now) {
   // At an electrode's rim, one degree more gains only about one part in that degree of the error.
-  const double least = now.space->polynomials().degree;
+  // Layers of thin cells, as solids have there, make up for that.
+  const Polynomials& polynomials = now.space->polynomials();
+  const double least = polynomials.dimension == 2 ? polynomials.degree : kSolidAllowance;
   if (errors.size() == 0) return least;
   const double before = errors.maxCoeff();
-  const double removed = std::max(before - now.entry_errors.maxCoeff(), before / 20);
+  // A solid's new mesh is no refinement of the old one, so its entries move a little in any case.
+  const double removed = std::max(before - now.entry_errors.maxCoeff(),
+                                  before / (polynomials.dimension == 2 ? 20 : 3));
   return std::clamp((now.entries - entries).cwiseAbs().maxCoeff() / removed, least, kMostAllowance);
+}
+
+// In space, the error falls about as fast as the memory grows. A tolerance that even a faster fall
+// would not reach is refused now, rather than after minutes.
+void require_affordable(double tolerance, double aim, double error, double room) {
+  if (error / (room * room) <= aim) return;
+  const double affordable = tolerance / aim * error / std::max(room, 1.0);
+  const double digit = std::pow(10, std::floor(std::log10(affordable)));
+  throw Error(
+      Fault::kLimit,
+      "the tolerance {:g} would take far more than {:g} GiB on this solid; {:.0e} would fit",
+      tolerance, kMostToSolve / kGiB, std::ceil(affordable / digit) * digit);
 }
 
 }  // namespace
@@ -164,10 +199,15 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
     return last.error();
   };
   const auto refine = [&](double error) {
-    if (last.space->size() > kPatience * record.second || ++rounds == kMostRounds ||
-        !std::isfinite(error) || numbers_for(*last.space) > kMostToRefine)
-      return false;
+    const int dimension = grid.dimension();
     int degree = last.space->polynomials().degree;
+    const double room =
+        kMostToRefine.at(dimension - 2) / bytes_to_solve(*last.space, last.fields.index() == 0);
+    if (problem.demanded && dimension == 3 && degree == top_degree && std::isfinite(error))
+      require_affordable(*problem.demanded, tolerance, error, room);
+    if (last.space->size() > kPatience * record.second || ++rounds == kMostRounds ||
+        !std::isfinite(error) || room < 1)
+      return false;
     if (degree < top_degree) {
       ++degree;
     } else {

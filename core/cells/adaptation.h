@@ -27,8 +27,10 @@ struct PortProblem {
       refine;
   std::function<std::shared_ptr<const Space>(const Simplices&, int degree)> discretise;
   std::function<Coefficients(const Space&)> coefficients;
-  std::function<Drive(const ComplexMatrix& admittance)> drive;
+  std::function<Drive(const Space&, const ComplexMatrix& admittance)> drive;
   Goal goal;
+  // The user's, if there is one. It is refused as soon as it is seen to need too much memory.
+  std::optional<double> demanded;
 };
 
 // The solution on one space. A plain value.
@@ -37,6 +39,8 @@ struct Approximation {
   ComplexMatrix admittance;
   ComplexMatrix form;
   std::variant<Fields<double>, Fields<Complex>> fields;
+  // For a solid: the sum of the residuals' products, with their signs, for each pair of solutions.
+  ComplexMatrix correction;
   // What the residuals' products are multiplied by, for all that the test functions miss.
   double allowance = 0;
   // The goal's entries and their errors without that, or 0 for those that do not count; and the

@@ -132,17 +132,7 @@ class Clipper {
     const bool inverted = is_inverted(
         cells, sides, 1, [&](Point point) { return clipping_.domain.nearest(point).height; });
     std::erase_if(cells, [&](int cell) { return (sides[cell] != 0) == inverted; });
-    std::vector<Box> centers(cells.size());
-    std::ranges::transform(cells, centers.begin(),
-                           [&](int cell) { return Box::around(center(cell)); });
-    // Cells that share unknowns are then near each other in memory too.
-    std::vector<int> ordered;
-    BoxTree(centers).for_each([&](int k) { ordered.push_back(cells[k]); });
-    std::vector<int> owners(ordered.size());
-    std::ranges::transform(ordered, owners.begin(),
-                           [&](int cell) { return grid().cells()[cell].owner; });
-    const Lists by_owner = Lists::by_key(owners, std::ranges::max(owners) + 1);
-    std::ranges::transform(by_owner.all(), cells.begin(), [&](int k) { return ordered[k]; });
+    grid().put_in_order(cells);
     return cells;
   }
 

@@ -60,6 +60,22 @@ bool CellShape::is_regular() const {
   return true;
 }
 
+Bounds CellShape::bounds() const {
+  Bounds box;
+  for (int i = 0; i <= dimension; ++i) {
+    box.extend(corners.at(i));
+    for (int j = 0; curved && j < i; ++j)
+      box.extend((corners.at(i) + corners.at(j)) / 2 + 2 * bulges.at(i * (i - 1) / 2 + j));
+  }
+  return box;
+}
+
+Position CellShape::side_normal(int opposite, const Barycentric& where) const {
+  const Eigen::Matrix3d slopes = jacobian(where);
+  const Position way = opposite == 0 ? Position::Ones() : Position(-Position::Unit(opposite - 1));
+  return std::abs(slopes.determinant()) / 2 * (slopes.inverse().transpose() * way);
+}
+
 CellShape FittedMesh::shape(int cell) const {
   CellShape result{.dimension = dimension, .curved = cells[cell].bulges >= 0};
   result.corners[3].setZero();

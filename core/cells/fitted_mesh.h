@@ -25,12 +25,18 @@ struct CellShape {
   double measure(const Barycentric& where) const;
   // Whether the bulges leave it the right way out everywhere, with some margin.
   bool is_regular() const;
+  // Those of its Bézier points, which surround it.
+  Bounds bounds() const;
+  // In space: at a point of the side opposite a corner, the outward normal times the area that the
+  // side would have with its Jacobian there.
+  Position side_normal(int opposite, const Barycentric& where) const;
 };
 
 struct FittedMesh {
   struct Cell : Simplex {  // Its corners ascend.
     int inclusion = -1;
     int bulges = -1;
+    int parent = -1;  // In space, the cell of the grid that it was cut from.
     // The share of its measure that may be of another material, or outside.
     double misplaced = 0;
   };

@@ -67,7 +67,7 @@ double marking_bar(Vector indicators, double wanted) {
 }  // namespace
 
 Simplices grid_over(const Domain& domain, const Partition& partition, bool with_owners) {
-  std::vector<Point> points(partition.vertices().begin(), partition.vertices().end());
+  std::vector<Point> points = to_points(partition.vertices());
   std::vector<Simplex> cells;
   const auto add = [&](Index a, Index b, Index c, Index owner) {
     const Point center = (points[a] + points[b] + points[c]) / 3.0;
@@ -94,18 +94,17 @@ Simplices grid_over(const Domain& domain, const Partition& partition, bool with_
     add(to, from, outer[from], left);
     add(to, outer[from], outer[to], left);
   }
-  std::vector<Position> vertices(points.size());
-  std::ranges::transform(points, vertices.begin(), to_position);
-  return {2, std::move(vertices), cells};
+  return {2, to_positions(points), cells};
 }
 
 void refine(Simplices& grid, std::span<const SizeDemand> demands) {
-  std::vector<Box> boxes;
-  for (const auto& [point, size] : demands) boxes.push_back(Box::around(point, size / 50));
+  std::vector<Bounds> boxes;
+  for (const auto& [point, size] : demands)
+    boxes.push_back(bounds_around(to_position(point), size / 50));
   const BoxTree tree(boxes);
   grid.bisect_while([&](int cell) {
-    Box box;
-    for (const int corner : grid.corners(cell)) box.include(to_point(grid.vertices()[corner]));
+    Bounds box;
+    for (const int corner : grid.corners(cell)) box.extend(grid.vertices()[corner]);
     double wanted = kInfinity;
     tree.for_each_meeting(box, [&](int k) {
       if (demands[k].size < wanted && covers(grid, cell, demands[k].point))
@@ -157,14 +156,6 @@ void refine_marked(Simplices& grid, const FittedMesh& mesh, const Vector& indica
     }
   }
   refine(grid, demands);
-}
-
-Box box_of(const CellShape& shape) {
-  double margin = 0;
-  for (int edge = 0; shape.curved && edge < 3; ++edge) margin += shape.bulges.at(edge).norm();
-  Box box;
-  for (int k = 0; k < 3; ++k) box.include(to_point(shape.corners.at(k)), margin);
-  return box;
 }
 
 }  // namespace dtn

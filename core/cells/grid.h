@@ -2,12 +2,10 @@
 #pragma once
 
 #include "core/cells/fitted_mesh.h"
+#include "core/geometry/domain.h"
 #include "core/geometry/partition.h"
 
 namespace dtn {
-
-inline Point to_point(const Position& position) { return {position.x(), position.y()}; }
-inline Position to_position(Point point) { return {point.real(), point.imag(), 0}; }
 
 // The partition's cells that are near the body, and a collar around them that continues the outer
 // ones, so that a mesh need only follow a curved boundary by its chords.
@@ -26,8 +24,5 @@ std::vector<SizeDemand> demands_of(std::span<const Loop> loops);
 // Under the cells of its mesh whose indicators, which are their shares of an error, are largest.
 void refine_marked(Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
                    double allowed);
-
-// With a margin for the bulges.
-Box box_of(const CellShape& shape);
 
 }  // namespace dtn

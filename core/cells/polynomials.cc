@@ -50,16 +50,22 @@ void add_functions(Polynomials::Function function, int corner, int left,
 SimplexRule simplex_rule(int dimension, int count) {
   if (dimension == 0) return {{Barycentric::Unit(0)}, {1}};
   const SimplexRule base = simplex_rule(dimension - 1, count);
-  const GaussRule gauss = gauss_legendre(count);
+  const GaussRule gauss =
+      dimension == 1 ? gauss_legendre(count) : gauss_jacobi(count, dimension - 1);
   SimplexRule rule;
   for (int i = 0; i < count; ++i) {
     const double t = (1 + gauss.nodes[i]) / 2;
     for (std::size_t j = 0; j < base.points.size(); ++j) {
       rule.points.emplace_back(t * base.points[j] + (1 - t) * Barycentric::Unit(dimension));
-      rule.weights.push_back(base.weights[j] * gauss.weights[i] / 2 * dimension *
-                             std::pow(t, dimension - 1));
+      rule.weights.push_back(base.weights[j] * gauss.weights[i] / (dimension == 1 ? 2 : 1));
     }
   }
+  return rule;
+}
+
+SimplexRule side_rule(int dimension, int opposite, int count) {
+  SimplexRule rule = simplex_rule(dimension - 1, count);
+  for (Barycentric& at : rule.points) std::swap(at[opposite], at[dimension]);
   return rule;
 }
 
@@ -73,7 +79,9 @@ const Polynomials& Polynomials::of(int dimension, int degree) {
 }
 
 Polynomials::Polynomials(int in_dimension, int of_degree)
-    : dimension(in_dimension), degree(of_degree), rule(simplex_rule(dimension, degree + 2)) {
+    : dimension(in_dimension),
+      degree(of_degree),
+      rule(simplex_rule(dimension, degree + 4 - dimension)) {
   Index lower = 0;
   for (int own_degree = 1; own_degree <= degree + 1; ++own_degree) {
     lower = std::exchange(size, std::ssize(functions));
@@ -96,15 +104,12 @@ Polynomials::Polynomials(int in_dimension, int of_degree)
   const LeastSquares fit = LeastSquares::factorise(table.leftCols(lower), Vector::Zero(lower));
   for (int axis = 0; axis < dimension; ++axis)
     derivatives.push_back(fit.solve(table.middleCols(lower + axis * size, size)));
-  const SimplexRule side = simplex_rule(dimension - 1, degree + 3);
   for (int opposite = 0; opposite <= dimension; ++opposite) {
-    Matrix roots(functions.size(), side.points.size());
-    for (Index q = 0; q < roots.cols(); ++q) {
-      Barycentric at = side.points[q];
-      std::swap(at[opposite], at[dimension]);
-      roots.col(q) = std::sqrt(side.weights[q]) * values(at);
-    }
-    side_masses.push_back(outer_product(roots, roots));
+    auto& [own, roots, mass] = sides.emplace_back(side_rule(dimension, opposite, degree + 2));
+    roots.resize(std::ssize(functions), std::ssize(own.points));
+    for (Index q = 0; q < roots.cols(); ++q)
+      roots.col(q) = std::sqrt(own.weights[q]) * values(own.points[q]);
+    mass = outer_product(roots, roots);
   }
 }
 

@@ -20,6 +20,8 @@ struct SimplexRule {
 
 // Collapsed Gauss points, `count` along each axis.
 SimplexRule simplex_rule(int dimension, int count);
+// The same on the side that is opposite a corner.
+SimplexRule side_rule(int dimension, int opposite, int count);
 
 // A solution is made of the first `size` functions, which span the degree. The rest are of the next
 // degree, and only test it.
@@ -31,6 +33,12 @@ class Polynomials {
   struct Function {
     unsigned corners = 0;         // A bit for each corner of what it belongs to.
     std::array<int, 4> orders{};  // Of a further factor for each of those but the first.
+  };
+
+  struct Side {
+    SimplexRule rule;
+    Matrix roots;  // The functions at each of its points, times the root of its weight.
+    Matrix mass;   // The mean of φᵢ φⱼ.
   };
 
   Polynomials(int in_dimension, int of_degree);
@@ -59,8 +67,7 @@ class Polynomials {
   Matrix mean_integrand;
   // For each axis, the solution functions' slopes in the functions of one degree less.
   std::vector<Matrix> derivatives;
-  // The mean of φᵢ φⱼ over the side that is opposite each corner.
-  std::vector<Matrix> side_masses;
+  std::vector<Side> sides;  // Opposite each corner.
 };
 
 }  // namespace dtn

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "core/geometry/box_tree.h"
+#include "core/numerics/lists.h"
+
 namespace dtn {
 namespace {
 
 // Such an edge is split too. Otherwise one split would run far through a mesh of similar cells.
-constexpr double kNearlyLongest = 0.8;
+// In space, a cube's diagonals and those of its faces must be told apart.
+constexpr std::array kNearlyLongest{0.8, 0.97};
 
 }  // namespace
 
@@ -71,6 +75,30 @@ double Simplices::diameter(int cell) const {
   return (vertices_[a] - vertices_[b]).norm();
 }
 
+Position Simplices::center(int cell) const {
+  Position sum = Position::Zero();
+  for (const int corner : corners(cell)) sum += vertices_[corner];
+  return sum / (dimension_ + 1);
+}
+
+double Simplices::determinant(int cell) const {
+  Eigen::Matrix3d edges = Eigen::Matrix3d::Identity();
+  for (int k = 0; k < dimension_; ++k)
+    edges.col(k) = vertices_[corners(cell)[k + 1]] - vertices_[corners(cell)[0]];
+  return edges.determinant();
+}
+
+void Simplices::put_in_order(std::span<int> cells) const {
+  std::vector<Bounds> centers(cells.size());
+  std::ranges::transform(cells, centers.begin(), [&](int cell) { return Bounds(center(cell)); });
+  std::vector<int> ordered;
+  BoxTree(centers).for_each([&](int k) { ordered.push_back(cells[k]); });
+  std::vector<int> owners(ordered.size());
+  std::ranges::transform(ordered, owners.begin(), [&](int cell) { return cells_[cell].owner; });
+  const Lists by_owner = Lists::by_key(owners, std::ranges::max(owners) + 1);
+  std::ranges::transform(by_owner.all(), cells.begin(), [&](int k) { return ordered[k]; });
+}
+
 void Simplices::bisect_while(const std::function<bool(int)>& too_large) {
   for (int cell = 0; cell < std::ssize(cells_); ++cell) {
     while (too_large(cell)) {
@@ -79,7 +107,8 @@ void Simplices::bisect_while(const std::function<bool(int)>& too_large) {
         before = edge;
         for (const int other : stars_[before[0]]) {
           if (edge == before && cells_[other].has(before[1]) &&
-              (vertices_[edge[0]] - vertices_[edge[1]]).norm() < kNearlyLongest * diameter(other))
+              (vertices_[edge[0]] - vertices_[edge[1]]).norm() <
+                  kNearlyLongest.at(dimension_ - 2) * diameter(other))
             edge = longest_edge(other);
         }
       }

@@ -1,17 +1,17 @@
 // A conforming mesh of triangles or tetrahedra that grows by splitting. A plain value.
 #pragma once
 
-#include <Eigen/Core>
 #include <array>
 #include <cstdint>
 #include <functional>
 #include <span>
 #include <vector>
 
+#include "core/geometry/position.h"
+
 namespace dtn {
 
-// In two dimensions, the last entry of each is 0.
-using Position = Eigen::Vector3d;
+// In two dimensions, the last entry is 0.
 using Barycentric = Eigen::Vector4d;
 
 struct Simplex {
@@ -43,8 +43,16 @@ class Simplices {
   // The cells that have the vertex.
   std::span<const int> star(int vertex) const { return stars_[vertex]; }
   double diameter(int cell) const;
+  Position center(int cell) const;
+  // In proportion to its area or volume, and negative if it is left-handed.
+  double determinant(int cell) const;
 
-  // These return the new vertex.
+  // By owner, and with neighbours together, so that cells which share unknowns are near each other
+  // in memory too.
+  void put_in_order(std::span<int> cells) const;
+
+  // These return the new vertex. Of each cell around the edge, in the order of a's star, the half
+  // with b is added as a new one.
   int split_edge(int a, int b, const Position& at);
   int split_cell(int cell, const Position& at);
   // Rivara's bisection of longest edges, which keeps the cells' angles bounded.

@@ -3,6 +3,8 @@
 #include <bit>
 #include <unordered_map>
 
+#include "core/numerics/ordering.h"
+
 namespace dtn {
 namespace {
 
@@ -79,7 +81,8 @@ std::vector<int> Space::number_functions() {
   size_ = unknowns.count();
   test_count_ = tests.count();
 
-  const std::vector<int> ranks = elimination_ranks(cliques, vertices);
+  const std::vector<int> ranks =
+      (mesh_.dimension == 2 ? ranks_by_degree : ranks_by_dissection)(cliques, vertices);
   std::vector<int> groups(size_, vertices);
   for (int cell = 0; cell < mesh_.size(); ++cell) {
     for (Index i = 0; const int unknown : elements_[cell]) {
@@ -90,9 +93,28 @@ std::vector<int> Space::number_functions() {
   return groups;
 }
 
+const BoxTree& Space::tree() const {
+  std::call_once(has_tree_, [&] {
+    std::vector<Bounds> boxes(mesh_.size());
+    for (int cell = 0; cell < mesh_.size(); ++cell) boxes[cell] = mesh_.shape(cell).bounds();
+    tree_ = BoxTree(boxes);
+  });
+  return tree_;
+}
+
+Vector Space::port_sizes() const {
+  const Index n = polynomials_.size;
+  Vector sizes = Vector::Zero(ports_);
+  for (const auto& [cell, first_port, mass, shapes] : ties_) {
+    sizes.segment(first_port, shapes.cols()) +=
+        mass.topLeftCorner(n, n).lazyProduct(shapes).cwiseProduct(shapes).colwise().sum();
+  }
+  return sizes;
+}
+
 std::size_t Space::bytes() const {
   std::size_t total = mesh_.bytes() + elements_.bytes() + tests_.bytes() + plan_->bytes() +
-                      unit_stiffness_->bytes();
+                      unit_stiffness_->bytes() + 2 * sizeof(Bounds) * mesh_.size();
   for (const Tie& tie : ties_) total += bytes_of(tie.mass) + bytes_of(tie.shapes);
   return total;
 }

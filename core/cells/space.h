@@ -4,9 +4,11 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 #include "core/cells/stiffness.h"
+#include "core/geometry/box_tree.h"
 #include "core/numerics/frontal.h"
 
 namespace dtn {
@@ -37,6 +39,11 @@ class Space {
   const FrontalPlan& plan() const { return *plan_; }
   const std::shared_ptr<const Stiffness>& unit_stiffness() const { return unit_stiffness_; }
 
+  // Of the cells. It is made when first asked for.
+  const BoxTree& tree() const;
+  // For each port, Σ ∫ φₖ² over its ties. That is an electrode's size, or 1 for a point.
+  Vector port_sizes() const;
+
   std::size_t bytes() const;
 
  private:
@@ -53,6 +60,8 @@ class Space {
   Lists tests_;
   std::optional<FrontalPlan> plan_;
   std::shared_ptr<const Stiffness> unit_stiffness_;
+  mutable std::once_flag has_tree_;
+  mutable BoxTree tree_;
 };
 
 }  // namespace dtn

@@ -73,6 +73,16 @@ Vector Fields<Scalar>::errors(const Matrix& left, const Matrix& right,
 }
 
 template <typename Scalar>
+ComplexMatrix Fields<Scalar>::products(Index count) const {
+  const auto rows = residuals.view().topRows(count);
+  if constexpr (std::is_same_v<Scalar, double>) {
+    return outer_product(rows, rows);
+  } else {
+    return complex_product(rows, rows.adjoint());
+  }
+}
+
+template <typename Scalar>
 Vector Fields<Scalar>::by_cell(const Space& space, const Vector& by_column) const {
   Vector sums(space.mesh().size());
   for (int cell = 0; cell < sums.size(); ++cell)

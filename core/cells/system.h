@@ -42,6 +42,8 @@ struct Fields {
   // combine the solutions.
   Vector errors(const Matrix& left, const Matrix& right,
                 std::span<const std::array<Index, 2>> pairs) const;
+  // Σ r(a) conj r(b), for each pair of the first `count` solutions.
+  ComplexMatrix products(Index count) const;
   // From a number for each column of the residuals to their sums by cell.
   Vector by_cell(const Space& space, const Vector& by_column) const;
   std::size_t bytes() const {

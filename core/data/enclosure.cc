@@ -137,7 +137,7 @@ Enclosure select(const Enclosure& condition, const Enclosure& a, const Enclosure
   return hull({a.low, a.high, b.low, b.high}).rough();
 }
 
-Enclosure enclose(const Instruction& step, const Box& box, std::span<const Enclosure> earlier) {
+Enclosure enclose(const Instruction& step, const Bounds& box, std::span<const Enclosure> earlier) {
   const Op op = step.op;
   const Enclosure& a = earlier[step.operands[0]];
   const Enclosure& b = earlier[step.operands[1]];
@@ -146,8 +146,9 @@ Enclosure enclose(const Instruction& step, const Box& box, std::span<const Enclo
   // clang-format off
   switch (op) {
     case Op::kConstant: return {step.constant, step.constant};
-    case Op::kX:        return {box.low.real(), box.high.real()};
-    case Op::kY:        return {box.low.imag(), box.high.imag()};
+    case Op::kX:        return {box.min().x(), box.max().x()};
+    case Op::kY:        return {box.min().y(), box.max().y()};
+    case Op::kZ:        return {box.min().z(), box.max().z()};
     case Op::kNegate:   return -a;
     case Op::kSquare:   return magnitude(a) * magnitude(a);
     case Op::kAbs:      return a.least() > 0 ? magnitude(a) : magnitude(a).rough();
@@ -196,7 +197,7 @@ Enclosure narrowed(const Enclosure& range, const Eigen::Ref<const Vector>& sampl
 
 }  // namespace
 
-double roughness(const Program& program, const Box& box, const Matrix& steps) {
+double roughness(const Program& program, const Bounds& box, const Matrix& steps) {
   std::vector<Enclosure> ranges(program.size());
   for (Index i = 0; i < std::ssize(program); ++i) {
     ranges[i] = enclose(program[i], box, ranges);

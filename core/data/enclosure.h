@@ -14,6 +14,6 @@ namespace dtn {
 //
 // For a curve in the box, `steps` are the program's values at Chebyshev points along it. They
 // narrow the ranges of smooth steps, where intervals overlook a cancellation as in x² + y² - 1.
-double roughness(const Program& program, const Box& box, const Matrix& steps = {});
+double roughness(const Program& program, const Bounds& box, const Matrix& steps = {});
 
 }  // namespace dtn

@@ -1,4 +1,4 @@
-// Formulas in x and y, as users type them.
+// Formulas in x and y, and for a solid z, as users type them.
 #pragma once
 
 #include <span>
@@ -17,7 +17,8 @@ inline constexpr double kLargestValue = 1e150;
 class Expression {
  public:
   // Throws an Error that names the position of the mistake.
-  explicit Expression(std::string text) : text_(std::move(text)), program_(parse(text_)) {}
+  explicit Expression(std::string text, int dimension = 2)
+      : text_(std::move(text)), program_(parse(text_, dimension)) {}
 
   const std::string& text() const { return text_; }
   std::string quoted() const { return quote(text_); }
@@ -26,7 +27,10 @@ class Expression {
   // The value at a point in the user's coordinates, finite or not.
   double operator()(Point user) const;
   // The same at local points.
-  Vector at(const Domain& domain, std::span<const Point> points) const;
+  Vector at(const Body& body, std::span<const Position> points) const;
+  Vector at(const Domain& domain, std::span<const Point> points) const {
+    return at(domain, to_positions(points));
+  }
 
  private:
   std::string text_;
@@ -34,7 +38,11 @@ class Expression {
 };
 
 // A row for each local point and a column for each expression. Throws where a value is not finite.
-Matrix tabulate(std::span<const Expression> expressions, const Domain& domain,
-                std::span<const Point> points);
+Matrix tabulate(std::span<const Expression> expressions, const Body& body,
+                std::span<const Position> points);
+inline Matrix tabulate(std::span<const Expression> expressions, const Domain& domain,
+                       std::span<const Point> points) {
+  return tabulate(expressions, domain, to_positions(points));
+}
 
 }  // namespace dtn

@@ -39,7 +39,7 @@ bool in_word(unsigned char c) { return std::isalnum(c) != 0 || c == '_'; }
 // Each rule returns the instruction that holds its value.
 class Parser {
  public:
-  explicit Parser(std::string_view text) : text_(text), rest_(text) {}
+  Parser(std::string_view text, int dimension) : text_(text), rest_(text), dimension_(dimension) {}
 
   Program program() && {
     const int result = conditional();
@@ -124,11 +124,13 @@ class Parser {
     if (name.empty()) unexpected("a number, a name or \"(\"");
     const auto* function = std::ranges::find(kFunctions, name, &Function::name);
     if (function != kFunctions.end()) return call(*function);
-    if (name != "x" && name != "y" && name != "pi" && name != "e") {
-      fail(fmt::format("unknown name {}", quote(name)), "the variables are x and y");
+    const bool is_variable = name == "x" || name == "y" || (name == "z" && dimension_ == 3);
+    if (!is_variable && name != "pi" && name != "e") {
+      fail(fmt::format("unknown name {}", quote(name)),
+           dimension_ == 3 ? "the variables are x, y and z" : "the variables are x and y");
     }
     take(name);
-    if (name == "x" || name == "y") return add({.op = name == "x" ? Op::kX : Op::kY});
+    if (is_variable) return add({.op = name == "x" ? Op::kX : name == "y" ? Op::kY : Op::kZ});
     return constant(name == "pi" ? kPi : std::numbers::e);
   }
 
@@ -232,6 +234,7 @@ class Parser {
 
   std::string_view text_;
   std::string_view rest_;
+  int dimension_;
   int nesting_ = 0;
   Program program_;
   std::map<std::tuple<Op, std::array<int, 3>, std::uint64_t>, int> known_;
@@ -239,12 +242,12 @@ class Parser {
 
 }  // namespace
 
-Program parse(std::string_view text) {
+Program parse(std::string_view text, int dimension) {
   if (text.size() > kMaxExpressionLength) {
     throw Error(Fault::kLimit, "the expression {} has {} characters; the limit is {}", quote(text),
                 text.size(), kMaxExpressionLength);
   }
-  return Parser(text).program();
+  return Parser(text, dimension).program();
 }
 
 std::string quote(std::string_view text) {

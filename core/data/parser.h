@@ -13,7 +13,7 @@ namespace dtn {
 inline constexpr int kMaxExpressionLength = 10'000;
 
 // Throws an Error that names the position of the mistake.
-Program parse(std::string_view text);
+Program parse(std::string_view text, int dimension);
 
 // The text in quotes, shortened and without control characters, for messages.
 std::string quote(std::string_view text);

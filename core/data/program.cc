@@ -10,7 +10,7 @@ void calculate(Op op, const double* a, const double* b, const double* c, std::sp
   };
   // clang-format off
   switch (op) {
-    case Op::kConstant: case Op::kX: case Op::kY: break;
+    case Op::kConstant: case Op::kX: case Op::kY: case Op::kZ: break;
     case Op::kNegate:   each([&](auto i) { return -a[i]; }); break;
     case Op::kSquare:   each([&](auto i) { return a[i] * a[i]; }); break;
     case Op::kAbs:      each([&](auto i) { return std::abs(a[i]); }); break;
@@ -61,17 +61,15 @@ double calculate(Op op, double a, double b, double c) {
   return result;
 }
 
-void execute(const Program& program, std::span<const Point> points, Matrix& values) {
-  const Eigen::Map<const Eigen::VectorXcd> z(points.data(), std::ssize(points));
-  values.resize(z.size(), std::ssize(program));
+void execute(const Program& program, std::span<const Position> points, Matrix& values) {
+  values.resize(std::ssize(points), std::ssize(program));
   for (Index j = 0; const auto& [op, operands, constant] : program) {
     auto result = values.col(j++);
     if (op == Op::kConstant) {
       result.setConstant(constant);
-    } else if (op == Op::kX) {
-      result = z.real();
-    } else if (op == Op::kY) {
-      result = z.imag();
+    } else if (op <= Op::kZ) {
+      const int axis = static_cast<int>(op) - static_cast<int>(Op::kX);
+      for (Index i = 0; const Position& point : points) result[i++] = point[axis];
     } else {
       const auto [a, b, c] = operands;
       calculate(op, &values(0, a), &values(0, b), &values(0, c), {result.data(), points.size()});

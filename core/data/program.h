@@ -6,14 +6,14 @@
 #include <span>
 #include <vector>
 
-#include "core/geometry/point.h"
+#include "core/geometry/position.h"
 #include "core/numerics/matrix.h"
 
 namespace dtn {
 
 // clang-format off
 enum class Op : std::uint8_t {
-  kConstant, kX, kY,
+  kConstant, kX, kY, kZ,
   // With one operand.
   kNegate, kSquare, kAbs, kSign, kFloor, kCeil, kSqrt, kExp, kLog, kLog2, kLog10, kErf,
   kSin, kCos, kTan, kAsin, kAcos, kAtan, kSinh, kCosh, kTanh, kAsinh, kAcosh, kAtanh,
@@ -39,6 +39,6 @@ using Program = std::vector<Instruction>;
 double calculate(Op op, double a, double b = 0, double c = 0);
 
 // Gives `values` a row for each point and a column for each instruction.
-void execute(const Program& program, std::span<const Point> points, Matrix& values);
+void execute(const Program& program, std::span<const Position> points, Matrix& values);
 
 }  // namespace dtn

@@ -74,7 +74,7 @@ class Surveyor {
  private:
   void add_suspects(const Loop& loop, const Loop::Branch& branch, std::vector<Piece>& all) const {
     const Box box{domain_.to_user(branch.box.low), domain_.to_user(branch.box.high)};
-    if (roughness(expression_.program(), box) == 0) return;
+    if (roughness(expression_.program(), to_bounds(box)) == 0) return;
     if (!branch.leaf()) {
       add_suspects(loop, loop.tree()[branch.left], all);
       add_suspects(loop, loop.tree()[branch.right], all);
@@ -118,7 +118,7 @@ class Surveyor {
       points[k] = domain_.to_user(place.point);
       if (k == points.size() / 2) piece.middle = place;
     }
-    execute(expression_.program(), points, steps_);
+    execute(expression_.program(), to_positions(points), steps_);
     const auto values = steps_.col(steps_.cols() - 1);
     piece.value = values[values.size() / 2];
     piece.wiggle = std::abs(values.dot(Vector::Map(kLastCoefficient.data(), values.size())));
@@ -127,7 +127,7 @@ class Surveyor {
     Box box;
     const double sag = piece.curvature * piece.length() * piece.length() / 8;
     for (const Point end : {points.front(), points.back()}) box.include(end, sag);
-    piece.roughness = roughness(expression_.program(), box, steps_);
+    piece.roughness = roughness(expression_.program(), to_bounds(box), steps_);
   }
 
   double value_near(const Place& place, double offset) const {

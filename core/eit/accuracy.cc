@@ -57,7 +57,7 @@ void answer_accurately(ForwardModel& model, const Medium& medium, std::optional<
                return fmt::format(
                    "The solution is worst near {}; widen any narrow gap there, "
                    "soften any contrast, give outlines as splines, or ask for a looser tolerance",
-                   model.domain().describe(solution->worst_point()));
+                   model.body().describe(solution->worst_point()));
              }});
   if (!tolerance) query.read(*solution);
 }

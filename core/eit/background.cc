@@ -84,10 +84,12 @@ class Fitter {
   }
 
   Trial with_fitted_contact(const Trial& ideal) const {
-    const double widest = std::ranges::max(model_.electrodes(), {}, &Footprint::width).width();
+    Index largest = 0;
+    model_.electrode_sizes().maxCoeff(&largest);
+    const double widest = model_.electrode_width(largest);
     if (widest == 0 || ideal.misfit() < kSettled) return ideal;
     if (task_.rough &&
-        measured_.contact_drops(model_.electrodes(), ideal.zeta.array() + 1).isZero(0))
+        measured_.contact_drops(model_.electrode_sizes(), ideal.zeta.array() + 1).isZero(0))
       return ideal;
     const auto at_zeta = [&](Complex zeta) {
       return at(ComplexVector::Constant(ideal.zeta.size(), zeta), task_.conductivity);
@@ -139,12 +141,12 @@ double Background::conductivity_error() const {
   return std::abs(conductivity) * unexplained / sensitivity;
 }
 
-void Background::require_same_order(const Protocol& grounded, std::span<const Footprint> electrodes,
-                                    const ComplexVector& frame, std::string_view name) const {
+void Background::require_same_order(const Protocol& grounded, const ComplexVector& frame,
+                                    std::string_view name) const {
   ComplexVector kept = ComplexVector::Constant(frame.size(), kNaN);
   kept(measured.kept) = frame(measured.kept);
-  OrderCheck{grounded, electrodes, solution->transfer(), ComplexVector::Ones(zeta.size()),
-             measured.magnitudes}
+  OrderCheck{grounded, solution->electrode_sizes(), solution->transfer(),
+             ComplexVector::Ones(zeta.size()), measured.magnitudes}
       .require(kept, name);
 }
 
@@ -157,10 +159,10 @@ Background fit_background(ForwardModel& model, const BackgroundTask& task) {
   }
   const Fitter fitter(model, task, measured);
   const ComplexVector impedances =
-      task.impedances.value_or(ComplexVector::Ones(std::ssize(model.electrodes())));
+      task.impedances.value_or(ComplexVector::Ones(model.electrode_sizes().size()));
   const Complex known = task.impedances ? task.conductivity.value_or(0) : 0;
   Trial fit = fitter.at(known * impedances, task.conductivity);
-  OrderCheck{task.grounded, model.electrodes(), fit.solution->transfer(), impedances,
+  OrderCheck{task.grounded, model.electrode_sizes(), fit.solution->transfer(), impedances,
              task.magnitudes}
       .require(task.frame, "the reference frame");
 
@@ -171,7 +173,7 @@ Background fit_background(ForwardModel& model, const BackgroundTask& task) {
   } else if (!task.impedances && task.medium.model == ElectrodeModel::kComplete) {
     fit = fitter.with_fitted_contact(fit);
     const ComplexVector unit = measured.modelled(fit.solution->transfer());
-    const ComplexVector drops = measured.contact_drops(model.electrodes(), impedances);
+    const ComplexVector drops = measured.contact_drops(model.electrode_sizes(), impedances);
     if (!task.conductivity) sensitivity = rejected(unit, drops).norm() / unit.norm();
   }
   Background background{.measured = measured,

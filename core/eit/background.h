@@ -41,8 +41,8 @@ struct Background {
   // As if all the misfit, and all the solution's error, came from the conductivity.
   double conductivity_error() const;
   // Throws unless another frame, of all the protocol's readings, is in the order of this one.
-  void require_same_order(const Protocol& grounded, std::span<const Footprint> electrodes,
-                          const ComplexVector& frame, std::string_view name) const;
+  void require_same_order(const Protocol& grounded, const ComplexVector& frame,
+                          std::string_view name) const;
   std::size_t bytes() const { return measured.bytes() + solution->bytes(); }
 };
 

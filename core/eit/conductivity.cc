@@ -5,7 +5,7 @@
 
 #include "core/data/enclosure.h"
 #include "core/error.h"
-#include "core/geometry/locate.h"
+#include "core/geometry/solid.h"
 
 namespace dtn {
 namespace {
@@ -42,20 +42,28 @@ Complex geometric_mean(std::span<const Complex> values) {
   return std::exp(sum / count);
 }
 
-void require_rim_outside(const Domain& domain, const Partition& partition) {
+void require_rim_outside(const Body& body, const Partition& partition) {
+  const auto require = [&](bool holds, Index cell, const Position& point) {
+    if (holds) return;
+    throw Error(Fault::kData,
+                "the mesh does not cover the body: no element is joined to {} at {}; check the "
+                "mesh's units and position",
+                partition.name(cell), body.describe(point));
+  };
+  const auto require_outside = [&](Index cell, Index from, Index to) {
+    const Position& a = partition.vertices()[from];
+    const Position& b = partition.vertices()[to];
+    require(body.height_above(a) > -kMostEndGap * (b - a).norm(), cell, a);
+    require(body.height_above((a + b) / 2) > -kMostChordGap * (b - a).norm(), cell, (a + b) / 2);
+  };
   std::set<Index> starts;
   for (const auto& [from, to, left, right] : partition.borders()) {
     if (right >= 0) continue;
-    const Point a = partition.vertices()[from];
-    const Point b = partition.vertices()[to];
-    const bool pinched = !starts.insert(from).second;
-    for (const auto& [point, gap] : {std::pair(a, kMostEndGap), {(a + b) / 2.0, kMostChordGap}}) {
-      if (!pinched && domain.nearest(point).height > -gap * length(b - a)) continue;
-      throw Error(Fault::kData,
-                  "the mesh does not cover the body: no element is joined to {} at {}; check the "
-                  "mesh's units and position",
-                  partition.name(left), domain.describe(point));
-    }
+    require(starts.insert(from).second, left, partition.vertices()[from]);
+    require_outside(left, from, to);
+  }
+  for (const auto& [face, cell] : partition.rim()) {
+    for (int k = 0; k < 3; ++k) require_outside(cell, face.at(k), face.at((k + 1) % 3));
   }
 }
 
@@ -73,24 +81,24 @@ void require_unfolded(const Partition& partition) {
   }
 }
 
-Covering::Covering(const Domain& domain, Partition of)
+Covering::Covering(const Body& body, Partition of)
     : partition(std::move(of)), stand_ins(partition.size(), -1) {
-  if (partition.corners(0).size() == 3) {
+  if (!partition.pixels()) {
     require_unfolded(partition);
-    require_rim_outside(domain, partition);
+    require_rim_outside(body, partition);
   }
   std::vector<double> heights(partition.size());
   for (Index cell = 0; cell < partition.size(); ++cell)
-    heights[cell] = domain.nearest(partition.center(cell)).height;
+    heights[cell] = body.height_above(partition.center(cell));
   for (int cell = 0; cell < partition.size(); ++cell) {
-    const double size = partition.box(cell).diagonal();
+    const double size = partition.box(cell).diagonal().norm();
     if (heights[cell] > 1.5 * size) continue;
     std::pair nearest{kInfinity, cell};
-    const Point center = partition.center(cell);
+    const Position center = partition.center(cell);
     if (heights[cell] > 0) {
-      partition.tree().for_each_meeting(Box::around(center, 4 * size), [&](int other) {
+      partition.tree().for_each_meeting(bounds_around(center, 4 * size), [&](int other) {
         if (heights[other] <= 0)
-          nearest = std::min(nearest, {std::norm(partition.center(other) - center), other});
+          nearest = std::min(nearest, {(partition.center(other) - center).squaredNorm(), other});
       });
     }
     stand_ins[cell] = nearest.second;
@@ -115,15 +123,12 @@ ConductivityMap::ConductivityMap(std::shared_ptr<const Covering> covering, Compl
   values_ = values(sources()) * (1.0 / scale_);
 }
 
-ConductivityMap::ConductivityMap(std::shared_ptr<const Domain> domain,
+ConductivityMap::ConductivityMap(std::shared_ptr<const Body> body,
                                  std::vector<Expression> real_and_imaginary)
-    : domain_(std::move(domain)), parts_(std::move(real_and_imaginary)) {
-  std::vector<Point> lattice;
-  for (int count = 32; lattice.size() < 100 && count <= 2048; count *= 4) {
-    lattice = pixel_centers(*domain_, count);
-    std::erase_if(lattice,
-                  [inside = Sieve(*domain_)](Point point) mutable { return !inside(point); });
-  }
+    : body_(std::move(body)), parts_(std::move(real_and_imaginary)) {
+  std::vector<Position> lattice;
+  for (int count = 32; lattice.size() < 100 && count <= 2048; count *= 4)
+    lattice = pixels_inside(*body_, Pixels::suited(*body_, count, count * count)).second;
   const ComplexVector samples = at(lattice);
   scale_ = geometric_mean({samples.data(), lattice.size()});
 }
@@ -138,35 +143,35 @@ bool ConductivityMap::is_rough() const {
          });
 }
 
-ComplexVector ConductivityMap::at(std::span<const Point> points) const {
+ComplexVector ConductivityMap::at(std::span<const Position> points) const {
   ComplexVector result(points.size());
   if (covering_) {
     const Partition& partition = covering_->partition;
-    for (Index i = 0; const Point point : points) {
+    for (Index i = 0; const Position& point : points) {
       std::vector<Index> cells = partition.containing(point);
       // A mesh's chords leave slivers of the body to the elements beside them.
-      for (double margin = 1e-6 * partition.box(0).diagonal(); cells.empty(); margin *= 2)
-        partition.tree().for_each_meeting(Box::around(point, margin),
+      for (double margin = 1e-6 * partition.box(0).diagonal().norm(); cells.empty(); margin *= 2)
+        partition.tree().for_each_meeting(bounds_around(point, margin),
                                           [&](Index cell) { cells = {cell}; });
       result[i++] = values_[cells.front()];
     }
     return result;
   }
-  result = parts_.front().at(*domain_, points);
-  if (is_complex()) result.imag() = parts_.back().at(*domain_, points);
+  result = parts_.front().at(*body_, points);
+  if (is_complex()) result.imag() = parts_.back().at(*body_, points);
   for (Index i = 0; i < result.size(); ++i) {
     if (is_passive(result[i])) continue;
-    if (domain_->nearest(points[i]).height < 0)
-      refuse_value(result[i], "at " + domain_->describe(points[i]));
+    if (body_->height_above(points[i]) < 0)
+      refuse_value(result[i], "at " + body_->describe(points[i]));
     result[i] = 0;
   }
   return result * (1.0 / scale_);
 }
 
-double ConductivityMap::roughness(const Box& box) const {
+double ConductivityMap::roughness(const Bounds& box) const {
   double sum = 0;
   for (const Expression& part : parts_)
-    sum += dtn::roughness(part.program(), {domain_->to_user(box.low), domain_->to_user(box.high)});
+    sum += dtn::roughness(part.program(), box.translated(body_->origin()));
   return sum / std::abs(scale_);
 }
 

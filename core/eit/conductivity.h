@@ -17,7 +17,7 @@ void require_unfolded(const Partition& partition);
 // Pixels or elements that are known to cover a body once.
 struct Covering {
   // Throws, naming an element, if the mesh is folded or leaves part of the body bare.
-  Covering(const Domain& domain, Partition of);
+  Covering(const Body& body, Partition of);
 
   Partition partition;
   // A cell whose centre is outside the body may have no value, and then takes that of this nearest
@@ -32,12 +32,12 @@ class ConductivityMap {
  public:
   // These throw, naming the cell or the place, for a value in the body that is not physical.
   ConductivityMap(std::shared_ptr<const Covering> covering, ComplexVector values);
-  ConductivityMap(std::shared_ptr<const Domain> domain, std::vector<Expression> real_and_imaginary);
+  ConductivityMap(std::shared_ptr<const Body> body, std::vector<Expression> real_and_imaginary);
 
   Complex scale() const { return scale_; }
   // Whether it may jump.
   bool is_rough() const;
-  ComplexVector at(std::span<const Point> points) const;
+  ComplexVector at(std::span<const Position> points) const;
 
   // Null for an expression.
   const std::shared_ptr<const Covering>& covering() const { return covering_; }
@@ -48,7 +48,7 @@ class ConductivityMap {
   // For an expression: whether it has an imaginary part, and how far it may be from any smooth
   // function in a box.
   bool is_complex() const { return parts_.size() == 2; }
-  double roughness(const Box& box) const;
+  double roughness(const Bounds& box) const;
 
   std::size_t bytes() const {
     return 2 * complex_bytes(values_) + (covering_ ? covering_->bytes() : 0);
@@ -59,7 +59,7 @@ class ConductivityMap {
   std::shared_ptr<const Covering> covering_;
   ComplexVector values_;
   std::vector<int> sources_;
-  std::shared_ptr<const Domain> domain_;
+  std::shared_ptr<const Body> body_;
   std::vector<Expression> parts_;
 };
 

@@ -55,7 +55,7 @@ OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& prot
       const std::array sides{node.point - 1e-5 * span * node.normal,
                              node.point + 1e-5 * span * node.normal};
       if (solution.domain().nearest(sides[1]).height >= 0) continue;
-      const ComplexVector sigma = solution.medium().conductivity_at(sides);
+      const ComplexVector sigma = solution.medium().conductivity_at(to_positions(sides));
       if (sigma[0] == sigma[1]) continue;
       const int high = std::abs(sigma[0]) > std::abs(sigma[1]) ? 0 : 1;
       const Complex most = sigma[high];
@@ -78,8 +78,8 @@ OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& prot
   result.rates = {ComplexMatrix::Zero(count, protocol.size()),
                   Matrix::Zero(count, protocol.size())};
   for (int part = 0; count > 0 && part < 2; ++part) {
-    const Phasors slopes =
-        slope_products(solution, protocol, points.at(part), directions.at(part), checkpoint);
+    const Phasors slopes = slope_products(solution, protocol, to_positions(points.at(part)),
+                                          to_positions(directions.at(part)), checkpoint);
     const auto factor = ComplexVector::Map(factors.at(part).data(), count);
     result.rates.values += factor.asDiagonal() * slopes.values;
     result.rates.errors += factor.cwiseAbs().asDiagonal() * slopes.errors;

@@ -8,21 +8,14 @@ namespace {
 
 constexpr double kFurthest = 0.05;  // From the boundary, in diameters.
 
-void require_count(std::int64_t count) {
-  if (count < 2 || count > kMaxElectrodes) {
-    throw Error(count < 2 ? Fault::kGeometry : Fault::kLimit,
-                "there are {} electrodes; there must be from 2 to {}", count, kMaxElectrodes);
-  }
-}
-
 Box box_of(std::span<const Electrode> electrodes) {
   Box box;
   for (const Electrode& electrode : electrodes) box.include(electrode.center);
   return box;
 }
 
-std::string likely_cause(const Domain& domain, std::span<const Electrode> electrodes) {
-  const double ratio = box_of(electrodes).diagonal() / domain.bounds().diagonal();
+std::string likely_cause(const Body& body, const Bounds& spread) {
+  const double ratio = spread.diagonal().norm() / body.extent().diagonal().norm();
   if (ratio > 0.2 && ratio < 1.5) return "move it onto the boundary";
   return fmt::format(
       "the electrodes are on {:.3g} times the scale of the outline, so check their units", ratio);
@@ -58,6 +51,37 @@ void require_apart(const Domain& domain, std::span<const Footprint> all) {
 
 }  // namespace
 
+void require_electrode_count(std::int64_t count) {
+  if (count < 2 || count > kMaxElectrodes) {
+    throw Error(count < 2 ? Fault::kGeometry : Fault::kLimit,
+                "there are {} electrodes; there must be from 2 to {}", count, kMaxElectrodes);
+  }
+}
+
+void require_near_boundary(const Body& body, std::span<const Position> user_centers) {
+  Bounds spread;
+  for (const Position& center : user_centers) spread.extend(center);
+  for (std::size_t number = 1; const Position& center : user_centers) {
+    const std::string place = to_string(center, body.dimension());
+    if (!std::isfinite(center.squaredNorm()))
+      throw Error(Fault::kGeometry, "electrode {} is at {}; coordinates must be finite", number,
+                  place);
+    const double distance = std::abs(body.height_above(center - body.origin()));
+    if (distance > kFurthest * body.diameter()) {
+      throw Error(Fault::kGeometry,
+                  "electrode {} at {} is {:.3g} from the boundary, which is more than {:g}% of the "
+                  "body's size; {}",
+                  number, place, distance, 100 * kFurthest, likely_cause(body, spread));
+    }
+    ++number;
+  }
+}
+
+Vector widths_of(std::span<const Footprint> electrodes) {
+  return Vector::NullaryExpr(std::ssize(electrodes),
+                             [&](Index l) { return electrodes[l].width(); });
+}
+
 Place outline_start(const Domain& domain, std::optional<Point> user_point) {
   const Loop& outline = domain.loops().front();
   if (user_point) {
@@ -84,7 +108,7 @@ Place outline_start(const Domain& domain, std::optional<Point> user_point) {
 
 std::vector<Electrode> even_electrodes(const Domain& domain, int count, double width,
                                        std::optional<Point> first, bool clockwise) {
-  require_count(count);
+  require_electrode_count(count);
   const Loop& outline = domain.loops().front();
   const double start = outline_start(domain, first).s;
   const double pitch = (clockwise ? -1 : 1) * outline.length() / count;
@@ -96,21 +120,15 @@ std::vector<Electrode> even_electrodes(const Domain& domain, int count, double w
 
 std::vector<Footprint> place_electrodes(const Domain& domain,
                                         std::span<const Electrode> electrodes) {
-  require_count(std::ssize(electrodes));
+  require_electrode_count(std::ssize(electrodes));
+  std::vector<Position> centers(electrodes.size());
+  std::ranges::transform(electrodes, centers.begin(),
+                         [](const Electrode& one) { return to_position(one.center); });
+  require_near_boundary(domain, centers);
   std::vector<Footprint> all;
   for (const auto& [center, width] : electrodes) {
     const std::size_t number = all.size() + 1;
-    if (!std::isfinite(std::norm(center)))
-      throw Error(Fault::kGeometry, "electrode {} is at {}; coordinates must be finite", number,
-                  to_string(center));
     const Projection projection = domain.nearest(domain.to_local(center));
-    if (std::abs(projection.height) > kFurthest * domain.diameter()) {
-      throw Error(Fault::kGeometry,
-                  "electrode {} at {} is {:.3g} from the boundary, which is more than {:g}% of the "
-                  "body's size; {}",
-                  number, to_string(center), std::abs(projection.height), 100 * kFurthest,
-                  likely_cause(domain, electrodes));
-    }
     const Loop& loop = domain.loops()[projection.place.loop];
     if (!(width == 0 || (width >= 1e-5 * loop.length() && width < loop.length()))) {
       throw Error(Fault::kGeometry,

@@ -35,6 +35,13 @@ struct Footprint {
   double width() const { return end - begin; }
 };
 
+Vector widths_of(std::span<const Footprint> electrodes);
+
+// These throw: for too few or too many, and for a centre that is not finite or far from the
+// boundary.
+void require_electrode_count(std::int64_t count);
+void require_near_boundary(const Body& body, std::span<const Position> user_centers);
+
 // A column for each electrode: current 1 into it, and an equal share out of each.
 inline Matrix unit_patterns(Index electrodes) {
   return Matrix::Identity(electrodes, electrodes).array() - 1.0 / static_cast<double>(electrodes);

@@ -1,9 +1,9 @@
 // The EIT forward problem (docs/theory.md#the-complete-electrode-model), as queries, fitting and
 // imaging see it. Each engine implements these two interfaces.
 //
-// The medium's scale of conductivity and the body's thickness are 1. A medium is solved for every
-// unit pattern: current 1 into one electrode, and an equal share out of each. Any pattern whose
-// currents sum to zero is a combination of those.
+// The medium's scale of conductivity and a plane body's thickness are 1. A medium is solved for
+// every unit pattern: current 1 into one electrode, and an equal share out of each. Any pattern
+// whose currents sum to zero is a combination of those.
 #pragma once
 
 #include <memory>
@@ -42,13 +42,25 @@ struct ByCells {
   bool with_errors = true;  // Otherwise an engine may leave them empty, or 0.
 };
 
-// Immutable, and so safe to share between threads. It may outlive its model.
-class ForwardSolution {
+class BodyWithElectrodes {
  public:
-  virtual ~ForwardSolution() = default;
+  virtual ~BodyWithElectrodes() = default;
 
-  virtual const Domain& domain() const = 0;
+  virtual const Body& body() const = 0;
+  // Their widths, or on a solid their areas. A point has 0.
+  virtual Vector electrode_sizes() const { return widths_of(electrodes()); }
+  // On a solid, the root of its area.
+  double electrode_width(Index l) const {
+    return std::pow(electrode_sizes()[l], 1.0 / (body().dimension() - 1));
+  }
+  // For what only the plane has. For a solid the first throws, and the second is empty.
+  const Domain& domain() const { return as_plane(body()); }
   virtual std::span<const Footprint> electrodes() const = 0;
+};
+
+// Immutable, and so safe to share between threads. It may outlive its model.
+class ForwardSolution : public BodyWithElectrodes {
+ public:
   virtual const Medium& medium() const = 0;
   // The voltages, which sum to zero, with a column for each unit pattern. For a point electrode's
   // own current it holds only a finite part, which means nothing.
@@ -57,12 +69,13 @@ class ForwardSolution {
   virtual Vector reading_errors(const Protocol& protocol) const = 0;
   // The voltages' relative error, and where most of it arises.
   virtual double error() const = 0;
-  virtual Point worst_point() const = 0;
+  virtual Position worst_point() const = 0;
 
   // The potential, from the transfer matrix's ground, with a row for each point and a column for
   // each pattern of currents. With a direction for each point, its derivative along that.
-  virtual Phasors field(const Matrix& patterns, std::span<const Point> points,
-                        std::span<const Point> directions, const Checkpoint& checkpoint) const = 0;
+  virtual Phasors field(const Matrix& patterns, std::span<const Position> points,
+                        std::span<const Position> directions,
+                        const Checkpoint& checkpoint) const = 0;
 
   // -∫ ∇u·∇v over the part of each cell that is in the body.
   virtual CellJacobian jacobian(const ByCells& by) const = 0;
@@ -79,14 +92,9 @@ class ForwardSolution {
   virtual std::size_t bytes() const = 0;
 };
 
-// A body with its electrodes. It may keep work from one medium for the next, and so is not safe to
-// share between threads.
-class ForwardModel {
+// It may keep work from one medium for the next, and so is not safe to share between threads.
+class ForwardModel : public BodyWithElectrodes {
  public:
-  virtual ~ForwardModel() = default;
-
-  virtual const Domain& domain() const = 0;
-  virtual std::span<const Footprint> electrodes() const = 0;
   // What a solution's error should aim at, and the worst that an answer may be, by default or for
   // the user's tolerance.
   virtual Tolerance tolerance_for(const Medium& medium, std::optional<double> given) const = 0;

@@ -54,16 +54,43 @@ Inclusions::Inclusions(const Domain& domain, std::span<const Curve> curves,
     throw Error(Fault::kLimit, "there are {} inclusions; the limit is {}", curves.size(),
                 kMaxInclusions);
   for (const Curve& given : curves) add(domain, given);
-  nested_.resize(loops_.size());
-  for (std::size_t i = 0; i < loops_.size(); ++i) {
-    for (std::size_t j = 0; j < loops_.size(); ++j) {
-      // Of two that coincide, the later one shows.
-      if (j != i && lies_within(loops_[j], loops_[i]) &&
-          (j > i || !lies_within(loops_[i], loops_[j])))
-        nested_[i] |= bit_of(j);
+  note_nesting([&](std::size_t inner, std::size_t outer) {
+    return lies_within(loops_[inner], loops_[outer]);
+  });
+  note_surrounded(domain, electrodes);
+}
+
+Inclusions::Inclusions(const Solid& solid, std::vector<std::shared_ptr<const Shell>> shells)
+    : shells_(std::move(shells)) {
+  std::vector<std::vector<Position>> samples;
+  const double rounding = kContactGap * solid.diameter();
+  for (const auto& shell : shells_) {
+    signatures_.push_back(shell->signature());
+    const auto is_inside = [&](const Position& at) { return solid.height_above(at) < -rounding; };
+    if (std::ranges::any_of(samples.emplace_back(shell->samples()), is_inside)) continue;
+    throw Error(Fault::kGeometry,
+                "inclusion {}, through {}, lies outside the body, or all around it", samples.size(),
+                solid.describe(samples.back().front()));
+  }
+  // Only what is in the body counts.
+  const auto reaches = [&](std::size_t of, std::size_t side_of, double sign) {
+    return std::ranges::any_of(samples[of], [&](const Position& at) {
+      return sign * shells_[side_of]->at(at).height > rounding && solid.height_above(at) < 0;
+    });
+  };
+  note_nesting([&](std::size_t inner, std::size_t outer) {
+    return !reaches(inner, outer, 1) && !reaches(outer, inner, -1);
+  });
+}
+
+// Of two that coincide, the later one shows.
+void Inclusions::note_nesting(const std::function<bool(std::size_t, std::size_t)>& is_within) {
+  nested_.resize(signatures_.size());
+  for (std::size_t i = 0; i < nested_.size(); ++i) {
+    for (std::size_t j = 0; j < nested_.size(); ++j) {
+      if (j != i && is_within(j, i) && (j > i || !is_within(i, j))) nested_[i] |= bit_of(j);
     }
   }
-  note_surrounded(domain, electrodes);
 }
 
 void Inclusions::add(const Domain& domain, const Curve& given) {
@@ -95,24 +122,27 @@ void Inclusions::add(const Domain& domain, const Curve& given) {
 
 void Inclusions::note_surrounded(const Domain& domain, std::span<const Footprint> electrodes) {
   for (std::size_t l = 0; overlap_.empty() && l < electrodes.size(); ++l) {
-    const int around =
-        electrodes[l].loop == 0 ? -1 : at(point_on(domain.loops()[electrodes[l].loop]));
+    const int around = electrodes[l].loop == 0
+                           ? -1
+                           : at(to_position(point_on(domain.loops()[electrodes[l].loop])));
     if (around >= 0)
       overlap_ = fmt::format("inclusion {} surrounds electrode {}", around + 1, l + 1);
   }
 }
 
 int Inclusions::uppermost(std::uint64_t around) const {
-  for (int i = static_cast<int>(loops_.size()); i-- > 0;) {
+  for (int i = static_cast<int>(nested_.size()); i-- > 0;) {
     if ((around & bit_of(i)) != 0 && (around & nested_[i]) == 0) return i;
   }
   return -1;
 }
 
-int Inclusions::at(Point point) const {
+int Inclusions::at(const Position& position) const {
   std::uint64_t around = 0;
   for (std::size_t i = 0; i < loops_.size(); ++i)
-    around |= loops_[i].height_above(point) < 0 ? bit_of(i) : 0;
+    around |= loops_[i].height_above(to_point(position)) < 0 ? bit_of(i) : 0;
+  for (std::size_t i = 0; i < shells_.size(); ++i)
+    around |= shells_[i]->at(position).height < 0 ? bit_of(i) : 0;
   return uppermost(around);
 }
 
@@ -133,6 +163,7 @@ std::size_t Inclusions::bytes() const {
   std::size_t total = 0;
   for (const Loop& loop : loops_)
     total += 3 * loop.chords().size_bytes() + loop.joints().size() * sizeof(Edge);
+  for (const auto& shell : shells_) total += 2 * shell->bytes();
   return total;
 }
 

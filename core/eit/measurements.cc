@@ -30,11 +30,11 @@ Measurements::Measurements(const Protocol& grounded, const ComplexVector& frame,
   values = protocol.without_grounds(frame(kept));
 }
 
-ComplexVector Measurements::contact_drops(std::span<const Footprint> electrodes,
+ComplexVector Measurements::contact_drops(const Vector& electrode_sizes,
                                           const ComplexVector& impedances) const {
   ComplexVector resistances(impedances.size());
   for (Index l = 0; l < impedances.size(); ++l)
-    resistances[l] = electrodes[l].width() > 0 ? impedances[l] / electrodes[l].width() : 0;
+    resistances[l] = electrode_sizes[l] > 0 ? impedances[l] / electrode_sizes[l] : 0;
   return modelled(ComplexMatrix(resistances.asDiagonal()));
 }
 

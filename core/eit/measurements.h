@@ -23,8 +23,7 @@ struct Measurements {
     return protocol.without_grounds(protocol.read(transfer));
   }
   // What contact impedances add to those, to first order: each a drop on its own electrode.
-  ComplexVector contact_drops(std::span<const Footprint> electrodes,
-                              const ComplexVector& impedances) const;
+  ComplexVector contact_drops(const Vector& electrode_sizes, const ComplexVector& impedances) const;
   // Any values of these readings, with the model's phases if only magnitudes are measured.
   ComplexVector with_signs(const ComplexVector& measured, const ComplexVector& model) const {
     return magnitudes ? model.cwiseSign().cwiseProduct(measured.cwiseAbs()) : measured;

@@ -9,7 +9,7 @@ bool Medium::operator==(const Medium& other) const {
          (!has_inclusions() || *inclusions == *other.inclusions);
 }
 
-ComplexVector Medium::conductivity_at(std::span<const Point> points) const {
+ComplexVector Medium::conductivity_at(std::span<const Position> points) const {
   ComplexVector result =
       background ? background->at(points) : ComplexVector::Ones(std::ssize(points));
   for (Index i = 0; has_inclusions() && i < result.size(); ++i) {

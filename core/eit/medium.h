@@ -18,7 +18,7 @@ struct Medium {
   bool has_inclusions() const { return conductivities.size() > 0; }
   // Backgrounds are the same only if they are one object.
   bool operator==(const Medium& other) const;
-  ComplexVector conductivity_at(std::span<const Point> points) const;
+  ComplexVector conductivity_at(std::span<const Position> points) const;
 };
 
 }  // namespace dtn

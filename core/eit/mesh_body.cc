@@ -11,15 +11,6 @@ namespace {
 
 using Chain = std::vector<Point>;
 
-Domain frame_around(std::span<const Point> nodes) {
-  Box box;
-  for (const Point node : nodes) {
-    if (!is_finite(node)) throw Error(Fault::kData, "a node of the mesh is at {}", to_string(node));
-    box.include(node);
-  }
-  return Domain({Circle{box.center(), box.diagonal()}});
-}
-
 // With the mesh on their left, in the user's coordinates.
 std::vector<Chain> rim_of(const Partition& mesh, std::span<const Point> nodes) {
   require_unfolded(mesh);
@@ -82,10 +73,10 @@ Electrode electrode_on(std::span<const Chain> chains,
 
 }  // namespace
 
-MeshBody mesh_body(std::span<const Point> nodes, const Matrix& triangles, int first,
-                   std::span<const std::vector<int>> electrode_nodes) {
-  const std::vector<Chain> chains =
-      rim_of(Partition::triangles(frame_around(nodes), nodes, triangles, first), nodes);
+MeshBody mesh_body(const UserMesh& mesh, std::span<const std::vector<int>> electrode_nodes) {
+  const std::vector<Point> nodes = to_points(mesh.nodes);
+  const int first = mesh.first;
+  const std::vector<Chain> chains = rim_of(Partition(mesh, Position::Zero()), nodes);
   MeshBody body{shape_of(chains)};
   for (const std::vector<int>& numbers : electrode_nodes) {
     std::set<std::pair<double, double>> own;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/eit/electrodes.h"
-#include "core/numerics/matrix.h"
+#include "core/geometry/user_mesh.h"
 
 namespace dtn {
 
@@ -11,10 +11,9 @@ struct MeshBody {
   std::vector<Electrode> electrodes;
 };
 
-// Each column of `triangles` numbers three nodes from `first`. An electrode is one node of the
+// An electrode is one node of the
 // mesh's rim, or all the nodes along a stretch of it. Throws if one is not, or the mesh is in
 // parts.
-MeshBody mesh_body(std::span<const Point> nodes, const Matrix& triangles, int first,
-                   std::span<const std::vector<int>> electrode_nodes);
+MeshBody mesh_body(const UserMesh& mesh, std::span<const std::vector<int>> electrode_nodes);
 
 }  // namespace dtn

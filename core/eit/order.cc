@@ -28,7 +28,7 @@ struct Explanation {
 Explanation explain(const OrderCheck& check, const ComplexVector& frame, std::string order = "") {
   const Measurements measured(check.grounded, frame, check.magnitudes);
   const ComplexVector bulk = measured.modelled(check.transfer);
-  const ComplexVector drops = measured.contact_drops(check.electrodes, check.impedances);
+  const ComplexVector drops = measured.contact_drops(check.electrode_sizes, check.impedances);
   const ComplexVector values = measured.with_signs(measured.values, bulk);
   const ComplexVector left = rejected(rejected(values, bulk), rejected(drops, bulk));
   return {.misfit = values.isZero(0) ? 1 : left.norm() / values.norm(),
@@ -107,12 +107,12 @@ class OrderSearch {
   }
 
   void try_scans() {
-    const auto count = static_cast<int>(check_.electrodes.size());
+    const auto count = static_cast<int>(check_.electrode_sizes.size());
     for (const PairScan& scan : scans_like(check_.grounded)) {
       Protocol protocol = Protocol::of_pairs(scan, count);
       if (protocol.size() != frame_.size()) continue;
-      protocol.ground(check_.electrodes);
-      const OrderCheck model{protocol, check_.electrodes, check_.transfer, check_.impedances,
+      protocol.ground(check_.electrode_sizes);
+      const OrderCheck model{protocol, check_.electrode_sizes, check_.transfer, check_.impedances,
                              check_.magnitudes};
       offer(explain(model, frame_, options_of(scan, count)));
       try_transposed(model, options_of(scan, count));
@@ -127,7 +127,8 @@ class OrderSearch {
         for (Index l = 0; l < count; ++l) numbers[l] = (first + l * step) % count;
         const ComplexMatrix transfer = check_.transfer(numbers, numbers);
         Explanation rival = explain(
-            {check_.grounded, check_.electrodes, transfer, check_.impedances, check_.magnitudes},
+            {check_.grounded, check_.electrode_sizes, transfer, check_.impedances,
+             check_.magnitudes},
             frame_,
             fmt::format(" if the electrodes are numbered from the setup's electrode {}, in {} "
                         "direction",

@@ -16,7 +16,7 @@ inline constexpr double kWorstMisfit = 0.72;
 // are left open. Refers to all that it is given.
 struct OrderCheck {
   const Protocol& grounded;
-  std::span<const Footprint> electrodes;
+  const Vector& electrode_sizes;
   const ComplexMatrix& transfer;
   const ComplexVector& impedances;  // In proportion to the electrodes' own.
   bool magnitudes = false;

@@ -51,8 +51,9 @@ class Slider {
 
   Phasors field_at(double s, bool slope = false) const {
     const Place place = loop_.at(s);
-    const Point tangent = -turned_right(place.normal);
-    return solution_.field(patterns_, {&place.point, 1}, {&tangent, slope ? 1U : 0U}, checkpoint_);
+    const Position tangent = to_position(-turned_right(place.normal));
+    return solution_.field(patterns_, std::array{to_position(place.point)},
+                           {&tangent, slope ? 1U : 0U}, checkpoint_);
   }
 
   Phasors mean_slope() const {
@@ -77,7 +78,7 @@ class Slider {
     const double near = kBesideAnEnd * room_;
     const Place beside = loop_.at(end + outwards * near / 100);
     const Point inside = beside.point - near / 100 * beside.normal;
-    const Complex sigma = solution_.medium().conductivity_at({&inside, 1})[0];
+    const Complex sigma = solution_.medium().conductivity_at(std::array{to_position(inside)})[0];
     const auto intensity = [&](double r) {
       return drop_at(end + outwards * r).times(1 / std::sqrt(r));
     };

@@ -176,14 +176,14 @@ Protocol Protocol::of_quadruples(const Matrix& quadruples, double current, int f
   return protocol;
 }
 
-void Protocol::ground(std::span<const Footprint> electrodes) {
+void Protocol::ground(const Vector& electrode_sizes) {
   std::map<std::pair<Index, std::vector<Index>>, Index> known;
   std::vector<double> grounded;
   ground_gains.resize(size());
   for (Index i = 0; auto& [drive, measure] : readings) {
     std::vector<Index> infinite;
     for (Index l = 0; l < drives.rows(); ++l) {
-      if (electrodes[l].width() == 0 && drives(l, drive) != 0) infinite.push_back(l);
+      if (electrode_sizes[l] == 0 && drives(l, drive) != 0) infinite.push_back(l);
     }
     Vector column = measures.col(measure);
     ground_gains[i++] = std::abs(column.sum()) > kBalance * column.lpNorm<1>() ? column.sum() : 0;

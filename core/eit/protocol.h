@@ -66,7 +66,7 @@ struct Protocol {
   Index size() const { return std::ssize(readings); }
   // Makes every measure sum to zero, by taking it from the mean of the electrodes that have a
   // voltage. A reading of a driven point electrode has none, and its measure becomes NaN.
-  void ground(std::span<const Footprint> electrodes);
+  void ground(const Vector& electrode_sizes);
   // Whether a reading is of no use without an electrode: it measures on it, or drives a pair with
   // it. The protocol must not be grounded.
   bool depends_on(Index reading, Index electrode) const;

@@ -9,13 +9,14 @@ Phasors voltages(const ForwardSolution& solution, const Protocol& protocol) {
 }
 
 Phasors potentials(const ForwardSolution& solution, const Matrix& drives,
-                   std::span<const Point> points, std::span<const Point> directions,
+                   std::span<const Position> points, std::span<const Position> directions,
                    const Checkpoint& checkpoint) {
+  const Vector sizes = solution.electrode_sizes();
   Phasors result = solution.field(drives, points, directions, checkpoint);
   for (Index k = 0; directions.empty() && k < drives.cols(); ++k) {
     Vector has_voltage(drives.rows());
     for (Index l = 0; l < drives.rows(); ++l)
-      has_voltage[l] = solution.electrodes()[l].width() > 0 || drives(l, k) == 0 ? 1 : 0;
+      has_voltage[l] = sizes[l] > 0 || drives(l, k) == 0 ? 1 : 0;
     if (has_voltage.isOnes(0) || has_voltage.isZero(0)) continue;
     result.values.col(k).array() -=
         has_voltage.dot(solution.transfer().lazyProduct(drives.col(k))) / has_voltage.sum();
@@ -38,7 +39,7 @@ Phasors products(const Phasors& u, const Phasors& v, const Protocol& protocol) {
 }
 
 Phasors slope_products(const ForwardSolution& solution, const Protocol& protocol,
-                       std::span<const Point> points, std::span<const Point> directions,
+                       std::span<const Position> points, std::span<const Position> directions,
                        const Checkpoint& checkpoint) {
   const Index drives = protocol.drives.cols();
   const Index measures = protocol.measures.cols();
@@ -50,19 +51,24 @@ Phasors slope_products(const ForwardSolution& solution, const Protocol& protocol
 }
 
 Phasors point_jacobian(const ForwardSolution& solution, const Protocol& protocol,
-                       std::span<const Point> points, const Checkpoint& checkpoint) {
-  const auto along = [&](Point axis) {
-    return slope_products(solution, protocol, points, std::vector(points.size(), axis), checkpoint);
-  };
-  const Phasors x = along({1, 0});
-  const Phasors y = along({0, 1});
-  return {-x.values - y.values, x.errors + y.errors};
+                       std::span<const Position> points, const Checkpoint& checkpoint) {
+  Phasors sum{ComplexMatrix::Zero(std::ssize(points), protocol.size()),
+              Matrix::Zero(std::ssize(points), protocol.size())};
+  for (int axis = 0; axis < solution.body().dimension(); ++axis) {
+    const std::vector<Position> directions(points.size(), Position::Unit(axis));
+    const auto [values, errors] =
+        slope_products(solution, protocol, points, directions, checkpoint);
+    sum.values -= values;
+    sum.errors += errors;
+  }
+  return sum;
 }
 
 Phasors contact_jacobian(const ForwardSolution& solution, const Protocol& protocol) {
   const Medium& medium = solution.medium();
+  const Vector sizes = solution.electrode_sizes();
   for (Index l = 0; medium.model == ElectrodeModel::kComplete && l < medium.zeta.size(); ++l) {
-    if (medium.zeta[l] != 0.0 || solution.electrodes()[l].width() == 0) continue;
+    if (medium.zeta[l] != 0.0 || sizes[l] == 0) continue;
     throw Error(Fault::kData,
                 "electrode {} has the contact impedance 0, where the sensitivity to it is "
                 "infinite; give a small positive one",

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/geometry/canonical.h"
 #include "core/geometry/contact.h"
+#include "core/geometry/pixels.h"
 
 namespace dtn {
 namespace {
@@ -134,10 +135,9 @@ std::size_t Domain::bytes() const {
   return total;
 }
 
-std::string Domain::describe(Point local) const {
-  const auto clean = [&](double x) { return std::abs(x) < 1e-10 * diameter_ ? 0.0 : x; };
-  const Point user = to_user(local);
-  return to_string({clean(user.real()), clean(user.imag())});
+const Domain& as_plane(const Body& body, std::string_view what) {
+  if (const auto* domain = dynamic_cast<const Domain*>(&body)) return *domain;
+  throw Error(Fault::kOptions, "{} needs a two-dimensional body, and this one is a solid", what);
 }
 
 double square_side(const Domain& domain) {
@@ -146,16 +146,7 @@ double square_side(const Domain& domain) {
 }
 
 std::vector<Point> pixel_centers(const Domain& domain, int count) {
-  const double pitch = square_side(domain) / count;
-  const double middle = (count - 1) / 2.0;
-  std::vector<Point> centers;
-  centers.reserve(static_cast<std::size_t>(count) * count);
-  for (int row = 0; row < count; ++row) {
-    for (int column = 0; column < count; ++column) {
-      centers.push_back(domain.bounds().center() + pitch * Point(column - middle, middle - row));
-    }
-  }
-  return centers;
+  return to_points(Pixels(domain, count).centers());
 }
 
 }  // namespace dtn

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "core/geometry/body.h"
 #include "core/geometry/curve.h"
 #include "core/geometry/loop.h"
 
@@ -16,7 +17,7 @@ namespace dtn {
 
 inline constexpr int kMaxHoles = 200;
 
-class Domain {
+class Domain final : public Body {
  public:
   // Throws an Error that names the cause and the place if the shape is not valid.
   explicit Domain(const Shape& shape);
@@ -26,19 +27,23 @@ class Domain {
   // The outer loop, counter-clockwise, then the holes, clockwise.
   std::span<const Loop> loops() const { return loops_; }
   const Box& bounds() const { return bounds_; }
-  double diameter() const { return diameter_; }
+  int dimension() const override { return 2; }
+  Bounds extent() const override { return to_bounds(bounds_); }
+  double diameter() const override { return diameter_; }
+  Position origin() const override { return to_position(origin_); }
   double perimeter() const;
   // How far rounding may have moved a point that was given in the user's coordinates.
   double resolution() const { return 4 * kEpsilon * (length(origin_) + 3 * diameter_); }
 
   Projection nearest(Point point) const;
-  // Roughly how much memory it holds.
-  std::size_t bytes() const;
+  double height_above(const Position& position) const override {
+    return nearest(to_point(position)).height;
+  }
+  std::size_t bytes() const override;
 
   Point to_local(Point user) const { return user - origin_; }
   Point to_user(Point local) const { return local + origin_; }
-  // A local point as the user knows it, for messages.
-  std::string describe(Point local) const;
+  std::string describe(Point local) const { return Body::describe(to_position(local)); }
 
  private:
   void measure();
@@ -51,6 +56,9 @@ class Domain {
   Box bounds_;
   double diameter_ = 0;
 };
+
+// Throws for a solid, and says that `what` needs a body of the plane.
+const Domain& as_plane(const Body& body, std::string_view what = "this");
 
 // Of the bounding square, which shares its centre with the bounds.
 double square_side(const Domain& domain);

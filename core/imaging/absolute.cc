@@ -49,10 +49,9 @@ std::vector<Index> own_cells(const Covering& covering) {
 
 std::vector<Index> contacts_of(const ForwardSolution& solution) {
   std::vector<Index> contacts;
-  for (Index l = 0; l < std::ssize(solution.electrodes()); ++l) {
-    if (solution.medium().model == ElectrodeModel::kComplete &&
-        solution.electrodes()[l].width() > 0)
-      contacts.push_back(l);
+  for (Index l = 0; const double size : solution.electrode_sizes()) {
+    if (solution.medium().model == ElectrodeModel::kComplete && size > 0) contacts.push_back(l);
+    ++l;
   }
   return contacts;
 }
@@ -85,7 +84,7 @@ class AbsoluteImager::Descent {
     const ForwardSolution& background = imager.baseline().solution();
     for (Index k = 0; const Index l : imager.contacts_) {
       first_zeta_[k++] = std::max(std::abs(background.medium().zeta[l]),
-                                  kLeastStartingZeta * background.electrodes()[l].width());
+                                  kLeastStartingZeta * background.electrode_width(l));
     }
     start_.tail(contacts_).setOnes();
   }
@@ -282,7 +281,7 @@ class AbsoluteImager::Descent {
     const auto sampled = [&](const Vector& own) -> Eigen::ArrayXd {
       Vector pixels = Vector::Zero(imager_.covering_->partition.size());
       pixels(imager_.cells_) = own;
-      return task_.canvas.sample(Vector(pixels(state.map().sources())));
+      return task_.canvas.sample(imager_.pixels_, Vector(pixels(state.map().sources())));
     };
     const Eigen::ArrayXd sizes = sampled(logarithms.real()).exp();
     const Eigen::ArrayXd phases = sampled(logarithms.imag());
@@ -315,10 +314,11 @@ class AbsoluteImager::Descent {
 AbsoluteImager::AbsoluteImager(const Baseline& baseline, Prior prior)
     : Reconstruction(baseline),
       prior_(prior),
+      pixels_(pixels_of(baseline.solution().body())),
       covering_(baseline.solution().medium().background->covering()),
       cells_(own_cells(*covering_)),
       contacts_(contacts_of(baseline.solution())),
-      roughness_(*covering_, cells_) {}
+      roughness_(pixels_, cells_) {}
 
 Image AbsoluteImager::image(const ComplexVector& frame, const ImageTask& task) const {
   return Descent(*this, frame, task).run();

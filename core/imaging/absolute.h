@@ -9,11 +9,10 @@ namespace dtn {
 
 class AbsoluteImager final : public Reconstruction {
  public:
-  // To a side. The cell engine takes this many on quadratic elements, and fewer on slower cubic
-  // ones.
-  static constexpr int kPixels = 34;
+  // The plane's cell engine takes this many on quadratic elements, and fewer on slower cubic ones.
+  static Pixels pixels_of(const Body& body) { return Pixels::suited(body, 34, 1500); }
 
-  // The baseline's medium is a uniform map of pixels.
+  // The baseline's medium is a uniform map of those pixels.
   AbsoluteImager(const Baseline& baseline, Prior prior);
 
   // Its regularisation is the noise that is assumed, relative to each reading.
@@ -24,6 +23,7 @@ class AbsoluteImager final : public Reconstruction {
   class Descent;
 
   Prior prior_;
+  Pixels pixels_;
   std::shared_ptr<const Covering> covering_;
   // What has an unknown of its own.
   std::vector<Index> cells_;

@@ -87,13 +87,14 @@ Fourier Blob::curve(const Domain& domain) const {
   return series;
 }
 
-std::vector<Blob> find_blobs(const Domain& domain, const Canvas& canvas, const Vector& image) {
-  const std::vector<Point> centers = pixel_centers(domain, canvas.pixels());
+std::vector<Blob> find_blobs(const Canvas& canvas, const Vector& image) {
+  const std::vector<Point> centers = to_points(canvas.points());
+  const auto side = static_cast<int>(std::lround(std::sqrt(centers.size())));
   Vector left = canvas.mask().array().isNaN().select(0, image);
   const double strongest = left.cwiseAbs().maxCoeff();
   std::vector<Blob> blobs;
   for (Index peak = 0; left.cwiseAbs().maxCoeff(&peak) > kWeakest * strongest;) {
-    blobs.push_back(ellipse_of(take_region(left, peak, canvas.pixels()), centers));
+    blobs.push_back(ellipse_of(take_region(left, peak, side), centers));
     // A linear image shows -2 β.
     blobs.back().contrast =
         -std::copysign(std::clamp(std::abs(image[peak]) / 2, 0.05, kFirstContrast), image[peak]);

@@ -34,7 +34,7 @@ struct Blob {
 };
 
 // An ellipse for each region in which a linear image stands out, the strongest first.
-std::vector<Blob> find_blobs(const Domain& domain, const Canvas& canvas, const Vector& image);
+std::vector<Blob> find_blobs(const Canvas& canvas, const Vector& image);
 
 // Whether the blob keeps a small distance from the boundary and from each of the others.
 bool has_room(const Domain& domain, const Blob& blob, std::span<const Blob> others);

@@ -1,81 +1,99 @@
 #include "core/imaging/canvas.h"
 
-#include "core/geometry/locate.h"
+#include "core/geometry/solid.h"
 
 namespace dtn {
 namespace {
 
-Matrix places_in_square(const Domain& domain, std::span<const Point> points) {
-  Matrix places(2, points.size());
-  for (Index i = 0; const Point point : points) {
-    const Point share = (point - domain.bounds().center()) / square_side(domain);
-    places.col(i++) << 0.5 + share.real(), 0.5 - share.imag();
-  }
-  return places;
-}
-
-Matrix bumps_at(const Vector& places) {
-  return Matrix::NullaryExpr(places.size(), kBumps, [&](Index i, Index k) {
-    const double offset = places[i] * (kBumps - 2) - (static_cast<double>(k) - 0.5);
-    return std::exp(-offset * offset / (2 * kBumpWidth * kBumpWidth));
-  });
+// Applies each matrix along its own axis of an array, whose first axis runs fastest.
+Vector along_axes(const std::array<Matrix, 3>& matrices, const double* array) {
+  const auto& [across, down, up] = matrices;
+  const Matrix rows = product(across, Matrix::Map(array, across.cols(), down.cols() * up.cols()));
+  Matrix layers(across.rows() * down.rows(), up.cols());
+  for (Index k = 0; k < up.cols(); ++k)
+    layers.col(k) = outer_product(rows.middleCols(k * down.cols(), down.cols()), down).reshaped();
+  if (up.size() > 1) layers = outer_product(layers, up);
+  return Vector::Map(layers.data(), layers.size());
 }
 
 }  // namespace
 
-Canvas::Canvas(const Domain& domain, int pixels)
-    : pixels_(pixels),
-      points_(pixel_centers(domain, pixels)),
-      places_(places_in_square(domain, points_)),
-      across_(bumps_at(places_.row(0).head(pixels))),
-      down_(across_),
-      mask_(points_.size()) {
-  Sieve inside(domain);
-  for (Index i = 0; const Point center : points_) mask_[i++] = inside(center) ? 1 : kNaN;
+Canvas::Canvas(const Body& body, const Pixels& pixels)
+    : pixels_(pixels), points_(pixels.centers()), mask_(Vector::Constant(pixels.size(), kNaN)) {
+  mask_(pixels_inside(body, pixels).first).setOnes();
+  const auto middles = [](int count) -> Vector {
+    return Vector::NullaryExpr(count,
+                               [&](Index k) { return (static_cast<double>(k) + 0.5) / count; });
+  };
+  lay_bumps(body, {middles(pixels.side), middles(pixels.side), middles(pixels.layers)});
 }
 
-Canvas::Canvas(const Domain& domain, std::vector<Point> points)
-    : points_(std::move(points)),
-      places_(places_in_square(domain, points_)),
-      across_(bumps_at(places_.row(0))),
-      down_(bumps_at(places_.row(1))),
-      mask_(Vector::Ones(places_.cols())) {}
+Canvas::Canvas(const Body& body, std::vector<Position> points)
+    : points_(std::move(points)), mask_(Vector::Ones(std::ssize(points_))) {
+  const Pixels whole(body, 1, 1);
+  const auto shares = [&](int axis) -> Vector {
+    return Vector::NullaryExpr(mask_.size(),
+                               [&](Index i) { return whole.place_at(points_[i])[axis]; });
+  };
+  lay_bumps(body, {shares(0), shares(1), shares(2)});
+}
+
+void Canvas::lay_bumps(const Body& body, const std::array<Vector, 3>& shares) {
+  const Eigen::Array3i counts = bump_pixels(body).counts();
+  bumps_[2] = Vector::Ones(shares[2].size());
+  for (int axis = 0; axis < body.dimension(); ++axis) {
+    bumps_.at(axis) =
+        Matrix::NullaryExpr(shares.at(axis).size(), counts[axis] + 2, [&](Index i, Index k) {
+          const double offset = shares.at(axis)[i] * counts[axis] - (static_cast<double>(k) - 0.5);
+          return std::exp(-offset * offset / (2 * kBumpWidth * kBumpWidth));
+        });
+  }
+}
 
 Vector Canvas::paint(const Vector& weights) const {
-  const Matrix along_rows = product(across_, Matrix::Map(weights.data(), kBumps, kBumps));
-  if (pixels_ == 0) return along_rows.cwiseProduct(down_).rowwise().sum();
-  const Matrix image = outer_product(along_rows, down_);
-  return Vector::Map(image.data(), image.size());
+  if (pixels_) return along_axes(bumps_, weights.data());
+  const auto& [across, down, up] = bumps_;
+  Vector image = Vector::Zero(mask_.size());
+  for (Index k = 0; k < up.cols(); ++k) {
+    const auto layer =
+        Matrix::Map(&weights[k * across.cols() * down.cols()], across.cols(), down.cols());
+    image += product(across, layer).cwiseProduct(down).rowwise().sum().cwiseProduct(up.col(k));
+  }
+  return image;
 }
 
 Matrix Canvas::gather(const MatrixView& images) const {
-  Matrix weights(kBumps * kBumps, images.cols());
-  for (Index j = 0; j < images.cols(); ++j) {
-    const auto image = Matrix::Map(images.col(j).data(), pixels_, pixels_);
-    weights.col(j) = product(transposed_product(across_, image), down_).reshaped();
-  }
+  const std::array<Matrix, 3> transposed{bumps_[0].transpose(), bumps_[1].transpose(),
+                                         bumps_[2].transpose()};
+  Matrix weights(bumps(), images.cols());
+  for (Index j = 0; j < images.cols(); ++j)
+    weights.col(j) = along_axes(transposed, images.col(j).data());
   return weights;
 }
 
 Vector Canvas::variances(const Vector& deviations) const {
-  const Matrix squares = Matrix::Map(deviations.data(), kBumps, kBumps).cwiseAbs2();
-  return outer_product(product(across_.cwiseAbs2(), squares), down_.cwiseAbs2()).reshaped();
+  const Vector squares = deviations.cwiseAbs2();
+  return along_axes({bumps_[0].cwiseAbs2(), bumps_[1].cwiseAbs2(), bumps_[2].cwiseAbs2()},
+                    squares.data());
 }
 
-Vector Canvas::sample(const Eigen::Ref<const Vector>& image) const {
-  const auto side = static_cast<int>(std::lround(std::sqrt(image.size())));
-  if (side == pixels_) return image;
-  const auto split = [side](double place) {
-    const double at = std::clamp(place * side - 0.5, 0.0, side - 1.0);
-    const int first = std::min(static_cast<int>(at), side - 2);
-    return std::pair(first, at - first);
-  };
-  return Vector::NullaryExpr(places_.cols(), [&](Index i) {
-    const auto [column, x] = split(places_(0, i));
-    const auto [row, y] = split(places_(1, i));
-    const double* corner = &image.coeffRef(row * side + column);
-    return (1 - y) * ((1 - x) * corner[0] + x * corner[1]) +
-           y * ((1 - x) * corner[side] + x * corner[side + 1]);
+Vector Canvas::sample(const Pixels& own, const Eigen::Ref<const Vector>& image) const {
+  if (pixels_ && (pixels_->counts() == own.counts()).all()) return image;
+  const Eigen::Array3d last = own.counts().cast<double>() - 1;
+  const Index layer = Index{own.side} * own.side;
+  return Vector::NullaryExpr(mask_.size(), [&](Index i) {
+    const Eigen::Array3d place = (own.place_at(points_[i]) - 0.5).max(0).min(last);
+    const Eigen::Array3i first = place.cast<int>().min(own.counts() - 2).max(0);
+    const Eigen::Array3d share = place - first.cast<double>();
+    const auto in_layer = [&](const double* corner) {
+      return (1 - share.y()) * ((1 - share.x()) * corner[0] + share.x() * corner[1]) +
+             share.y() * ((1 - share.x()) * corner[own.side] + share.x() * corner[own.side + 1]);
+    };
+    const double* corner =
+        &image.coeffRef(first.z() * layer + Index{first.y()} * own.side + first.x());
+    return own.layers == 1
+               ? in_layer(corner)
+               : (1 - share.z()) * in_layer(corner) + share.z() * in_layer(corner + layer);
   });
 }
 

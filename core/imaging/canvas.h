@@ -1,29 +1,31 @@
-// Where an image is wanted: at pixels over the bounding square, row by row from the top, or at
-// given points. Immutable, and so safe to share between threads.
+// Where an image is wanted: at pixels or voxels, or at given points. Immutable, and so safe to
+// share between threads.
 #pragma once
 
-#include <span>
-#include <vector>
+#include <optional>
 
-#include "core/geometry/domain.h"
+#include "core/geometry/pixels.h"
 #include "core/numerics/matrix.h"
 
 namespace dtn {
 
-// A smooth image is a sum of Gaussian bumps on a square lattice.
-inline constexpr Index kBumps = 26;        // To a side. One row of them lies beyond each edge.
+// A smooth image is a sum of Gaussian bumps at the centres of these pixels, and of one more row of
+// them beyond each edge.
+inline Pixels bump_pixels(const Body& body) { return Pixels::suited(body, 24, 1800); }
 inline constexpr double kBumpWidth = 0.9;  // In their spacing.
 
 class Canvas {
  public:
-  Canvas(const Domain& domain, int pixels);
-  // The points are local, and in the domain.
-  Canvas(const Domain& domain, std::vector<Point> points);
+  Canvas(const Body& body, const Pixels& pixels);
+  // The points are local, and in the body.
+  Canvas(const Body& body, std::vector<Position> points);
 
-  int pixels() const { return pixels_; }  // 0 for points.
-  std::span<const Point> points() const { return points_; }
-  // 1 inside the domain and NaN outside.
+  // Empty for points.
+  const std::optional<Pixels>& pixels() const { return pixels_; }
+  std::span<const Position> points() const { return points_; }
+  // 1 inside the body and NaN outside.
   const Vector& mask() const { return mask_; }
+  Index bumps() const { return bumps_[0].cols() * bumps_[1].cols() * bumps_[2].cols(); }
 
   // These are unmasked. The image for the bumps' weights.
   Vector paint(const Vector& weights) const;
@@ -31,18 +33,21 @@ class Canvas {
   Matrix gather(const MatrixView& images) const;
   Vector variances(const Vector& deviations) const;
   // Interpolates an image that has pixels of its own.
-  Vector sample(const Eigen::Ref<const Vector>& image) const;
+  Vector sample(const Pixels& own, const Eigen::Ref<const Vector>& image) const;
 
-  std::size_t bytes() const { return bytes_of(across_) + bytes_of(down_) + 3 * bytes_of(places_); }
+  std::size_t bytes() const {
+    return bytes_of(bumps_[0]) + bytes_of(bumps_[1]) + bytes_of(bumps_[2]) + 4 * bytes_of(mask_);
+  }
 
  private:
-  int pixels_ = 0;
-  std::vector<Point> points_;
-  Matrix places_;  // A column for each point: how far across and down the square it is.
-  // The bumps along each axis, with a row for each point, or for each column or row of pixels.
-  Matrix across_;
-  Matrix down_;
+  // From the middle of each row, column and layer, or of each point, as a share of the box.
+  void lay_bumps(const Body& body, const std::array<Vector, 3>& shares);
+
+  std::optional<Pixels> pixels_;
+  std::vector<Position> points_;
   Vector mask_;
+  // The bumps along each axis, with a row for each point, or for each column, row or layer.
+  std::array<Matrix, 3> bumps_;
 };
 
 }  // namespace dtn

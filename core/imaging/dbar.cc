@@ -59,8 +59,7 @@ double usual_radius(const Baseline& baseline) {
 }
 
 Matrix bump_jacobian(const Baseline& baseline, const Lattice& lattice) {
-  Matrix by_cells =
-      Matrix::Zero(Index{BumpJacobian::kCells} * BumpJacobian::kCells, baseline.protocol.size());
+  Matrix by_cells = Matrix::Zero(lattice.pixels.size(), baseline.protocol.size());
   by_cells(lattice.slots, Eigen::all) = lattice.jacobian(baseline.protocol);
   return BumpJacobian(baseline.solution().domain(), by_cells).values;
 }
@@ -84,8 +83,8 @@ ComplexVector scaled_pixels(const Domain& domain, const std::vector<Index>& slot
 }
 
 double rim_mean(const Lattice& lattice, const Vector& values) {
-  const auto on_rim =
-      Eigen::ArrayXd::Map(lattice.depths.data(), values.size()) < kRimPixels * lattice.pitch;
+  const auto on_rim = Eigen::ArrayXd::Map(lattice.depths.data(), values.size()) <
+                      kRimPixels * lattice.pixels.steps.x();
   return on_rim.select(values, 0).sum() / static_cast<double>(on_rim.count());
 }
 
@@ -98,7 +97,7 @@ DbarImager::DbarImager(const Baseline& baseline, std::shared_ptr<const Lattice> 
       radius_(radius),
       absolute_(absolute),
       origin_((absolute ? baseline.modelled : baseline.reference).real()),
-      cells_(baseline.solution().domain(), BumpJacobian::kCells),
+      cells_(baseline.solution().domain(), lattice_->pixels),
       completion_(baseline.protocol, bump_jacobian(baseline, *lattice_), baseline.modelled.real(),
                   origin_),
       scattering_(baseline.solution(), *lattice_, radius.value_or(usual_radius(baseline)),
@@ -162,8 +161,9 @@ Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const
   const Vector fine = boundary * *finer;
   const Eigen::ArrayXd lost = fine - boundary * *coarser;
   const Vector deviations = (lost.square() + 2 * lost(slots_).square().mean()).sqrt();
-  return {.values = task.canvas.sample(fine).array() - (absolute_ ? 0 : 1),
-          .deviations = task.canvas.sample(deviations),
+  const Pixels solved(baseline().solution().body(), kSolvedPixels);
+  return {.values = task.canvas.sample(solved, fine).array() - (absolute_ ? 0 : 1),
+          .deviations = task.canvas.sample(solved, deviations),
           .regularisation = regularisation,
           .misfit = estimate.misfit * (absolute_ ? change.norm() / voltages.norm() : 1)};
 }

@@ -5,7 +5,7 @@
 namespace dtn {
 namespace {
 
-// Of a desired image's disk and of its soft edge, in radii of the disk that has the body's area.
+// Of a desired image's disk and of its soft edge, in radii of the disk or ball of the body's size.
 constexpr double kDesiredRadius = 0.2;
 constexpr double kDesiredEdge = 0.04;
 constexpr double kUsualNoiseFigure = 0.5;
@@ -15,19 +15,19 @@ constexpr int kRings = 5;
 constexpr Index kProbesInRing = 24;
 
 // A column for each object. Each row sums to 1, so that an image is a local mean of the change.
-Matrix desired_images(const Canvas& pixels, const Lattice& objects) {
-  const auto count = static_cast<double>(objects.points.size());
-  const double radius = objects.pitch * std::sqrt(count / kPi);
+Matrix desired_images(const Lattice& objects) {
+  const Pixels& pixels = objects.pixels;
+  const double radius = radius_of(pixels, std::ssize(objects.points));
   // Distances between pixels take few values.
-  constexpr int kSide = GreitImager::kPixels;
-  const Matrix by_offset = Matrix::NullaryExpr(kSide, kSide, [&](Index rows, Index columns) {
-    const double distance = objects.pitch * std::hypot(rows, columns) / radius;
+  const Vector by_offset = Vector::NullaryExpr(pixels.size(), [&](Index slot) {
+    const double distance = (pixels.center(slot) - pixels.center(0)).norm() / radius;
     return 1 / (1 + std::exp(std::min((distance - kDesiredRadius) / kDesiredEdge, 60.0)));
   });
+  std::vector<Eigen::Array3i> places(pixels.size());
+  for (Index slot = 0; slot < pixels.size(); ++slot) places[slot] = pixels.place_of(slot);
   const Matrix desired =
-      Matrix::NullaryExpr(pixels.mask().size(), std::ssize(objects.slots), [&](Index i, Index k) {
-        const Index slot = objects.slots[k];
-        return by_offset(std::abs(i / kSide - slot / kSide), std::abs(i % kSide - slot % kSide));
+      Matrix::NullaryExpr(pixels.size(), std::ssize(objects.slots), [&](Index i, Index k) {
+        return by_offset[pixels.slot_of((places[i] - places[objects.slots[k]]).abs())];
       });
   const Vector sums = product(desired, Vector::Ones(desired.cols()));
   return sums.cwiseInverse().asDiagonal() * desired;
@@ -53,10 +53,10 @@ GreitImager::GreitImager(const Baseline& baseline, const Lattice& objects)
 
 GreitImager::GreitImager(const Baseline& baseline, const Lattice& objects, const Matrix& jacobian)
     : DifferenceImager(baseline, jacobian),
-      pixels_(baseline.solution().domain(), kPixels),
-      pitch_(objects.pitch),
+      pixels_(objects.pixels),
+      canvas_(baseline.solution().body(), pixels_),
       middle_(objects.middle()) {
-  const Matrix desired = desired_images(pixels_, objects);
+  const Matrix desired = desired_images(objects);
   painted_ = product(desired, tikhonov().modes());
   painted_single_ = painted_.cast<float>();
   spreads_ =
@@ -77,7 +77,7 @@ GreitImager::GreitImager(const Baseline& baseline, const Lattice& objects, const
 
 // The ratio of mean magnitude to noise in the readings, over that in the image.
 double GreitImager::noise_figure(double regularisation) const {
-  const auto in_body = pixels_.mask().array() == 1;
+  const auto in_body = canvas_.mask().array() == 1;
   const Vector image =
       product(painted_, tikhonov().estimate(changes_.col(0), regularisation).amounts);
   const Vector noise =
@@ -111,7 +111,7 @@ std::vector<std::pair<double, Merit>> GreitImager::merits(double regularisation)
   for (Index k = 0; k < images.cols(); ++k) {
     if (k == 0 || rings_[k] != rings_[k - 1])
       result.emplace_back(static_cast<double>(rings_[k]) / kRings, Merit());
-    const Merit own = merit_of(images.col(k), pixels_, pitch_, middle_, probes_[k]);
+    const Merit own = merit_of(images.col(k), canvas_, pixels_, middle_, probes_[k]);
     const auto count = static_cast<double>(std::ranges::count(rings_, rings_[k]));
     for (const auto figure : {&Merit::amplitude_response, &Merit::position_error,
                               &Merit::resolution, &Merit::shape_deformation, &Merit::ringing})
@@ -121,11 +121,11 @@ std::vector<std::pair<double, Merit>> GreitImager::merits(double regularisation)
 }
 
 Vector GreitImager::paint(const Canvas& canvas, const Vector& amounts) const {
-  return canvas.sample(single_product(painted_single_, amounts));
+  return canvas.sample(pixels_, single_product(painted_single_, amounts));
 }
 
 std::size_t GreitImager::bytes() const {
-  return baseline().bytes() + tikhonov().bytes() + pixels_.bytes() + 2 * bytes_of(painted_) +
+  return baseline().bytes() + tikhonov().bytes() + canvas_.bytes() + 2 * bytes_of(painted_) +
          bytes_of(spreads_) + bytes_of(changes_);
 }
 

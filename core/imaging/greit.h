@@ -1,5 +1,5 @@
-// GREIT: the linear map that takes the frames of small objects nearest to blurred disks at their
-// places, for a given noise figure (docs/theory.md#greit).
+// GREIT: the linear map that takes the frames of small objects nearest to blurred disks or balls at
+// their places, for a given noise figure (docs/theory.md#greit).
 #pragma once
 
 #include "core/imaging/lattice.h"
@@ -10,10 +10,10 @@ namespace dtn {
 
 class GreitImager final : public DifferenceImager {
  public:
-  // To a side, for the training objects and for the images.
-  static constexpr int kPixels = 32;
+  // For the training objects and for the images.
+  static Pixels pixels_of(const Body& body) { return Pixels::suited(body, 32, 3400); }
 
-  // The lattice has kPixels to a side.
+  // The lattice is on those.
   GreitImager(const Baseline& baseline, const Lattice& objects);
 
   // Throws if no regularisation gives the noise figure, which has a default.
@@ -30,16 +30,17 @@ class GreitImager final : public DifferenceImager {
   GreitImager(const Baseline& baseline, const Lattice& objects, const Matrix& jacobian);
 
   const Matrix& spreads() const override { return spreads_; }
+  const Pixels& spread_pixels() const override { return pixels_; }
 
-  Canvas pixels_;
-  double pitch_;
-  Point middle_;
+  Pixels pixels_;
+  Canvas canvas_;
+  Position middle_;
   Matrix painted_;  // The modes, as the desired images of their objects.
   Eigen::MatrixXf painted_single_;
   Matrix spreads_;
   // Some of the objects, of which the first is the deepest: each one's place, its ring, and its
   // whitened change.
-  std::vector<Point> probes_;
+  std::vector<Position> probes_;
   std::vector<int> rings_;
   Matrix changes_;
 };

@@ -1,36 +1,33 @@
 #include "core/imaging/lattice.h"
 
-#include <numeric>
-
 namespace dtn {
 
-Lattice::Lattice(const ForwardSolution& solution, int pixels, const Checkpoint& checkpoint)
-    : pitch(square_side(solution.domain()) / pixels) {
-  for (Index slot = 0; const Point center : pixel_centers(solution.domain(), pixels)) {
-    // Any nearer to an electrode's end, the field says little of its pixel.
-    if (const double depth = -solution.domain().nearest(center).height; depth > pitch / 4) {
+Lattice::Lattice(const ForwardSolution& solution, const Pixels& over, const Checkpoint& checkpoint)
+    : pixels(over) {
+  // Any nearer to an electrode's rim, the field says little of its pixel.
+  const double least_depth = pixels.steps.head(pixels.dimension).abs().minCoeff() / 4;
+  for (Index slot = 0; slot < pixels.size(); ++slot) {
+    if (const double depth = -solution.body().height_above(pixels.center(slot));
+        depth > least_depth) {
       slots.push_back(slot);
-      points.push_back(center);
+      points.push_back(pixels.center(slot));
       depths.push_back(depth);
     }
-    ++slot;
   }
-  const auto slopes_along = [&](Point axis) -> Matrix {
-    const Matrix slopes = solution
-                              .field(unit_patterns(solution.transfer().rows()), points,
-                                     std::vector(points.size(), axis), checkpoint)
-                              .values.real();
-    return slopes.array().isFinite().select(pitch * slopes, 0);
-  };
-  slopes_x = slopes_along({1, 0});
-  slopes_y = slopes_along({0, 1});
+  for (int axis = 0; axis < pixels.dimension; ++axis) {
+    const std::vector<Position> directions(points.size(), Position::Unit(axis));
+    const Matrix own =
+        solution.field(unit_patterns(solution.transfer().rows()), points, directions, checkpoint)
+            .values.real();
+    slopes.emplace_back(own.array().isFinite().select(std::sqrt(pixels.measure()) * own, 0));
+  }
 }
 
 Matrix Lattice::jacobian(const Protocol& protocol) const {
-  Matrix result = Matrix::Zero(slopes_x.rows(), protocol.size());
-  for (const Matrix* slopes : {&slopes_x, &slopes_y}) {
-    const Matrix of_drives = product(*slopes, protocol.drives);
-    const Matrix of_measures = product(*slopes, protocol.measures);
+  Matrix result = Matrix::Zero(std::ssize(points), protocol.size());
+  for (const Matrix& own : slopes) {
+    const Matrix of_drives = product(own, protocol.drives);
+    const Matrix of_measures = product(own, protocol.measures);
     for (Index i = 0; const auto& [drive, measure] : protocol.readings)
       result.col(i++) -= of_drives.col(drive).cwiseProduct(of_measures.col(measure));
   }
@@ -38,12 +35,15 @@ Matrix Lattice::jacobian(const Protocol& protocol) const {
 }
 
 Matrix Lattice::transfer_change(const Vector& change) const {
-  return -transposed_product(change.asDiagonal() * slopes_x, slopes_x) -
-         transposed_product(change.asDiagonal() * slopes_y, slopes_y);
+  Matrix result = Matrix::Zero(slopes.front().cols(), slopes.front().cols());
+  for (const Matrix& own : slopes) result -= transposed_product(change.asDiagonal() * own, own);
+  return result;
 }
 
-Point Lattice::middle() const {
-  return std::reduce(points.begin(), points.end()) / static_cast<double>(points.size());
+Position Lattice::middle() const {
+  Position sum = Position::Zero();
+  for (const Position& point : points) sum += point;
+  return sum / points.size();
 }
 
 }  // namespace dtn

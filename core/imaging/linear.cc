@@ -10,7 +10,8 @@ constexpr double kUniformDeviation = 0.3;
 // On a body that is unlike the model, the electrodes are not where it has them, and they move. The
 // bumps beside them would take all that up, so they are made smaller as they are more sensitive.
 Vector prior_deviations(const Baseline& baseline, const BumpJacobian& jacobian) {
-  const Eigen::ArrayXd sizes = jacobian.values.leftCols(kBumps * kBumps).colwise().norm();
+  const Eigen::ArrayXd sizes =
+      jacobian.values.leftCols(jacobian.values.cols() - 1).colwise().norm();
   // A mean in which the bumps outside the body hardly count.
   const double usual = std::pow(sizes.sqrt().sum() / sizes.pow(0.25).sum(), 4);
   const double power = unlikeness(baseline.modelled.real(), baseline.reference.real()) / 2;
@@ -21,24 +22,24 @@ Vector prior_deviations(const Baseline& baseline, const BumpJacobian& jacobian) 
 
 }  // namespace
 
-BumpJacobian::BumpJacobian(const Domain& domain, const Matrix& by_cells)
-    : values(by_cells.cols(), kBumps * kBumps + 1) {
-  values << Canvas(domain, kCells).gather(by_cells).transpose(),
+BumpJacobian::BumpJacobian(const Body& body, const Matrix& by_cells) {
+  const Canvas cells(body, cells_of(body));
+  values.resize(by_cells.cols(), cells.bumps() + 1);
+  values << cells.gather(by_cells).transpose(),
       kUniformDeviation * by_cells.colwise().sum().transpose();
 }
 
 BumpJacobian::BumpJacobian(const ForwardSolution& reference, const Protocol& protocol,
                            const Checkpoint& checkpoint)
-    : BumpJacobian(reference.domain(),
-                   reference
-                       .jacobian({.protocol = protocol,
-                                  .cells = Partition::pixels(reference.domain(), kCells),
-                                  .checkpoint = checkpoint,
-                                  .with_errors = false})
-                       .values) {}
+    : BumpJacobian(reference.body(), reference
+                                         .jacobian({.protocol = protocol,
+                                                    .cells = Partition(cells_of(reference.body())),
+                                                    .checkpoint = checkpoint,
+                                                    .with_errors = false})
+                                         .values) {}
 
 Vector BumpJacobian::paint(const Canvas& canvas, const Vector& unknowns) {
-  return canvas.paint(unknowns).array() + kUniformDeviation * unknowns[kBumps * kBumps];
+  return canvas.paint(unknowns).array() + kUniformDeviation * unknowns[canvas.bumps()];
 }
 
 DifferenceImager::DifferenceImager(Baseline baseline, const Matrix& jacobian)
@@ -56,7 +57,8 @@ Image DifferenceImager::image(const ComplexVector& frame, const ImageTask& task)
       tikhonov_.estimate(tikhonov_.whitened(change.real()), task.regularisation);
   Image image{.values = paint(task.canvas, amounts),
               .deviations = prior_deviation *
-                            task.canvas.sample(spreads().col(Tikhonov::level_of(regularisation))),
+                            task.canvas.sample(spread_pixels(),
+                                               spreads().col(Tikhonov::level_of(regularisation))),
               .regularisation = regularisation,
               .misfit = misfit};
   if (is_real(change)) return image;
@@ -71,10 +73,11 @@ LinearImager::LinearImager(const Baseline& baseline, const BumpJacobian& jacobia
 LinearImager::LinearImager(const Baseline& baseline, const BumpJacobian& jacobian,
                            const Vector& deviations)
     : DifferenceImager(baseline,
-                       jacobian.values(baseline.shared, Eigen::all) * deviations.asDiagonal()) {
+                       jacobian.values(baseline.shared, Eigen::all) * deviations.asDiagonal()),
+      cells_(BumpJacobian::cells_of(baseline.solution().body())) {
   const Matrix modes = deviations.asDiagonal() * tikhonov().modes();
   modes_ = modes.cast<float>();
-  const Canvas cells(baseline.solution().domain(), BumpJacobian::kCells);
+  const Canvas cells(baseline.solution().body(), cells_);
   Matrix painted(cells.mask().size(), modes.cols());
   for (Index i = 0; i < painted.cols(); ++i)
     painted.col(i) = BumpJacobian::paint(cells, modes.col(i));

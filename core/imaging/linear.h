@@ -9,11 +9,11 @@ namespace dtn {
 
 // The Jacobian by the bumps' weights and then by a uniform change, with a row for each reading.
 struct BumpJacobian {
-  // The pixels to a side on which sensitivities are taken.
-  static constexpr int kCells = 48;
+  // Those on which sensitivities are taken.
+  static Pixels cells_of(const Body& body) { return Pixels::suited(body, 48, 9000); }
 
   // From the Jacobian by those pixels, with a column for each reading.
-  BumpJacobian(const Domain& domain, const Matrix& by_cells);
+  BumpJacobian(const Body& body, const Matrix& by_cells);
   BumpJacobian(const ForwardSolution& reference, const Protocol& protocol,
                const Checkpoint& checkpoint = {});
 
@@ -36,8 +36,9 @@ class DifferenceImager : public Reconstruction {
   Image image(const ComplexVector& frame, const ImageTask& task) const override;
 
  private:
-  // From Tikhonov::spreads, on square pixels.
+  // From Tikhonov::spreads, and the pixels that those are on.
   virtual const Matrix& spreads() const = 0;
+  virtual const Pixels& spread_pixels() const = 0;
   double linear_misfit(const Vector& change) const override;
 
   Tikhonov tikhonov_;
@@ -57,7 +58,9 @@ class LinearImager final : public DifferenceImager {
   LinearImager(const Baseline& baseline, const BumpJacobian& jacobian, const Vector& deviations);
 
   const Matrix& spreads() const override { return spreads_; }
+  const Pixels& spread_pixels() const override { return cells_; }
 
+  Pixels cells_;
   Eigen::MatrixXf modes_;  // Each frame reads all of it, and an image needs few digits.
   Matrix spreads_;
 };

@@ -2,23 +2,27 @@
 
 namespace dtn {
 
-Merit merit_of(const Vector& image, const Canvas& canvas, double pitch, Point middle,
-               Point target) {
+double radius_of(const Pixels& pixels, Index count) {
+  const double measure = static_cast<double>(count) * pixels.measure();
+  return pixels.dimension == 2 ? std::sqrt(measure / kPi) : std::cbrt(0.75 * measure / kPi);
+}
+
+Merit merit_of(const Vector& image, const Canvas& canvas, const Pixels& pixels,
+               const Position& middle, const Position& target) {
   const auto in_body = (canvas.mask().array() == 1).eval();
   const Eigen::ArrayXd values = in_body.select(image, 0);
-  const auto points = Eigen::ArrayXcd::Map(canvas.points().data(), values.size());
-  const auto radius_of = [&](Index pixels) {
-    return pitch * std::sqrt(static_cast<double>(pixels) / kPi);
-  };
+  const auto points = Eigen::Matrix3Xd::Map(canvas.points().front().data(), 3, values.size());
   // The pixels above a quarter of the peak are compared with the disk of their own area.
   const auto bright = (values > values.maxCoeff() / 4).eval();
   const auto size = static_cast<double>(bright.count());
-  const Point center = bright.select(points, 0).sum() / size;
-  const auto in_disk = ((points - center).abs2() < std::pow(radius_of(bright.count()), 2)).eval();
-  const double body = radius_of(in_body.count());
+  const Position center = points.lazyProduct(bright.cast<double>().matrix()) / size;
+  const auto in_disk = ((points.colwise() - center).colwise().norm().transpose().array() <
+                        radius_of(pixels, bright.count()))
+                           .eval();
+  const double body = radius_of(pixels, in_body.count());
   return {.amplitude_response = values.sum(),
-          .position_error = (length(target - middle) - length(center - middle)) / body,
-          .resolution = radius_of(bright.count()) / body,
+          .position_error = ((target - middle).norm() - (center - middle).norm()) / body,
+          .resolution = radius_of(pixels, bright.count()) / body,
           .shape_deformation = static_cast<double>((bright && !in_disk).count()) / size,
           .ringing = -in_disk.select(0, values.min(0)).sum() / in_disk.select(values, 0).sum()};
 }

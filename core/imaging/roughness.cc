@@ -13,19 +13,13 @@ constexpr double kLeastCurvature = 0.25;
 
 }  // namespace
 
-Roughness::Roughness(const Covering& covering, std::span<const Index> cells) {
-  const Partition& partition = covering.partition;
-  for (Index own = 0; const Index cell : cells) {
-    const Box box = partition.box(cell);
-    partition.tree().for_each_meeting(
-        Box::around(box.center(), 0.4 * box.diagonal()), [&](Index other) {
-          const auto found = std::ranges::lower_bound(cells, other);
-          if (other <= cell || found == cells.end() || *found != other) return;
-          const double distance = length(partition.center(other) - box.center());
-          if (distance < 1.01 * box.diagonal())
-            pairs_.push_back({own, found - cells.begin(), (box.high - box.low).real() / distance});
-        });
-    ++own;
+Roughness::Roughness(const Pixels& pixels, std::span<const Index> cells) {
+  for (Index first = 0; first < std::ssize(cells); ++first) {
+    for (Index second = first + 1; second < std::ssize(cells); ++second) {
+      const int square =
+          (pixels.place_of(cells[first]) - pixels.place_of(cells[second])).square().sum();
+      if (square <= 2) pairs_.push_back({first, second, 1 / std::sqrt(square)});
+    }
   }
 }
 

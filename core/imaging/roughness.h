@@ -4,7 +4,8 @@
 
 #include <cstdint>
 
-#include "core/eit/conductivity.h"
+#include "core/geometry/pixels.h"
+#include "core/numerics/complex.h"
 
 namespace dtn {
 
@@ -20,8 +21,8 @@ class Roughness {
     Eigen::ArrayX2d offsets;
   };
 
-  // `cells` are the covering's that have values of their own, in rising order.
-  Roughness(const Covering& covering, std::span<const Index> cells);
+  // `cells` are the pixels that have values of their own, in rising order.
+  Roughness(const Pixels& pixels, std::span<const Index> cells);
 
   double energy(Prior prior, const ComplexVector& logarithms) const;
   // Quadratics that stand in for the energy.
@@ -38,7 +39,7 @@ class Roughness {
   std::size_t bytes() const { return pairs_.size() * sizeof(Pair); }
 
  private:
-  // Pixels that share a side or a corner.
+  // Pixels that share a side or a corner, or voxels that share a face or an edge.
   struct Pair {
     Index first = 0;
     Index second = 0;     // The later one.

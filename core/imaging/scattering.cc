@@ -28,8 +28,10 @@ ComplexVector frequency_grid(double radius) {
 // From the values of a harmonic function at the points to the currents that come nearest to it.
 Matrix current_fit(const ForwardSolution& solution, std::span<const Point> points,
                    const Checkpoint& checkpoint) {
-  Matrix fields = solution.field(unit_patterns(solution.transfer().rows()), points, {}, checkpoint)
-                      .values.real();
+  Matrix fields =
+      solution
+          .field(unit_patterns(solution.transfer().rows()), to_positions(points), {}, checkpoint)
+          .values.real();
   fields.rowwise() -= fields.colwise().mean().eval();
   const auto [left, values, right] = decompose(fields);
   const Index rank = (values.array() > kWeakestPattern * values[0]).count();
@@ -64,11 +66,11 @@ Matrix faddeev_part(Complex k, const ComplexMatrix& powers) {
 
 Scattering::Scattering(const ForwardSolution& homogeneous, const Lattice& lattice, double radius,
                        const Checkpoint& checkpoint)
-    : middle_(lattice.middle()), frequencies_(frequency_grid(radius)) {
+    : middle_(to_point(lattice.middle())), frequencies_(frequency_grid(radius)) {
   const Loop& outline = homogeneous.domain().loops().front();
   const Index count = homogeneous.transfer().rows();
   std::vector<Point> deep;
-  for (std::size_t i = 0; const Point point : lattice.points) {
+  for (std::size_t i = 0; const Point point : to_points(lattice.points)) {
     reach_ = std::max(reach_, length(point - middle_) + lattice.depths[i]);
     if (lattice.depths[i++] > kLeastDepth * outline.length() / static_cast<double>(count))
       deep.push_back(point);

@@ -96,7 +96,8 @@ Screening::Screening(const Protocol& given, const Protocol& grounded,
   weights_ = reading_weights(known);
   std::tie(partners_, partner_signs_) = reciprocals(given, weights_);
 
-  const Lattice lattice(solution, static_cast<int>(std::clamp<Index>(count, 20, 32)), checkpoint);
+  const auto side = static_cast<int>(std::clamp<Index>(count, 20, 32));
+  const Lattice lattice(solution, Pixels::suited(solution.body(), side, 1000), checkpoint);
   const Matrix drifts = drift_patterns(grounded);
   const double noise = kUsualNoise * weights_.cwiseProduct(known).norm();
   const Index points = std::ssize(lattice.points);

@@ -72,7 +72,7 @@ class Search {
       : model_(model),
         imager_(imager),
         data_(data),
-        canvas_(model.domain(), kSearchPixels),
+        canvas_(model.domain(), Pixels(model.domain(), kSearchPixels)),
         evidence_(
             std::min(kEvidence, static_cast<double>(imager.tikhonov().whitening().freedom()))) {}
 
@@ -81,10 +81,9 @@ class Search {
     for (int round = 0; round < 3; ++round) {
       const Vector image =
           imager_.paint_bumps(canvas_, imager_.tikhonov().estimate(best.residual).amounts);
-      State rival =
-          pruned(refined(state_of(joined(best.blobs, find_blobs(model_.domain(), canvas_, image),
-                                         round == 0 ? kMostBlobs : 2)),
-                         12));
+      State rival = pruned(refined(
+          state_of(joined(best.blobs, find_blobs(canvas_, image), round == 0 ? kMostBlobs : 2)),
+          12));
       const bool grew = rival.blobs.size() > best.blobs.size();
       if (rival.cost < best.cost) best = std::move(rival);
       if (!grew) break;
@@ -205,7 +204,7 @@ class Search {
 
 Vector Segmentation::classes(const Canvas& canvas) const {
   Vector result = Vector::Zero(canvas.mask().size());
-  for (Index i = 0; const Point point : canvas.points()) {
+  for (Index i = 0; const Point point : to_points(canvas.points())) {
     const auto owner =
         std::ranges::find_if(blobs, [&](const Blob& blob) { return blob.level(point) < 1; });
     if (owner != blobs.end() && canvas.mask()[i] == 1) result[i] = owner->contrast > 0 ? 1 : 2;

@@ -1,9 +1,9 @@
 #include "core/numerics/frontal.h"
 
-#include <Eigen/OrderingMethods>
-#include <Eigen/SparseCore>
 #include <algorithm>
 #include <numeric>
+
+#include "core/numerics/large_fronts.h"
 
 namespace dtn {
 namespace {
@@ -177,9 +177,9 @@ FrontalFactors<Scalar>::FrontalFactors(const FrontalPlan& plan,
   const Buffer<Scalar> rests(plan.rest_entries_);
   int next_element = 0;
   for (int f = 0; f < std::ssize(plan.fronts_); ++f) {
-    if (checkpoint && f % kFrontsBetweenCheckpoints == 0) checkpoint();
     const auto [pivots, panel, rest] = plan.fronts_[f];
     const Index size = std::ssize(plan.unknowns_[f]);
+    if (checkpoint && (f % kFrontsBetweenCheckpoints == 0 || size > 1000)) checkpoint();
     const FrontView<Scalar> front{size, pivots, panels_.data() + panel, rests.data() + rest};
     clear(front);
     for (const int e : plan.elements_[f])
@@ -189,7 +189,7 @@ FrontalFactors<Scalar>::FrontalFactors(const FrontalPlan& plan,
                rests.data() + plan.fronts_[child].rest + plan.fronts_[child].pivots,
                padded(std::ssize(plan.unknowns_[child])));
     }
-    eliminate(front);
+    size < kLargeFront ? eliminate(front) : eliminate_large(front);
   }
   schur_ =
       Dense<Scalar>::Map(rests.data() + plan.fronts_.back().rest, padded(plan.ports_), plan.ports_)
@@ -213,21 +213,5 @@ Padded<Scalar> FrontalFactors<Scalar>::extend(const Dense<Scalar>& port_values) 
 
 template class FrontalFactors<double>;
 template class FrontalFactors<Complex>;
-
-std::vector<int> elimination_ranks(const Lists& cliques, int nodes) {
-  std::vector<Eigen::Triplet<float>> links;
-  for (int c = 0; c < cliques.size(); ++c) {
-    for (const int a : cliques[c]) {
-      for (const int b : cliques[c]) links.emplace_back(a, b, 1);
-    }
-  }
-  Eigen::SparseMatrix<float> graph(nodes, nodes);
-  graph.setFromTriplets(links.begin(), links.end());
-  Eigen::PermutationMatrix<Eigen::Dynamic> order;
-  Eigen::AMDOrdering<int>()(graph.selfadjointView<Eigen::Lower>(), order);
-  std::vector<int> ranks(nodes);
-  for (int rank = 0; rank < nodes; ++rank) ranks[order.indices()[rank]] = rank;
-  return ranks;
-}
 
 }  // namespace dtn

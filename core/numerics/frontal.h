@@ -18,6 +18,8 @@ class FrontalPlan {
   // a group is eliminated together, and the groups in their order.
   FrontalPlan(const Lists& elements, std::span<const int> groups, int ports);
 
+  // How many numbers a factorisation stores.
+  Index entries() const { return panel_entries_ + rest_entries_; }
   std::size_t bytes() const;
 
  private:
@@ -62,9 +64,5 @@ class FrontalFactors {
   Buffer<Scalar> panels_;
   Dense<Scalar> schur_;
 };
-
-// The rank of each node of a graph in an order of elimination that makes little fill. Each list is
-// a clique.
-std::vector<int> elimination_ranks(const Lists& cliques, int nodes);
 
 }  // namespace dtn

@@ -2,6 +2,8 @@
 
 #include "core/geometry/point.h"
 
+#include "core/numerics/decompose.h"
+
 namespace dtn {
 
 GaussRule gauss_legendre(int count) {
@@ -18,6 +20,21 @@ GaussRule gauss_legendre(int count) {
     rule.weights.push_back(2 / ((1 - t * t) * slope * slope));
   }
   return rule;
+}
+
+// By Golub and Welsch's method.
+GaussRule gauss_jacobi(int count, int power) {
+  Matrix recurrence = Matrix::Zero(count, count);
+  for (int k = 0; k < count; ++k) {
+    const double n = 2 * k + power;
+    recurrence(k, k) = power * power / (n * (n + 2));
+    if (k > 0)
+      recurrence(k, k - 1) = recurrence(k - 1, k) =
+          2 * k * (k + power) / (n * std::sqrt(n * n - 1));
+  }
+  const auto [nodes, vectors] = lowest_eigenpairs(recurrence, count);
+  const Vector weights = vectors.row(0).cwiseAbs2();
+  return {{nodes.begin(), nodes.end()}, {weights.begin(), weights.end()}};
 }
 
 void append(const GaussRule& rule, double from, double to, GaussRule& all) {

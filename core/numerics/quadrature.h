@@ -1,4 +1,4 @@
-// Gauss-Legendre rules.
+// Gauss rules.
 #pragma once
 
 #include <array>
@@ -13,6 +13,8 @@ struct GaussRule {
 };
 
 GaussRule gauss_legendre(int count);
+// For the weight (1 + x)^power, with a power of 1 or more. Its weights sum to 1.
+GaussRule gauss_jacobi(int count, int power);
 // Adds the rule, moved to [from, to], to a composite one.
 void append(const GaussRule& rule, double from, double to, GaussRule& all);
 

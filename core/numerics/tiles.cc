@@ -163,13 +163,14 @@ DTN_INLINE Complex inverse_root(Complex pivot) { return 1.0 / std::sqrt(pivot + 
 
 // Left-looking, in strips of columns.
 template <typename Vec, typename Scalar>
-DTN_INLINE void eliminate_strips(const FrontView<Scalar>& front) {
+DTN_INLINE void factorise_strips(const FrontView<Scalar>& front, Index begin, Index end) {
   const Index rows = padded(front.size);
   const Even panel{front.panel, rows};
-  for (Index first = 0; first < front.pivots; first += kWidth) {
-    const Index width = front.pivots - first < kWidth ? front.pivots - first : kWidth;
+  for (Index first = begin; first < end; first += kWidth) {
+    const Index width = end - first < kWidth ? end - first : kWidth;
     const Even block = panel.from(first);
-    strip<Vec>(first, width, first, -1, panel, Strided<Scalar>{panel[0] + first, rows, 1}, block);
+    strip<Vec>(first, width, first - begin, -1, panel.from(begin),
+               Strided<Scalar>{panel[begin] + first, rows, 1}, block);
     for (Index j = first; j < first + width; ++j) {
       strip<Vec>(j, 1, j - first, -1, block, Strided<Scalar>{block[0] + j, rows, 1}, panel.from(j));
       const Scalar inverse = inverse_root(panel[j][j]);
@@ -177,6 +178,13 @@ DTN_INLINE void eliminate_strips(const FrontView<Scalar>& front) {
       panel[j][j] = inverse;
     }
   }
+}
+
+template <typename Vec, typename Scalar>
+DTN_INLINE void eliminate_strips(const FrontView<Scalar>& front) {
+  const Index rows = padded(front.size);
+  const Even panel{front.panel, rows};
+  factorise_strips<Vec>(front, 0, front.pivots);
   for (Index j = front.pivots; j < front.size; j += kWidth) {
     strip<Vec>(j, front.size - j, front.pivots, -1, panel, Strided<Scalar>{panel[0] + j, rows, 1},
                Even{front.column(j), rows});
@@ -238,6 +246,13 @@ DTN_FMA_KERNEL void eliminate(const FrontView<double>& front) {
 }
 DTN_FMA_KERNEL void eliminate(const FrontView<Complex>& front) {
   DTN_BY_WIDTH(eliminate_strips, front);
+}
+
+DTN_FMA_KERNEL void eliminate_columns(const FrontView<double>& front, Index begin, Index end) {
+  DTN_BY_WIDTH(factorise_strips, front, begin, end);
+}
+DTN_FMA_KERNEL void eliminate_columns(const FrontView<Complex>& front, Index begin, Index end) {
+  DTN_BY_WIDTH(factorise_strips, front, begin, end);
 }
 
 DTN_FMA_KERNEL void substitute(const double* panel, Index pivots, Picked<double> x) {

@@ -104,6 +104,9 @@ void clear(const FrontView<Complex>& front);
 // diagonal, and the rest the Schur complement.
 void eliminate(const FrontView<double>& front);
 void eliminate(const FrontView<Complex>& front);
+// Only some columns of the panel, which those before them have been taken from already.
+void eliminate_columns(const FrontView<double>& front, Index begin, Index end);
+void eliminate_columns(const FrontView<Complex>& front, Index begin, Index end);
 
 // `x` has a column for each unknown of an eliminated front. Solves for the pivots' from the others.
 void substitute(const double* panel, Index pivots, Picked<double> x);

@@ -48,7 +48,8 @@ class Search {
       return domain_.to_user({std::clamp(point.real(), least.real(), most.real()),
                               std::clamp(point.imag(), least.imag(), most.imag())});
     };
-    const double rough = roughness(source_.program(), {corner({-1, -1}), corner({1, 1})});
+    const double rough =
+        roughness(source_.program(), to_bounds({corner({-1, -1}), corner({1, 1})}));
     return rough > limits_.height * std::max(1.0, limits_.reach / width_of(frame)) ? rough : 0;
   }
 

@@ -1,5 +1,7 @@
 // The operator of the cell engine.
 
+#include "core/eit/cells/plane_cells.h"
+#include "core/eit/cells/solid_cells.h"
 #include "server/api_error.h"
 #include "server/methods/loaded.h"
 #include "server/methods/stored.h"
@@ -12,36 +14,46 @@ namespace dtn::server {
 namespace {
 
 void clear_partition(v1::TrainingOptions& options) {
-  if (options.partition_case() != v1::TrainingOptions::PARTITION_NOT_SET)
-    throw ApiError(v1::REASON_BAD_OPTIONS, "pixels and a mesh need METHOD_CELLS");
+  if (options.partition_case() != v1::TrainingOptions::PARTITION_NOT_SET || options.layers() != 0 ||
+      options.ideal_contacts())
+    throw ApiError(v1::REASON_BAD_OPTIONS, "pixels, a mesh and ideal contacts need METHOD_CELLS");
 }
 
 constexpr Settings kPartitionSettings{[](v1::TrainingOptions& /*options*/) {}, clear_partition};
 
-// A trigonometric matrix needs none.
-std::vector<Footprint> any_electrodes(const OperatorSpec& spec) {
-  if (spec.options.electrodes().empty()) return {};
-  return read_electrodes(*spec.domain, spec.options.electrodes());
+const Partition* partition_in(const std::shared_ptr<Covering>& covering) {
+  return covering ? &covering->partition : nullptr;
+}
+
+// A trigonometric matrix needs no electrodes.
+std::shared_ptr<const CellGeometry> geometry_of(const OperatorSpec& spec,
+                                                const Partition* partition) {
+  PlacedElectrodes placed;
+  if (!spec.options.electrodes().empty())
+    placed = read_electrodes(*spec.body, spec.options.electrodes());
+  if (spec.domain) return std::make_shared<PlaneCells>(spec.domain, std::move(placed.footprints));
+  return std::make_shared<SolidCells>(std::dynamic_pointer_cast<const Solid>(spec.body),
+                                      std::move(placed.pads), partition);
 }
 
 void validate_cells(const OperatorSpec& spec) {
-  any_electrodes(spec);
-  read_covering(*spec.domain, spec.options);
+  geometry_of(spec, partition_in(read_covering(*spec.body, spec.options)));
 }
 
 TrainingResult run_cells(const OperatorSpec& spec, const Tell& tell) {
-  const auto covering = read_covering(*spec.domain, spec.options);
-  const TrainedCells trained =
-      train_cells(spec.domain, any_electrodes(spec), covering ? &covering->partition : nullptr,
-                  read_train_options(spec.options).tolerance, [&] { tell({}); });
+  const auto covering = read_covering(*spec.body, spec.options);
+  const TrainedCells trained = train_cells(
+      geometry_of(spec, partition_in(covering)), partition_in(covering),
+      read_train_options(spec.options).tolerance, spec.options.ideal_contacts(), [&] { tell({}); });
   return {.report = write_report(trained.report, trained.unknowns),
           .model = encode_grid(trained.grid, trained.degree)};
 }
 
 std::shared_ptr<Loaded> load_cells(const OperatorSpec& spec, const std::string& model) {
   auto [grid, degree] = decode_grid(model);
-  return std::make_shared<LoadedCells>(
-      std::make_shared<CellOperator>(spec.domain, any_electrodes(spec), std::move(grid), degree));
+  const auto covering = spec.domain ? nullptr : read_covering(*spec.body, spec.options);
+  return std::make_shared<LoadedCells>(std::make_shared<CellOperator>(
+      geometry_of(spec, partition_in(covering)), std::move(grid), degree));
 }
 
 }  // namespace
@@ -49,6 +61,7 @@ std::shared_ptr<Loaded> load_cells(const OperatorSpec& spec, const std::string& 
 const Method kCellsMethod{.settings = {&kElectrodeList, &kPartitionSettings},
                           .answers = {Query::kEit},
                           .refusal = "an operator of cells answers only EIT queries",
+                          .takes_solids = true,
                           .validate = validate_cells,
                           .train = run_cells,
                           .load = load_cells};

@@ -30,7 +30,7 @@ void clear_electrodes(v1::TrainingOptions& options) {
 constexpr Settings kElectrodeSettings{fill_in_electrodes, clear_electrodes};
 
 std::vector<Footprint> footprints(const OperatorSpec& spec) {
-  return read_electrodes(*spec.domain, spec.options.electrodes());
+  return read_electrodes(*spec.domain, spec.options.electrodes()).footprints;
 }
 
 TrainingResult run_electrodes(const OperatorSpec& spec, const Tell& tell) {

@@ -52,7 +52,7 @@ void canonicalise_nodes(v1::TrainingOptions& options) {
 const Method& OperatorSpec::method() const { return method_of(options); }
 
 std::size_t OperatorSpec::bytes() const {
-  return domain->bytes() + options.ByteSizeLong() + nodes.size() * sizeof(Place);
+  return body->bytes() + options.ByteSizeLong() + nodes.size() * sizeof(Place);
 }
 
 std::uint64_t next_serial() {

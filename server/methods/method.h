@@ -21,6 +21,8 @@ struct OperatorSpec {
   std::string id;
   std::string domain_id;
   v1::TrainingOptions options;  // Canonical.
+  std::shared_ptr<const Body> body;
+  // For a body of the plane. A solid has neither.
   std::shared_ptr<const Domain> domain;
   std::vector<Place> nodes;
 
@@ -73,6 +75,7 @@ struct Method {
   std::vector<Query> answers;
   // For a query that it does not answer; {} is what was asked for.
   std::string_view refusal;
+  bool takes_solids = false;
   // Throws for what can be seen to be wrong before a job is queued.
   void (*validate)(const OperatorSpec& spec) = [](const OperatorSpec& /*spec*/) {};
   TrainingResult (*train)(const OperatorSpec& spec, const Tell& tell);

@@ -13,9 +13,9 @@ namespace {
 using ImageRequest = v1::ReconstructRequest;
 using Made = std::shared_ptr<const Reconstruction>;
 
-std::shared_ptr<const Lattice> lattice_of(const Ingredients& from, int pixels) {
+std::shared_ptr<const Lattice> lattice_of(const Ingredients& from, const Pixels& pixels) {
   return from.call.cached(
-      Key<Lattice>(from.experiment_key, from.baseline.background->zeta, pixels), [&] {
+      Key<Lattice>(from.experiment_key, from.baseline.background->zeta, pixels.side), [&] {
         return std::make_shared<Lattice>(from.baseline.solution(), pixels, from.call.checkpoint);
       });
 }
@@ -30,7 +30,8 @@ Made make_linear(const Ingredients& from) {
 }
 
 Made make_greit(const Ingredients& from) {
-  return std::make_shared<GreitImager>(from.baseline, *lattice_of(from, GreitImager::kPixels));
+  return std::make_shared<GreitImager>(
+      from.baseline, *lattice_of(from, GreitImager::pixels_of(from.baseline.solution().body())));
 }
 
 double describe_greit(const Reconstruction& made, const ImageRequest& request,
@@ -62,19 +63,25 @@ Made make_absolute(const Ingredients& from) {
 Made make_dbar(const Ingredients& from) {
   const ImageRequest& request = from.request;
   return std::make_shared<DbarImager>(
-      from.baseline, lattice_of(from, BumpJacobian::kCells),
+      from.baseline, lattice_of(from, BumpJacobian::cells_of(from.baseline.solution().body())),
       request.has_truncation_radius() ? std::optional(request.truncation_radius()) : std::nullopt,
       !request.reference().has_frames(), from.call.checkpoint);
 }
 
-// On this many pixels, or on none.
-v1::Medium uniform_medium(int pixels) {
+v1::Medium uniform_on_pixels(const Body& body) {
+  const Pixels pixels = AbsoluteImager::pixels_of(body);
   v1::Medium medium;
   medium.mutable_inclusions();
-  if (pixels == 0) medium.mutable_conductivity()->set_re(1);
-  if (pixels > 0)
-    *medium.mutable_conductivity_map()->mutable_pixels() =
-        write_columns(Matrix::Ones(pixels, pixels));
+  *medium.mutable_conductivity_map()->mutable_pixels() =
+      write_columns(Matrix::Ones(pixels.side, pixels.size() / pixels.side));
+  return medium;
+}
+
+v1::Medium uniform_in_plane(const Body& body) {
+  as_plane(body, "D-bar");
+  v1::Medium medium;
+  medium.mutable_inclusions();
+  medium.mutable_conductivity()->set_re(1);
   return medium;
 }
 
@@ -104,19 +111,20 @@ void require_own_options(const ImageRequest& request, ImageRequest::Algorithm na
 
 const Algorithm& algorithm_of(const v1::ReconstructRequest& request) {
   using enum Algorithm::References;
-  static const v1::Medium on_pixels = uniform_medium(AbsoluteImager::kPixels);
-  static const v1::Medium uniform = uniform_medium(0);
   static const std::map<int, Algorithm> table{
       {ImageRequest::ALGORITHM_LINEAR, {.references = kNeeded, .make = make_linear}},
       {ImageRequest::ALGORITHM_GREIT,
        {.references = kNeeded, .make = make_greit, .describe = describe_greit}},
       {ImageRequest::ALGORITHM_ABSOLUTE,
        {.references = kRefused,
-        .own_medium = &on_pixels,
+        .own_medium = uniform_on_pixels,
         .make = make_absolute,
         .fits_contacts = true}},
       {ImageRequest::ALGORITHM_DBAR,
-       {.references = kOptional, .own_medium = &uniform, .make = make_dbar, .real_only = true}}};
+       {.references = kOptional,
+        .own_medium = uniform_in_plane,
+        .make = make_dbar,
+        .real_only = true}}};
   const ImageRequest::Algorithm name = request.algorithm() == ImageRequest::ALGORITHM_UNSPECIFIED
                                            ? ImageRequest::ALGORITHM_LINEAR
                                            : request.algorithm();

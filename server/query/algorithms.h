@@ -19,7 +19,7 @@ struct Algorithm {
 
   References references;
   // If not null, it takes the place of the experiment's conductivities and inclusions.
-  const v1::Medium* own_medium;
+  v1::Medium (*own_medium)(const Body&);
   std::shared_ptr<const Reconstruction> (*make)(const Ingredients&);
   // If not null, it adds to a first response, and returns the regularisation for all frames.
   double (*describe)(const Reconstruction&, const v1::ReconstructRequest&,

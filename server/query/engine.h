@@ -12,11 +12,12 @@ std::shared_ptr<const ConductivityMap> load_map(const Call& call, const Operator
                                                 const v1::Medium& medium);
 
 // The one that is asked for, or else the boundary engine wherever it applies.
-v1::Engine choose_engine(v1::Engine asked, const v1::Medium& medium, const Inclusions& inclusions);
+v1::Engine choose_engine(v1::Engine asked, const Body& body, const v1::Medium& medium,
+                         const Inclusions& inclusions);
 
 // A tolerance is part of an operator only if it is tighter than the default's. So a looser one
 // reaches all that the default does.
-v1::TrainingOptions engine_options(v1::Engine engine, const v1::Medium& medium,
+v1::TrainingOptions engine_options(v1::Engine engine, const Body& body, const v1::Medium& medium,
                                    std::optional<double> tolerance);
 
 }  // namespace dtn::server

@@ -2,6 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "core/eit/cells/solid_cells.h"
 #include "core/error.h"
 #include "server/api_error.h"
 #include "server/query/engine.h"
@@ -15,10 +16,8 @@ namespace {
 constexpr double kTightestToHandOver = 1e-5;
 
 v1::TrainingOptions with_electrodes(v1::TrainingOptions options, const v1::Setup& setup,
-                                    bool as_points) {
-  *options.mutable_electrodes() = setup.electrodes();
-  for (v1::Electrode& electrode : *options.mutable_electrodes())
-    electrode.set_width(as_points ? 0 : electrode.width());
+                                    bool points) {
+  *options.mutable_electrodes() = points ? as_points(setup.electrodes()) : setup.electrodes();
   return options;
 }
 
@@ -31,9 +30,10 @@ std::shared_ptr<const Inclusions> inclusions_of(const Call& call, const LoadedSe
                                                 const v1::Medium::Inclusions& given) {
   std::string curves;
   for (const v1::Inclusion& one : given.list())
-    curves += content_hash(one.curve().SerializeAsString());
+    curves += content_hash(one.curve().SerializeAsString() + one.surface().SerializeAsString()) +
+              (one.has_surface() ? "s" : "c");
   return call.cached(Key<Inclusions>(setup.id, curves), [&] {
-    return read_inclusions(*setup.spec->domain, given.list(), setup.electrodes);
+    return read_inclusions(*setup.spec->body, given.list(), setup.electrodes.footprints);
   });
 }
 
@@ -43,13 +43,14 @@ std::shared_ptr<const LoadedSetup> load_setup(const Call& call, const std::strin
   const std::string id = call.store.setups.resolve(name);
   return call.cached(Key<LoadedSetup>(id), [&] {
     auto setup = std::make_shared<LoadedSetup>(id, call.store.setups.get(id));
+    const auto body = call.catalog.body(id_in(kDomains, setup->message.domain()));
+    const v1::Engine engine = body->dimension() == 2 ? v1::ENGINE_BOUNDARY : v1::ENGINE_CELLS;
     setup->spec = call.catalog.spec(
         setup->message.domain(),
-        with_electrodes(engine_options(v1::ENGINE_BOUNDARY, {}, {}), setup->message, false));
-    const Domain& domain = *setup->spec->domain;
-    setup->electrodes = read_electrodes(domain, setup->message.electrodes());
-    setup->inclusions =
-        read_inclusions(domain, setup->message.medium().inclusions().list(), setup->electrodes);
+        with_electrodes(engine_options(engine, *body, {}, {}), setup->message, false));
+    setup->electrodes = read_electrodes(*setup->spec->body, setup->message.electrodes());
+    setup->inclusions = read_inclusions(*body, setup->message.medium().inclusions().list(),
+                                        setup->electrodes.footprints);
     return setup;
   });
 }
@@ -67,26 +68,31 @@ Experiment::Experiment(const Call& call, const v1::Experiment& message, bool sta
       inclusions_(message.medium().has_inclusions() || further.has_inclusions()
                       ? inclusions_of(call, *setup_, medium_.inclusions())
                       : setup_->inclusions),
-      engine_(choose_engine(message.engine(), medium_, *inclusions_)),
+      engine_(choose_engine(message.engine(), *setup_->spec->body, medium_, *inclusions_)),
       selection_(call, spec_of_engine(), start_training) {
   const bool points = medium_.model() == v1::Medium::MODEL_POINT;
   protocols_ = call.cached(Key<Protocols>(setup_->id, points, message.protocol()), [&] {
     const Protocol given =
         read_protocol(message.protocol(), setup_->message.electrodes_size(), units_);
     auto both = std::make_shared<Protocols>(given, given);
-    both->grounded.ground(points ? std::vector<Footprint>(setup_->electrodes.size())
-                                 : setup_->electrodes);
+    both->grounded.ground((points ? 0 : 1) * setup_->electrodes.sizes());
     return both;
   });
 }
 
 std::shared_ptr<const OperatorSpec> Experiment::spec_of_engine() const {
-  return call_.catalog.sibling(
-      *setup_->spec, with_electrodes(engine_options(engine_, medium_, tolerance()), setup_->message,
-                                     medium_.model() == v1::Medium::MODEL_POINT));
+  const Body& body = *setup_->spec->body;
+  const bool points = medium_.model() == v1::Medium::MODEL_POINT;
+  v1::TrainingOptions options =
+      with_electrodes(engine_options(engine_, body, medium_, tolerance()), setup_->message, points);
+  options.set_ideal_contacts(
+      body.dimension() == 3 && !points &&
+      needs_ideal_grid(materials_.model, medium().zeta, setup_->electrodes.sizes()));
+  return call_.catalog.sibling(*setup_->spec, options);
 }
 
 double Experiment::volts() const {
+  if (body().dimension() == 3) return units_.current / (units_.length * units_.voltage);
   const double thickness =
       setup_->message.has_thickness() ? setup_->message.thickness() * units_.length : 1;
   return units_.current / (thickness * units_.voltage);

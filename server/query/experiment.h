@@ -17,8 +17,9 @@ namespace dtn::server {
 struct LoadedSetup {
   std::string id;
   v1::Setup message;
-  std::shared_ptr<const OperatorSpec> spec;  // With default options.
-  std::vector<Footprint> electrodes;
+  std::shared_ptr<const OperatorSpec>
+      spec;  // With default options, and the first engine that the body has.
+  PlacedElectrodes electrodes;
   std::shared_ptr<const Inclusions> inclusions;
 
   std::size_t bytes() const {
@@ -37,7 +38,7 @@ class Experiment {
              const v1::Medium& further = v1::Medium::default_instance());
 
   const OperatorSpec& spec() const { return selection_.spec(); }
-  const Domain& domain() const { return selection_.domain(); }
+  const Body& body() const { return selection_.body(); }
   std::string operator_name() const { return selection_.operator_name(); }
   v1::Engine engine() const { return engine_; }
   const Materials& materials() const { return materials_; }

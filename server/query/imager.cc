@@ -1,9 +1,10 @@
 #include "server/query/imager.h"
 
 #include "core/error.h"
-#include "core/geometry/locate.h"
+#include "core/geometry/solid.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/wire/conductivity.h"
 #include "server/wire/images.h"
 #include "server/wire/matrix.h"
 #include "server/wire/shape.h"
@@ -11,7 +12,7 @@
 namespace dtn::server {
 namespace {
 
-constexpr int kDefaultPixels = 64;
+constexpr std::array kDefaultPixels{64, 32};  // In the plane and in space.
 constexpr Index kMostElectrodes = 128;
 constexpr Index kMostSegmentedFrames = 64;
 constexpr double kSearchTolerance = 1e-2;
@@ -20,18 +21,18 @@ constexpr double kMostForSeries = 0.1;
 
 std::shared_ptr<const Canvas> canvas_of(const Call& call, const Experiment& experiment,
                                         const v1::ReconstructRequest& request) {
-  const Domain& domain = experiment.domain();
+  const Body& body = experiment.body();
   if (request.has_points()) {
     if (request.pixels() != 0)
       throw ApiError(v1::REASON_BAD_REQUEST, "give pixels or points, but not both");
-    return std::make_shared<Canvas>(
-        domain,
-        locate_inside(domain, read_points(request.points(), "points", kMaxPixels * kMaxPixels)));
+    const std::vector<Position> points =
+        read_positions(request.points(), body.dimension(), "points", kMaxPixels * kMaxPixels);
+    return std::make_shared<Canvas>(body, locate_inside(body, points));
   }
-  const int pixels = request.pixels() == 0 ? kDefaultPixels : request.pixels();
-  require_range("the count of pixels", pixels, 1, kMaxPixels);
-  return call.cached(Key<Canvas>(experiment.spec().domain_id, pixels),
-                     [&] { return std::make_shared<Canvas>(domain, pixels); });
+  const Pixels pixels = read_pixels(
+      body, request.pixels() == 0 ? kDefaultPixels.at(body.dimension() - 2) : request.pixels());
+  return call.cached(Key<Canvas>(experiment.spec().domain_id, pixels.side),
+                     [&] { return std::make_shared<Canvas>(body, pixels); });
 }
 
 }  // namespace
@@ -42,17 +43,19 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
       request_(request),
       progress_(std::move(progress)),
       algorithm_(algorithm_of(request)),
-      experiment_(call, request.experiment(), request.start_training(),
-                  algorithm_.own_medium != nullptr ? *algorithm_.own_medium
-                                                   : v1::Medium::default_instance()),
+      own_medium_(
+          algorithm_.own_medium != nullptr
+              ? algorithm_.own_medium(*load_setup(call, request.experiment().setup())->spec->body)
+              : v1::Medium()),
+      experiment_(call, request.experiment(), request.start_training(), own_medium_),
       canvas_(canvas_of(call, experiment_, request)),
       reference_(call, experiment_, request.reference(), read_series()) {
   fitted_ = call.cached(Key<Fitted>(reference_.key()), [&] {
     const Background background = reference_.fit(
         algorithm_.own_medium != nullptr ? std::nullopt : experiment_.materials().conductivity,
         algorithm_.fits_contacts);
-    require_within(std::ssize(background.measured.kept), kMaxImagedReadings,
-                   "measurements to image");
+    require_within(std::ssize(background.measured.kept),
+                   most_imaged_readings(experiment_.body().dimension()), "measurements to image");
     return std::make_shared<Fitted>(background, reference_.write(background),
                                     experiment_.spec().options, experiment_.operators());
   });
@@ -69,6 +72,7 @@ Imager::Imager(const Call& call, const v1::ReconstructRequest& request,
 // It also checks what must be checked before anything is trained.
 ComplexMatrix Imager::read_series() const {
   require_within(experiment_.protocol().drives.rows(), kMostElectrodes, "electrodes to image with");
+  if (request_.segment()) as_plane(experiment_.body(), "segmenting");
   if (request_.segment() && !experiment_.is_homogeneous()) {
     throw ApiError(
         v1::REASON_BAD_OPTIONS,
@@ -131,8 +135,8 @@ Imager::Readings Imager::checked(const ComplexVector& frame, bool stands_out, in
     (*response.add_bad_electrodes() = reference_.write(one)).set_frame(number);
   const ComplexVector rest = reference_.without(bad, frame);
   if (implausible) {
-    fitted_->background.require_same_order(experiment_.grounded(), experiment_.model().electrodes(),
-                                           rest, fmt::format("frame {}", frames_done_ + 1));
+    fitted_->background.require_same_order(experiment_.grounded(), rest,
+                                           fmt::format("frame {}", frames_done_ + 1));
   }
   return readings_of(rest);
 }
@@ -157,7 +161,8 @@ Image Imager::objects_in(const Readings& readings, int number, v1::ReconstructRe
   for (const Blob& blob : found.blobs) {
     auto& object = *response.add_objects();
     object.set_frame(number);
-    *object.mutable_inclusion()->mutable_curve() = write_curve(blob.curve(experiment_.domain()));
+    *object.mutable_inclusion()->mutable_curve() =
+        write_curve(blob.curve(as_plane(experiment_.body())));
     *object.mutable_inclusion()->mutable_conductivity() =
         write_complex(blob.conductivity(fitted_->background.conductivity));
   }

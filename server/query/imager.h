@@ -55,6 +55,7 @@ class Imager {
   const v1::ReconstructRequest& request_;
   std::function<void(int, double)> progress_;
   const Algorithm& algorithm_;
+  v1::Medium own_medium_;
   Experiment experiment_;
   std::shared_ptr<const Canvas> canvas_;
   Reference reference_;

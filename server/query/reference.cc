@@ -30,7 +30,8 @@ std::vector<Index> dropped_electrodes(const v1::Reference& message, const Experi
 }
 
 bool is_screened(const v1::Reference& message, const Experiment& experiment) {
-  return !message.keep_bad_electrodes() && experiment.protocol().size() <= kMaxImagedReadings;
+  return !message.keep_bad_electrodes() &&
+         experiment.protocol().size() <= most_imaged_readings(experiment.body().dimension());
 }
 
 }  // namespace

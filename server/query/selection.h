@@ -27,7 +27,9 @@ class Selection {
   const OperatorSpec& spec() const { return *spec_; }
   // The one that the query named, before any change.
   const OperatorSpec& asked() const { return *asked_; }
-  const Domain& domain() const { return *spec_->domain; }
+  const Body& body() const { return *spec_->body; }
+  // Throws for a solid.
+  const Domain& domain() const { return as_plane(body()); }
   std::string operator_name() const;
 
   bool answers(Query query) const;

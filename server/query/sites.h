@@ -14,26 +14,28 @@
 
 namespace dtn::server {
 
-enum class Quantity : std::uint8_t { kValue, kSlopeX, kSlopeY, kFlux };
+enum class Quantity : std::uint8_t { kValue, kSlopeX, kSlopeY, kSlopeZ, kFlux };
 
 struct Sites {
   enum class Kind : std::uint8_t { kPoints, kGrid, kNodes };
 
   Kind kind = Kind::kPoints;
   v1::Matrix as_given;  // Empty for a grid or the nodes.
-  std::vector<Point> points;
+  std::vector<Position> positions;
+  std::vector<Point> points;  // The same, for a body of the plane.
   std::vector<Place> places;  // The same, if they are on the boundary.
   // For a grid: every pixel's centre, and the pixel of each of the points, which are those inside.
-  std::vector<Point> pixels;
+  std::vector<Position> pixels;
   std::vector<Index> slots;
   std::uint64_t serial = next_serial();
   mutable std::atomic<bool> visited = false;
 
-  Index reply_size() const { return std::ssize(kind == Kind::kGrid ? pixels : points); }
-  // Empty for values.
+  Index reply_size() const { return std::ssize(kind == Kind::kGrid ? pixels : positions); }
+  // Empty for values. The second takes no flux.
   std::vector<Point> directions(Quantity quantity) const;
+  std::vector<Position> axes(Quantity quantity) const;
   // Spreads an answer over the grid. Throws where a point that was asked for by name has none.
-  v1::Field write(const Domain& domain, const Answer& answer) const;
+  v1::Field write(const Body& body, const Answer& answer) const;
   std::size_t bytes() const;
 };
 

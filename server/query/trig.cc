@@ -57,7 +57,7 @@ Phasors by_boundary(const Call& call, Selection& selection, const TrigBasis& bas
 
 Phasors by_cells(const Call& call, Selection& selection, const TrigBasis& basis,
                  const Medium& medium, std::optional<double> given) {
-  const Tolerance tolerance = cell_tolerance(medium, given);
+  const Tolerance tolerance = cell_tolerance(selection.body(), medium, given);
   Phasors matrix;
   const auto solve = [&] {
     matrix = dtn::trig_matrix(*selection.loaded<LoadedCells>().op, basis, medium,
@@ -73,7 +73,7 @@ Phasors by_cells(const Call& call, Selection& selection, const TrigBasis& basis,
 v1::GetDtnMatrixResponse trig_matrix(const Call& call, Selection& selection,
                                      const v1::TrigBasis& message) {
   selection.require(Query::kBeyondValuesAndFlux, "a trigonometric matrix");
-  const Domain& domain = selection.domain();
+  const Domain& domain = as_plane(selection.body(), "a trigonometric basis");
   if (domain.loops().size() > 1) {
     throw ApiError(v1::REASON_BAD_GEOMETRY,
                    "a trigonometric basis needs a domain without holes; give each hole as an "
@@ -90,9 +90,9 @@ v1::GetDtnMatrixResponse trig_matrix(const Call& call, Selection& selection,
   const std::optional<double> tolerance = read_train_options(selection.spec().options).tolerance;
 
   v1::GetDtnMatrixResponse response;
-  response.set_engine(choose_engine(message.engine(), given, *medium.inclusions));
+  response.set_engine(choose_engine(message.engine(), domain, given, *medium.inclusions));
   const bool cells = response.engine() == v1::ENGINE_CELLS;
-  if (cells) selection.change(engine_options(v1::ENGINE_CELLS, given, tolerance));
+  if (cells) selection.change(engine_options(v1::ENGINE_CELLS, domain, given, tolerance));
   const Phasors matrix =
       (cells ? by_cells : by_boundary)(call, selection, basis, medium, tolerance);
   *response.mutable_matrix() =

@@ -10,7 +10,7 @@ v1::Domain handle(const Call& call, const v1::RegisterDomainRequest& request) {
   validate_alias(request.alias());
   v1::Shape shape = request.shape();
   const double distance = fit_traces(shape);
-  v1::Domain domain = write_domain(Domain(read_shape(shape)));
+  v1::Domain domain = write_domain(*read_body(shape), shape);
   call.store.domains.put(domain, request.alias());
   domain = call.store.domains.get(id_in(kDomains, domain.name()));
   domain.set_fit_distance(distance);

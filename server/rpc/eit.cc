@@ -12,20 +12,21 @@ namespace {
 // Throws where a point that was asked for by name has no value.
 v1::Field write_potentials(Experiment& experiment, const Sites& sites, Quantity quantity,
                            const Phasors& field) {
-  const Domain& domain = experiment.domain();
+  const Body& body = experiment.body();
   for (Index i = 0; sites.kind == Sites::Kind::kPoints && i < field.values.rows(); ++i) {
-    const bool singular = quantity != Quantity::kValue &&
-                          on_an_end(domain, experiment.model().electrodes(), sites.points[i]);
+    const bool singular =
+        quantity != Quantity::kValue && body.dimension() == 2 &&
+        on_an_end(as_plane(body), experiment.model().electrodes(), sites.points[i]);
     if (!singular && field.values.row(i).allFinite()) continue;
     throw ApiError(v1::REASON_BAD_POINT,
                    "point {} at {} is on a point electrode, an electrode's end or a corner, where "
                    "the field is singular; use a point beside it",
-                   i + 1, domain.describe(sites.points[i]));
+                   i + 1, body.describe(sites.positions[i]));
   }
-  v1::Field message = sites.write(domain, {field.values.real(), field.errors});
+  v1::Field message = sites.write(body, {field.values.real(), field.errors});
   if (!is_real(field.values))
     *message.mutable_values_imag() =
-        sites.write(domain, {field.values.imag(), field.errors}).values();
+        sites.write(body, {field.values.imag(), field.errors}).values();
   return message;
 }
 
@@ -86,6 +87,8 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
     if (request.gradient()) {
       inside.emplace_back(Quantity::kSlopeX, response.mutable_gradient_x());
       inside.emplace_back(Quantity::kSlopeY, response.mutable_gradient_y());
+      if (experiment.body().dimension() == 3)
+        inside.emplace_back(Quantity::kSlopeZ, response.mutable_gradient_z());
     }
     const Index columns = std::max(protocol.drives.rows(), protocol.drives.cols());
     sites = interior_sites_of(call, experiment.spec(), request, columns * std::ssize(inside));
@@ -100,8 +103,8 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
     }
     *response.mutable_measurements() = write_field(readings);
     for (const auto& [quantity, message] : inside) {
-      const Phasors field = potentials(solution, experiment.protocol().drives, sites->points,
-                                       sites->directions(quantity), call.checkpoint)
+      const Phasors field = potentials(solution, experiment.protocol().drives, sites->positions,
+                                       sites->axes(quantity), call.checkpoint)
                                 .times(volts);
       *message = write_potentials(experiment, *sites, quantity, field);
       const double allowance = quantity == Quantity::kValue ? 1 : kFluxAllowance;
@@ -111,7 +114,7 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
   }});
   describe(experiment, request, response);
   if (request.has_grid())
-    *response.mutable_points() = write_points(experiment.domain(), sites->pixels);
+    *response.mutable_points() = write_positions(experiment.body(), sites->pixels);
   return response;
 }
 

@@ -133,7 +133,7 @@ v1::SolvePoissonResponse handle(const Call& call, const Request& request) {
   }
   if (!request.has_points())
     *response.mutable_points() =
-        write_points(domain, request.has_grid() ? sites->pixels : sites->points);
+        write_positions(domain, request.has_grid() ? sites->pixels : sites->positions);
   return response;
 }
 

@@ -77,7 +77,7 @@ v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInterior
   v1::EvaluateInteriorResponse response;
   solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
     const auto field = [&](Quantity quantity) {
-      return sites->write(selection.domain(), solution.answer(quantity));
+      return sites->write(selection.body(), solution.answer(quantity));
     };
     *response.mutable_solution() = field(Quantity::kValue);
     if (!request.gradient()) return;
@@ -85,7 +85,7 @@ v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInterior
     *response.mutable_gradient_y() = field(Quantity::kSlopeY);
   });
   if (request.has_grid())
-    *response.mutable_points() = write_points(selection.domain(), sites->pixels);
+    *response.mutable_points() = write_positions(selection.body(), sites->pixels);
   response.set_operator_name(selection.operator_name());
   return response;
 }
@@ -107,7 +107,7 @@ v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request
   v1::ApplyDtnResponse response;
   solve_accurately(call, selection, batch, *sites, [&](Solution& solution) {
     *response.mutable_flux() =
-        sites->write(selection.domain(), solution.answer(Quantity::kFlux, window));
+        sites->write(selection.body(), solution.answer(Quantity::kFlux, window));
     if (!request.loop_totals()) return;
     *response.mutable_loop_totals() = write_field(solution.loop_totals());
     *response.mutable_loop_points() = loop_points(selection.domain());

@@ -67,7 +67,9 @@ class Derivatives {
 
   // Returns how many there are.
   Index choose_unknowns() {
-    const Domain& domain = experiment_.domain();
+    const Body& body = experiment_.body();
+    if (request_.has_inclusion() || request_.electrode_positions())
+      as_plane(body, "a derivative by an inclusion's shape or by the electrodes' positions");
     if (request_.has_points()) {
       sites_ = interior_sites(call_, experiment_.spec(), request_.points());
       return sites_->reply_size();
@@ -84,10 +86,11 @@ class Derivatives {
       return protocol_.drives.rows();
     const ConductivityMap* map = experiment_.materials().map.get();
     if (request_.has_pixels() || request_.has_mesh()) {
-      const Index side = std::clamp(request_.pixels(), 0, kMaxPixels);
-      require_room(side * side, true);  // Before the pixels take memory.
-      cells_ = &given_cells_.emplace(request_.has_pixels() ? read_pixels(domain, request_.pixels())
-                                                           : read_mesh(domain, request_.mesh()));
+      // Before the pixels take memory.
+      if (request_.has_pixels()) require_room(read_pixels(body, request_.pixels()).size(), true);
+      cells_ = &given_cells_.emplace(request_.has_pixels()
+                                         ? Partition(read_pixels(body, request_.pixels()))
+                                         : read_mesh(body, request_.mesh()));
     } else if (is_own() && map != nullptr && map->covering() != nullptr) {
       cells_ = &map->covering()->partition;
     } else {
@@ -112,7 +115,7 @@ class Derivatives {
     read_vector(request_.change(), "the change", unknowns);
     for (Index k = 0; k < unknowns; ++k) {
       if (std::norm(vector_[k]) <= kLargestValue) continue;
-      if (cells_ == nullptr || experiment_.domain().nearest(cells_->center(k)).height <= 0) {
+      if (cells_ == nullptr || experiment_.body().height_above(cells_->center(k)) <= 0) {
         throw ApiError(v1::REASON_BAD_DATA, "the change of {} is not finite",
                        cells_ != nullptr ? cells_->name(k) : fmt::format("unknown {} (from 0)", k));
       }
@@ -137,7 +140,7 @@ class Derivatives {
   Phasors by_other_unknowns(const ForwardSolution& solution) const {
     const Complex volts = experiment_.volts() / experiment_.conductivity();
     if (sites_)
-      return point_jacobian(solution, protocol_, sites_->points, call_.checkpoint)
+      return point_jacobian(solution, protocol_, sites_->positions, call_.checkpoint)
           .times(per_conductivity());
     if (request_.has_inclusion())
       return curve_jacobian(solution, protocol_, request_.inclusion() - 1, call_.checkpoint)

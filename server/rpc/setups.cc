@@ -14,11 +14,13 @@ v1::RegisterSetupResponse handle(const Call& call, const v1::RegisterSetupReques
   double distance = fit_traces(*fitted.mutable_shape());
   InclusionList& inclusions = *fitted.mutable_medium()->mutable_inclusions()->mutable_list();
   require_within(inclusions.size(), kMaxInclusions, "inclusions");
-  for (v1::Inclusion& inclusion : inclusions)
-    distance = std::max(distance, fit_trace(*inclusion.mutable_curve(), "an inclusion"));
-  const auto domain = std::make_shared<const Domain>(read_shape(fitted.shape()));
-  const v1::Domain described = write_domain(*domain);
-  const v1::Setup setup = write_setup(fitted, domain, described.name());
+  for (v1::Inclusion& inclusion : inclusions) {
+    if (inclusion.has_curve())
+      distance = std::max(distance, fit_trace(*inclusion.mutable_curve(), "an inclusion"));
+  }
+  const std::shared_ptr<const Body> body = read_body(fitted.shape());
+  const v1::Domain described = write_domain(*body, fitted.shape());
+  const v1::Setup setup = write_setup(fitted, body, described.name());
   call.store.setups.put(setup, described, request.alias());
 
   v1::RegisterSetupResponse response;

@@ -40,20 +40,19 @@ std::shared_ptr<const OperatorSpec> Catalog::spec(const std::string& operator_id
                     [&] { return make_spec(operator_id, store_.jobs.order(operator_id)); });
 }
 
-std::shared_ptr<const Domain> Catalog::domain(const std::string& id) {
-  return cache_.get(Key<Domain>(id), [&] {
-    return std::make_shared<Domain>(read_shape(store_.domains.get(id).shape()));
-  });
+std::shared_ptr<const Body> Catalog::body(const std::string& id) {
+  return cache_.get(Key<Body>(id), [&] { return read_body(store_.domains.get(id).shape()); });
 }
 
 std::shared_ptr<const OperatorSpec> Catalog::make_spec(std::string id, Order order) {
-  auto domain = this->domain(order.domain_id);
-  std::vector<Place> nodes = read_nodes(*domain, order.options);
-  return std::make_shared<OperatorSpec>(OperatorSpec{.id = std::move(id),
-                                                     .domain_id = std::move(order.domain_id),
-                                                     .options = std::move(order.options),
-                                                     .domain = std::move(domain),
-                                                     .nodes = std::move(nodes)});
+  auto spec = std::make_shared<OperatorSpec>(OperatorSpec{.id = std::move(id),
+                                                          .domain_id = order.domain_id,
+                                                          .options = std::move(order.options),
+                                                          .body = body(order.domain_id)});
+  if (!spec->method().takes_solids) as_plane(*spec->body, "this method");
+  spec->domain = std::dynamic_pointer_cast<const Domain>(spec->body);
+  if (spec->domain) spec->nodes = read_nodes(*spec->domain, spec->options);
+  return spec;
 }
 
 std::shared_ptr<const Loaded> Catalog::find(const std::shared_ptr<const OperatorSpec>& spec,

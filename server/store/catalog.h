@@ -31,7 +31,7 @@ class Catalog {
     return select(request.operator_name(), request.domain(), request.options());
   }
 
-  std::shared_ptr<const Domain> domain(const std::string& id);
+  std::shared_ptr<const Body> body(const std::string& id);
 
   // Null if it has not been trained.
   std::shared_ptr<const Loaded> find(const std::shared_ptr<const OperatorSpec>& spec,

@@ -30,8 +30,10 @@ std::vector<v1::Setup> SetupTable::list(const Page& page) const {
                                        {page.after, page.size, page.domain_id})) {
     setups.push_back(setup_in(row));
     v1::Medium& medium = *setups.back().mutable_medium();
-    for (v1::Inclusion& inclusion : *medium.mutable_inclusions()->mutable_list())
+    for (v1::Inclusion& inclusion : *medium.mutable_inclusions()->mutable_list()) {
       inclusion.clear_curve();
+      inclusion.clear_surface();
+    }
     medium.clear_mesh();
     if (!medium.conductivity_map().has_expression()) medium.clear_conductivity_map();
   }

@@ -6,30 +6,19 @@
 #include "server/limits.h"
 #include "server/wire/matrix.h"
 #include "server/wire/shape.h"
+#include "server/wire/solid.h"
 
 namespace dtn::server {
-namespace {
 
-Matrix read_triangles(const v1::Mesh& mesh) {
-  Matrix triangles = read_columns(mesh.triangles(), "triangles");
-  require_within(triangles.cols(), kMaxTriangles, "triangles");
-  return triangles;
-}
-
-std::vector<Point> read_mesh_nodes(const v1::Mesh& mesh) {
-  return read_points(mesh.nodes(), "mesh nodes", 3 * kMaxTriangles);
-}
-
-}  // namespace
-
-Partition read_pixels(const Domain& domain, int count) {
+Pixels read_pixels(const Body& body, int count) {
   require_range("the count of pixels", count, 1, kMaxPixels);
-  return Partition::pixels(domain, count);
+  Pixels pixels(body, count);
+  require_within(pixels.size(), std::int64_t{8} * kMaxPixels * kMaxPixels, "voxels");
+  return pixels;
 }
 
-Partition read_mesh(const Domain& domain, const v1::Mesh& mesh) {
-  return Partition::triangles(domain, read_mesh_nodes(mesh), read_triangles(mesh),
-                              mesh.one_based() ? 1 : 0);
+Partition read_mesh(const Body& body, const v1::Mesh& mesh) {
+  return {read_elements(mesh, body.dimension()), body};
 }
 
 void fill_in_from_mesh(v1::RegisterSetupRequest& request) {
@@ -38,12 +27,21 @@ void fill_in_from_mesh(v1::RegisterSetupRequest& request) {
     throw ApiError(v1::REASON_BAD_REQUEST, "electrode_nodes need a mesh in place of a shape");
   }
   require_within(request.electrode_nodes_size(), kMaxElectrodes, "electrodes");
+  const v1::Mesh& mesh = request.medium().mesh();
+  if (mesh.has_tetrahedra()) {
+    *request.mutable_shape()->mutable_surface()->mutable_mesh() = mesh;
+    for (int number = 1; const auto& one : request.electrode_nodes()) {
+      if (one.nodes().empty())
+        throw ApiError(v1::REASON_BAD_DATA, "electrode {} has no nodes", number);
+      *request.add_electrodes()->mutable_nodes() = one.nodes();
+      ++number;
+    }
+    return;
+  }
   std::vector<std::vector<int>> nodes;
   for (const auto& one : request.electrode_nodes())
     nodes.emplace_back(one.nodes().begin(), one.nodes().end());
-  const v1::Mesh& mesh = request.medium().mesh();
-  const auto [shape, electrodes] =
-      mesh_body(read_mesh_nodes(mesh), read_triangles(mesh), mesh.one_based() ? 1 : 0, nodes);
+  const auto [shape, electrodes] = mesh_body(read_elements(mesh, 2), nodes);
   *request.mutable_shape()->mutable_outer() = write_curve(shape.outer);
   for (const Curve& hole : shape.holes) *request.mutable_shape()->add_holes() = write_curve(hole);
   for (const auto& [center, width] : electrodes) {
@@ -53,20 +51,21 @@ void fill_in_from_mesh(v1::RegisterSetupRequest& request) {
   }
 }
 
-v1::TrainingOptions cell_options(const v1::Medium& medium) {
+v1::TrainingOptions cell_options(const v1::Medium& medium, int dimension) {
   v1::TrainingOptions options;
   options.set_method(v1::METHOD_CELLS);
   const v1::ConductivityMap& map = medium.conductivity_map();
   if (map.has_pixels()) {
     const Matrix pixels = read_columns(map.pixels(), "pixels");
-    if (pixels.rows() != pixels.cols()) {
+    if (dimension == 2 ? pixels.rows() != pixels.cols() : pixels.cols() % pixels.rows() != 0) {
       throw ApiError(
           v1::REASON_BAD_DATA,
           "the conductivity has {} x {} pixels; they cover the body's bounding square, so "
-          "there must be N x N",
-          pixels.cols(), pixels.rows());
+          "there must be {}N x N",
+          pixels.cols(), pixels.rows(), dimension == 2 ? "" : "layers of ");
     }
     options.set_pixels(static_cast<int>(pixels.rows()));
+    if (dimension == 3) options.set_layers(static_cast<int>(pixels.cols() / pixels.rows()));
   } else if (map.has_values() && !medium.has_mesh()) {
     throw ApiError(v1::REASON_BAD_DATA, "a list of conductivities needs a mesh; pixels are N x N");
   } else if (medium.has_mesh() && !map.has_expression()) {
@@ -75,11 +74,17 @@ v1::TrainingOptions cell_options(const v1::Medium& medium) {
   return options;
 }
 
-std::shared_ptr<Covering> read_covering(const Domain& domain, const v1::TrainingOptions& options) {
-  if (options.has_pixels())
-    return std::make_shared<Covering>(domain, read_pixels(domain, options.pixels()));
-  return options.has_mesh() ? std::make_shared<Covering>(domain, read_mesh(domain, options.mesh()))
-                            : nullptr;
+std::shared_ptr<Covering> read_covering(const Body& body, const v1::TrainingOptions& options) {
+  if ((options.layers() != 0) != (options.has_pixels() && body.dimension() == 3))
+    throw ApiError(v1::REASON_BAD_OPTIONS, "layers go with pixels on a solid");
+  if (options.has_mesh()) return std::make_shared<Covering>(body, read_mesh(body, options.mesh()));
+  if (!options.has_pixels()) return nullptr;
+  require_range("the count of pixels", options.pixels(), 1, kMaxPixels);
+  require_range("the count of layers", options.layers(), 0, kMaxVoxels);
+  const Pixels pixels(body, options.pixels(), options.layers());
+  if (body.dimension() == 3)
+    require_within(pixels.size(), kMaxVoxels, "voxels with a conductivity");
+  return std::make_shared<Covering>(body, Partition(pixels));
 }
 
 ComplexVector read_numbers(const v1::Matrix& real, const v1::Matrix* imag, std::string_view field) {
@@ -94,7 +99,7 @@ ComplexVector read_numbers(const v1::Matrix& real, const v1::Matrix* imag, std::
   return numbers;
 }
 
-std::shared_ptr<const ConductivityMap> read_map(std::shared_ptr<const Domain> domain,
+std::shared_ptr<const ConductivityMap> read_map(std::shared_ptr<const Body> body,
                                                 const v1::Medium& medium,
                                                 std::shared_ptr<const Covering> covering) {
   const v1::ConductivityMap& map = medium.conductivity_map();
@@ -105,9 +110,9 @@ std::shared_ptr<const ConductivityMap> read_map(std::shared_ptr<const Domain> do
                    "give the conductivity in one form: a number, an expression, pixels or values");
   }
   if (map.has_expression()) {
-    std::vector parts{Expression(map.expression())};
-    if (map.has_expression_imag()) parts.emplace_back(map.expression_imag());
-    return std::make_shared<ConductivityMap>(std::move(domain), std::move(parts));
+    std::vector parts{Expression(map.expression(), body->dimension())};
+    if (map.has_expression_imag()) parts.emplace_back(map.expression_imag(), body->dimension());
+    return std::make_shared<ConductivityMap>(std::move(body), std::move(parts));
   }
   if (!covering) return nullptr;
   const Index count = covering->partition.size();

@@ -7,17 +7,18 @@
 
 namespace dtn::server {
 
-Partition read_pixels(const Domain& domain, int count);
-Partition read_mesh(const Domain& domain, const v1::Mesh& mesh);
+// The grid of this size, as for an image.
+Pixels read_pixels(const Body& body, int count);
+Partition read_mesh(const Body& body, const v1::Mesh& mesh);
 // The outline and the electrodes of a request that has a mesh in place of a shape.
 void fill_in_from_mesh(v1::RegisterSetupRequest& request);
 
 // The options of a cell operator, without electrodes, for this medium's pixels or mesh.
-v1::TrainingOptions cell_options(const v1::Medium& medium);
+v1::TrainingOptions cell_options(const v1::Medium& medium, int dimension);
 // Null if the options have neither.
-std::shared_ptr<Covering> read_covering(const Domain& domain, const v1::TrainingOptions& options);
+std::shared_ptr<Covering> read_covering(const Body& body, const v1::TrainingOptions& options);
 // `covering` is that of the medium's options. Null for a uniform background without a mesh.
-std::shared_ptr<const ConductivityMap> read_map(std::shared_ptr<const Domain> domain,
+std::shared_ptr<const ConductivityMap> read_map(std::shared_ptr<const Body> body,
                                                 const v1::Medium& medium,
                                                 std::shared_ptr<const Covering> covering);
 

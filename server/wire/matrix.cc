@@ -39,6 +39,17 @@ Contents inspect(const v1::Matrix& message, std::string_view field, Index usual_
       .bytes = typed ? static_cast<const void*>(message.numbers().data()) : message.data().data()};
 }
 
+Contents inspect_points(const v1::Matrix& message, int dimension, std::string_view field,
+                        int limit) {
+  const Contents contents = inspect(message, field, dimension);
+  if (contents.cols != dimension) {
+    throw ApiError(v1::REASON_BAD_REQUEST, "{} has {} columns; it needs {}", field, contents.cols,
+                   dimension == 2 ? "two, x and y" : "three for a solid: x, y and z");
+  }
+  require_within(contents.rows, limit, field);
+  return contents;
+}
+
 v1::Matrix write(const void* numbers, Index rows, Index cols) {
   v1::Matrix message;
   message.set_rows(static_cast<int>(rows));
@@ -56,13 +67,17 @@ Matrix read_columns(const v1::Matrix& message, std::string_view field) {
   return columns;
 }
 
+std::vector<Position> read_positions(const v1::Matrix& message, int dimension,
+                                     std::string_view field, int limit) {
+  if (dimension == 2) return to_positions(read_points(message, field, limit));
+  const Contents contents = inspect_points(message, 3, field, limit);
+  std::vector<Position> positions(contents.rows);
+  std::memcpy(positions.front().data(), contents.bytes, positions.size() * sizeof(Position));
+  return positions;
+}
+
 std::vector<Point> read_points(const v1::Matrix& message, std::string_view field, int limit) {
-  const Contents contents = inspect(message, field, 2);
-  if (contents.cols != 2) {
-    throw ApiError(v1::REASON_BAD_REQUEST, "{} has {} columns; it needs two, x and y", field,
-                   contents.cols);
-  }
-  require_within(contents.rows, limit, field);
+  const Contents contents = inspect_points(message, 2, field, limit);
   std::vector<Point> points(contents.rows);
   std::memcpy(points.data(), contents.bytes, points.size() * sizeof(Point));
   return points;
@@ -80,6 +95,14 @@ v1::Matrix write_points(const Domain& domain, std::span<const Point> local) {
   std::vector<Point> points(local.begin(), local.end());
   for (Point& point : points) point = domain.to_user(point);
   return write_points(points);
+}
+
+v1::Matrix write_positions(const Body& body, std::span<const Position> local) {
+  const Position origin = body.origin();
+  Matrix columns(body.dimension(), local.size());
+  for (Index i = 0; const Position& one : local)
+    columns.col(i++) = (one + origin).head(columns.rows());
+  return write_columns(columns);
 }
 
 v1::Field write_field(const Answer& answer) {

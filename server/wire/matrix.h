@@ -15,12 +15,16 @@ namespace dtn::server {
 Matrix read_columns(const v1::Matrix& message, std::string_view field);
 // Throws if there are none, or more than `limit`.
 std::vector<Point> read_points(const v1::Matrix& message, std::string_view field, int limit);
+// The same, with a column for each of `dimension` axes.
+std::vector<Position> read_positions(const v1::Matrix& message, int dimension,
+                                     std::string_view field, int limit);
 
 // Each column becomes a row of the message.
 v1::Matrix write_columns(const Matrix& columns);
 v1::Matrix write_points(std::span<const Point> points);
 // In the user's coordinates.
 v1::Matrix write_points(const Domain& domain, std::span<const Point> local);
+v1::Matrix write_positions(const Body& body, std::span<const Position> local);
 v1::Field write_field(const Answer& answer);
 
 }  // namespace dtn::server

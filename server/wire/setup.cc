@@ -7,6 +7,7 @@
 #include "server/wire/conductivity.h"
 #include "server/wire/names.h"
 #include "server/wire/shape.h"
+#include "server/wire/solid.h"
 
 namespace dtn::server {
 namespace {
@@ -38,22 +39,16 @@ ComplexVector read_impedances(const v1::Medium& medium, int electrodes) {
   return impedances;
 }
 
-std::vector<Electrode> given_electrodes(const ElectrodeList& list) {
-  std::vector<Electrode> electrodes;
-  for (const v1::Electrode& electrode : list)
-    electrodes.push_back({read_point(electrode.center()), electrode.width()});
-  return electrodes;
-}
-
-std::vector<Electrode> electrodes_of(const v1::RegisterSetupRequest& request,
-                                     const Domain& domain) {
-  if (!request.has_even_electrodes()) return given_electrodes(request.electrodes());
-  if (!request.electrodes().empty())
-    throw ApiError(v1::REASON_BAD_REQUEST, "give either electrodes or even_electrodes");
-  const auto& even = request.even_electrodes();
-  return even_electrodes(domain, even.count(), even.width(),
-                         even.has_first() ? std::optional(read_point(even.first())) : std::nullopt,
-                         even.clockwise());
+std::shared_ptr<const Shell> shell_of(const Solid& solid, const v1::Inclusion& inclusion,
+                                      const std::string& label) {
+  if (inclusion.has_surface()) return read_shell(inclusion.surface(), label);
+  const Curve curve = canonical(read_curve(inclusion.curve(), label), label);
+  try {
+    return tube(std::make_shared<Domain>(Shape{curve}), solid.extent().min().z(),
+                solid.extent().max().z());
+  } catch (const Error& error) {
+    throw Error(error.fault(), "{}: {}", label, error.what());
+  }
 }
 
 }  // namespace
@@ -70,10 +65,6 @@ UnitSizes read_units(const v1::Units& units) {
   return {.length = unit_size(units.length(), kLength, "length; use one of m, cm, mm, um, in"),
           .current = unit_size(units.current(), kCurrent, "current; use one of A, mA, uA"),
           .voltage = unit_size(units.voltage(), kVoltage, "voltage; use one of V, mV, uV")};
-}
-
-std::vector<Footprint> read_electrodes(const Domain& domain, const ElectrodeList& electrodes) {
-  return place_electrodes(domain, given_electrodes(electrodes));
 }
 
 Medium Materials::relative(std::shared_ptr<const Inclusions> outlines) const {
@@ -115,13 +106,27 @@ Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSiz
   return materials;
 }
 
-std::shared_ptr<Inclusions> read_inclusions(const Domain& domain, const InclusionList& list,
+std::shared_ptr<Inclusions> read_inclusions(const Body& body, const InclusionList& list,
                                             std::span<const Footprint> electrodes) {
   require_within(list.size(), kMaxInclusions, "inclusions");
+  const auto* solid = dynamic_cast<const Solid*>(&body);
   std::vector<Curve> curves;
-  for (const v1::Inclusion& inclusion : list)
-    curves.push_back(read_curve(inclusion.curve(), fmt::format("inclusion {}", curves.size() + 1)));
-  return std::make_shared<Inclusions>(domain, curves, electrodes);
+  std::vector<std::shared_ptr<const Shell>> shells;
+  for (int number = 1; const v1::Inclusion& inclusion : list) {
+    const std::string label = fmt::format("inclusion {}", number++);
+    if (inclusion.has_surface() && (solid == nullptr || inclusion.has_curve())) {
+      throw ApiError(
+          v1::REASON_BAD_GEOMETRY, "{} is a surface, {}", label,
+          solid == nullptr ? "but the body is flat; give it a height" : "and a curve too");
+    }
+    if (solid != nullptr) {
+      shells.push_back(shell_of(*solid, inclusion, label));
+    } else {
+      curves.push_back(read_curve(inclusion.curve(), label));
+    }
+  }
+  if (solid != nullptr) return std::make_shared<Inclusions>(*solid, std::move(shells));
+  return std::make_shared<Inclusions>(as_plane(body), curves, electrodes);
 }
 
 v1::Medium overridden(v1::Medium medium, const v1::Medium& by) {
@@ -148,30 +153,27 @@ v1::Medium overridden(v1::Medium medium, const v1::Medium& by) {
 }
 
 v1::Setup write_setup(const v1::RegisterSetupRequest& request,
-                      const std::shared_ptr<const Domain>& domain, const std::string& domain_name) {
+                      const std::shared_ptr<const Body>& body, const std::string& domain_name) {
   v1::Setup setup;
   setup.set_domain(domain_name);
-  const std::vector<Electrode> electrodes = electrodes_of(request, *domain);
-  const std::vector<Footprint> footprints = place_electrodes(*domain, electrodes);
-  require_on_wall(*domain, electrodes);
-  for (std::size_t l = 0; const auto& [loop, begin, end] : footprints) {
-    v1::Electrode& added = *setup.add_electrodes();
-    *added.mutable_center() =
-        write_point(domain->to_user(domain->loops()[loop].at((begin + end) / 2).point));
-    added.set_width(electrodes[l++].width);
-  }
+  *setup.mutable_electrodes() = settle_electrodes(*body, request);
   *setup.mutable_units() = request.units();
   if (request.has_thickness()) {
+    if (body->dimension() == 3)
+      throw ApiError(v1::REASON_BAD_GEOMETRY, "a solid has no thickness; that is for a flat body");
     require_range("the thickness", request.thickness(), 1e-100, 1e100);
     setup.set_thickness(request.thickness());
   }
   v1::Medium& medium = *setup.mutable_medium() = overridden({}, request.medium());
-  read_materials(medium, setup.electrodes_size(), read_units(setup.units()),
-                 read_map(domain, medium, read_covering(*domain, cell_options(medium))));
+  read_materials(
+      medium, setup.electrodes_size(), read_units(setup.units()),
+      read_map(body, medium, read_covering(*body, cell_options(medium, body->dimension()))));
   InclusionList& list = *medium.mutable_inclusions()->mutable_list();
-  read_inclusions(*domain, list, footprints);
-  for (v1::Inclusion& inclusion : list)
-    *inclusion.mutable_curve() = write_curve(canonical(read_curve(inclusion.curve(), ""), ""));
+  read_inclusions(*body, list, read_electrodes(*body, setup.electrodes()).footprints);
+  for (v1::Inclusion& inclusion : list) {
+    if (inclusion.has_curve())
+      *inclusion.mutable_curve() = write_curve(canonical(read_curve(inclusion.curve(), ""), ""));
+  }
   setup.DiscardUnknownFields();
   setup.set_name(name_in(kSetups, content_hash(setup.SerializeAsString())));
   return setup;

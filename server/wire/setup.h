@@ -7,10 +7,10 @@
 #include "core/eit/forward_model.h"
 #include "dtn/v1/options.pb.h"
 #include "dtn/v1/setup.pb.h"
+#include "server/wire/electrodes.h"
 
 namespace dtn::server {
 
-using ElectrodeList = google::protobuf::RepeatedPtrField<v1::Electrode>;
 using InclusionList = google::protobuf::RepeatedPtrField<v1::Inclusion>;
 
 inline Complex read_complex(const v1::Complex& number) { return {number.re(), number.im()}; }
@@ -24,7 +24,6 @@ struct UnitSizes {
 };
 
 UnitSizes read_units(const v1::Units& units);
-std::vector<Footprint> read_electrodes(const Domain& domain, const ElectrodeList& electrodes);
 
 // The physical side of a medium, checked. The curves of its inclusions are not.
 struct Materials {
@@ -42,13 +41,13 @@ struct Materials {
 
 Materials read_materials(const v1::Medium& medium, int electrodes, const UnitSizes& units,
                          std::shared_ptr<const ConductivityMap> map);
-std::shared_ptr<Inclusions> read_inclusions(const Domain& domain, const InclusionList& list,
+std::shared_ptr<Inclusions> read_inclusions(const Body& body, const InclusionList& list,
                                             std::span<const Footprint> electrodes);
 // The setup's medium, with whatever a query replaces.
 v1::Medium overridden(v1::Medium medium, const v1::Medium& by);
 
 // The canonical setup with its name. Throws if it is not valid.
 v1::Setup write_setup(const v1::RegisterSetupRequest& request,
-                      const std::shared_ptr<const Domain>& domain, const std::string& domain_name);
+                      const std::shared_ptr<const Body>& body, const std::string& domain_name);
 
 }  // namespace dtn::server

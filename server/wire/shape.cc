@@ -4,6 +4,7 @@
 #include "core/geometry/trace.h"
 #include "server/api_error.h"
 #include "server/wire/names.h"
+#include "server/wire/solid.h"
 
 namespace dtn::server {
 namespace {
@@ -21,16 +22,29 @@ void write_list(const std::vector<Point>& points, PointList* list) {
 }
 
 // Hashes the numbers themselves, since protobuf does not promise a stable serialisation.
-std::string domain_id(const Shape& shape) {
-  std::string content;
-  const auto add = [&](const Curve& curve) {
-    std::vector<double> numbers = signature(curve);
-    numbers.insert(numbers.begin(), static_cast<double>(numbers.size()));
-    content.append(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double));
-  };
-  add(shape.outer);
-  for (const Curve& hole : shape.holes) add(hole);
-  return content_hash(content);
+void append_numbers(std::vector<double> numbers, std::string& content) {
+  numbers.insert(numbers.begin(), static_cast<double>(numbers.size()));
+  content.append(reinterpret_cast<const char*>(numbers.data()), numbers.size() * sizeof(double));
+}
+
+// Electrodes and conductivities refer to the numbers of a solid's own nodes and elements.
+std::vector<double> numbering_of(const Solid& solid) {
+  std::vector<double> numbers{static_cast<double>(solid.first_node())};
+  for (const Position& node : solid.elements()->vertices())
+    numbers.insert(numbers.end(), node.begin(), node.end());
+  for (Index cell = 0; cell < solid.elements()->size(); ++cell) {
+    for (const Index corner : solid.elements()->corners(cell))
+      numbers.push_back(static_cast<double>(corner));
+  }
+  return numbers;
+}
+
+Shape read_shape(const v1::Shape& message) {
+  Shape shape{.outer = read_curve(message.outer(), "the outline")};
+  for (const v1::Curve& hole : message.holes()) {
+    shape.holes.push_back(read_curve(hole, fmt::format("hole {}", shape.holes.size() + 1)));
+  }
+  return shape;
 }
 
 }  // namespace
@@ -112,31 +126,52 @@ double fit_trace(v1::Curve& curve, std::string_view label) {
 
 double fit_traces(v1::Shape& shape) {
   require_within(shape.holes_size(), kMaxHoles, "holes");
-  double distance = fit_trace(*shape.mutable_outer(), "the outline");
+  double distance = shape.has_outer() ? fit_trace(*shape.mutable_outer(), "the outline") : 0;
   for (v1::Curve& hole : *shape.mutable_holes())
     distance = std::max(distance, fit_trace(hole, "a hole"));
   return distance;
 }
 
-Shape read_shape(const v1::Shape& message) {
-  Shape shape{.outer = read_curve(message.outer(), "the outline")};
-  for (const v1::Curve& hole : message.holes()) {
-    shape.holes.push_back(read_curve(hole, fmt::format("hole {}", shape.holes.size() + 1)));
+std::shared_ptr<const Body> read_body(const v1::Shape& message) {
+  if (message.has_surface()) {
+    if (!message.has_outer() && message.holes().empty() && !message.has_height())
+      return read_solid(message.surface());
+    throw ApiError(v1::REASON_BAD_GEOMETRY,
+                   "a body inside a surface has no outline, holes or height; give a hole as an "
+                   "inclusion of conductivity 0");
   }
-  return shape;
+  if (message.has_height()) return std::make_shared<Solid>(read_shape(message), message.height());
+  return std::make_shared<Domain>(read_shape(message));
 }
 
-v1::Domain write_domain(const Domain& domain) {
+v1::Domain write_domain(const Body& body, const v1::Shape& given) {
+  const auto* solid = dynamic_cast<const Solid*>(&body);
+  const Domain* outline = solid == nullptr ? &as_plane(body) : solid->outline();
   v1::Domain message;
-  message.set_name(name_in(kDomains, domain_id(domain.shape())));
-  *message.mutable_shape()->mutable_outer() = write_curve(domain.shape().outer);
-  for (const Curve& hole : domain.shape().holes) {
-    *message.mutable_shape()->add_holes() = write_curve(hole);
+  v1::Shape& shape = *message.mutable_shape();
+  std::string content;
+  if (outline != nullptr) {
+    *shape.mutable_outer() = write_curve(outline->shape().outer);
+    append_numbers(signature(outline->shape().outer), content);
+    for (const Curve& hole : outline->shape().holes) {
+      *shape.add_holes() = write_curve(hole);
+      append_numbers(signature(hole), content);
+    }
+  } else {
+    *shape.mutable_surface() = given.surface();
+    shape.DiscardUnknownFields();
+    append_numbers(solid->elements() != nullptr ? numbering_of(*solid) : solid->wall().signature(),
+                   content);
   }
-  message.set_hole_count(message.shape().holes_size());
-  message.set_perimeter(domain.perimeter());
-  *message.mutable_low() = write_point(domain.to_user(domain.bounds().low));
-  *message.mutable_high() = write_point(domain.to_user(domain.bounds().high));
+  if (given.has_height()) {
+    shape.set_height(given.height());
+    append_numbers({given.height()}, content);
+  }
+  message.set_name(name_in(kDomains, content_hash(content)));
+  message.set_hole_count(shape.holes_size());
+  if (solid == nullptr) message.set_perimeter(outline->perimeter());
+  *message.mutable_low() = write_position(body.extent().min() + body.origin(), body.dimension());
+  *message.mutable_high() = write_position(body.extent().max() + body.origin(), body.dimension());
   return message;
 }
 

@@ -19,9 +19,10 @@ v1::Curve write_curve(const Curve& curve);
 double fit_trace(v1::Curve& curve, std::string_view label);
 double fit_traces(v1::Shape& shape);
 
-Shape read_shape(const v1::Shape& message);
+// A Domain or a Solid.
+std::shared_ptr<const Body> read_body(const v1::Shape& message);
 
 // Everything but the aliases and the time, which only the store knows.
-v1::Domain write_domain(const Domain& domain);
+v1::Domain write_domain(const Body& body, const v1::Shape& given);
 
 }  // namespace dtn::server

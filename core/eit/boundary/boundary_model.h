@@ -31,7 +31,7 @@ class BoundaryModel final : public ForwardModel {
   BoundaryModel(std::shared_ptr<const ElectrodeOperator> op, Resolution resolution, Finer finer,
                 Checkpoint checkpoint = {}, BoundaryHistory history = {});
 
-  const Domain& domain() const override { return history_.operators[level_]->domain(); }
+  const Body& body() const override { return history_.operators[level_]->domain(); }
   std::span<const Footprint> electrodes() const override {
     return history_.operators[level_]->electrodes();
   }

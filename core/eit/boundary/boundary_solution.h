@@ -23,7 +23,7 @@ class BoundarySolution final : public ForwardSolution {
   BoundarySolution(std::shared_ptr<const ElectrodeOperator> op, Medium medium, double tolerance,
                    WarmStart& start, const Checkpoint& checkpoint = {});
 
-  const Domain& domain() const override { return op_->domain(); }
+  const Body& body() const override { return op_->domain(); }
   std::span<const Footprint> electrodes() const override { return op_->electrodes(); }
   const Medium& medium() const override { return medium_; }
   const ComplexMatrix& transfer() const override { return transfer_; }
@@ -33,9 +33,9 @@ class BoundarySolution final : public ForwardSolution {
   double error() const override {
     return causes_.sources + causes_.electrodes + causes_.inclusions;
   }
-  Point worst_point() const override { return worst_point_; }
-  Phasors field(const Matrix& patterns, std::span<const Point> points,
-                std::span<const Point> directions, const Checkpoint& checkpoint) const override;
+  Position worst_point() const override { return to_position(worst_point_); }
+  Phasors field(const Matrix& patterns, std::span<const Position> points,
+                std::span<const Position> directions, const Checkpoint& checkpoint) const override;
   CellJacobian jacobian(const ByCells& by) const override;
   Phasors contact_jacobian(const Protocol& protocol) const override;
   ShapeJacobian shape_jacobian(const Protocol& protocol) const override;

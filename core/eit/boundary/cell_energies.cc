@@ -72,8 +72,8 @@ class Integrator {
   void run() {
     std::vector<CellSide> borders;
     for (const auto& [from, to, left, right] : cells_.borders()) {
-      borders.push_back({spread(cells_.vertices()[from], kSpread),
-                         spread(cells_.vertices()[to], kSpread), left, right});
+      borders.push_back(
+          {spread(cells_.point(from), kSpread), spread(cells_.point(to), kSpread), left, right});
     }
     add_borders(borders);
     const ElectrodeOperator& op = solution_.op();
@@ -244,8 +244,8 @@ class Integrator {
     }
     std::ranges::sort(cuts);
     for (std::size_t i = 1; i < cuts.size(); ++i) {
-      const std::vector<Index> around =
-          cells_.containing(spread(element.at((cuts[i - 1] + cuts[i]) / 2).point, 1.0 / kSpread));
+      const std::vector<Index> around = cells_.containing(
+          to_position(spread(element.at((cuts[i - 1] + cuts[i]) / 2).point, 1.0 / kSpread)));
       if (!around.empty() && cuts[i] > cuts[i - 1])
         add_part(element, coefficients, owner, cuts[i - 1], cuts[i], around);
     }

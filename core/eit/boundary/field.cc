@@ -52,10 +52,10 @@ ComplexMatrix BoundarySolution::outer_field(const Targets& targets) const {
   return by_parts(strengths_, of_sources) + by_parts(densities_, of_electrodes);
 }
 
-Phasors BoundarySolution::field(const Matrix& patterns, std::span<const Point> points,
-                                std::span<const Point> directions,
+Phasors BoundarySolution::field(const Matrix& patterns, std::span<const Position> points,
+                                std::span<const Position> directions,
                                 const Checkpoint& checkpoint) const {
-  const auto [values, errors] = unit_field(points, directions, checkpoint);
+  const auto [values, errors] = unit_field(to_points(points), to_points(directions), checkpoint);
   return {complex_product(values, patterns.cast<Complex>()),
           errors * patterns.cwiseAbs().colwise().sum()};
 }

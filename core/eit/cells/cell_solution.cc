@@ -26,14 +26,16 @@ class FieldReader {
 
   // `direction` is null for the value. The errors are the local ones alone.
   std::pair<ComplexVector, Vector> at(int cell, const Barycentric& where,
-                                      const Point* direction) const {
+                                      const Position* direction) const {
     const Polynomials& polynomials = space_.polynomials();
     const CellShape shape = space_.mesh().shape(cell);
     Vector weights = polynomials.values(where, polynomials.size);
     Vector peaks = Vector::Constant(polynomials.tests(), kValuePeak);
     if (direction != nullptr) {
-      const Position along = shape.jacobian(where).inverse() * to_position(*direction);
-      weights = polynomials.slopes(where).topRows(polynomials.size).lazyProduct(along.head<2>());
+      const Position along = shape.jacobian(where).inverse() * *direction;
+      weights = polynomials.slopes(where)
+                    .topRows(polynomials.size)
+                    .lazyProduct(along.head(shape.dimension));
       // Any vertex may be a singularity.
       const double nearness = 1 / std::sqrt(std::max(1 - where.maxCoeff(), 0.02));
       peaks = kSlopePeak * nearness *
@@ -63,14 +65,14 @@ CellSolution::CellSolution(std::shared_ptr<const CellOperator> op, Medium medium
                            const Checkpoint& checkpoint)
     : op_(std::move(op)),
       medium_(std::move(medium)),
-      approximation_(op_->solve(op_->problem(medium_), medium_, {}, aim, checkpoint)),
+      approximation_(op_->solve(medium_, aim, checkpoint)),
       transfer_(approximation_.form.rowwise() - approximation_.form.colwise().mean()) {
   // Equal voltages should drive no current at all.
   const double leak = medium_.model == ElectrodeModel::kGap
-                          ? kLeastResistance
+                          ? kLeastResistance / op_->geometry().resistance()
                           : approximation_.admittance.rowwise().sum().cwiseAbs().sum();
-  const double bulk = 1 + approximation_.scales[1];
-  floor_ = (3 * kLeastResistance * op_->crowding().maxCoeff() + leak * bulk) * bulk;
+  const double bulk = op_->geometry().resistance() + approximation_.scales[1];
+  floor_ = (3 * kLeastResistance * op_->geometry().crowding() + leak * bulk) * bulk;
 }
 
 Vector CellSolution::reading_errors(const Protocol& protocol) const {
@@ -81,16 +83,17 @@ Vector CellSolution::reading_errors(const Protocol& protocol) const {
          protocol.read_errors(Matrix::Constant(transfer_.rows(), transfer_.cols(), floor_ / 4));
 }
 
-Point CellSolution::worst_point() const {
+Position CellSolution::worst_point() const {
   int worst = 0;
   approximation_.indicators(op_->goal()).maxCoeff(&worst);
   const CellShape shape = approximation_.space->mesh().shape(worst);
-  return to_point(shape.at(shape.center()));
+  return shape.at(shape.center());
 }
 
 // Errors from afar are like those of the voltages, and vary over the distance from the boundary.
-Phasors CellSolution::field(const Matrix& patterns, std::span<const Point> points,
-                            std::span<const Point> directions, const Checkpoint& checkpoint) const {
+Phasors CellSolution::field(const Matrix& patterns, std::span<const Position> points,
+                            std::span<const Position> directions,
+                            const Checkpoint& checkpoint) const {
   const Overlaps overlaps(*approximation_.space);
   const Vector remote =
       (floor_ + approximation_.allowance * approximation_.entry_errors.maxCoeff()) / 2 *
@@ -110,8 +113,8 @@ Phasors CellSolution::field(const Matrix& patterns, std::span<const Point> point
       if (directions.empty()) {
         values -= grounds;
       } else {
-        reach = std::abs(domain().nearest(points[i]).height) +
-                box_of(approximation_.space->mesh().shape(cell)).diagonal();
+        reach = std::abs(body().height_above(points[i])) +
+                approximation_.space->mesh().shape(cell).bounds().diagonal().norm();
       }
       result.values.row(i) = values;
       result.errors.row(i) = local + remote / reach;

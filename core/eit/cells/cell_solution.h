@@ -12,15 +12,16 @@ class CellSolution final : public ForwardSolution {
   CellSolution(std::shared_ptr<const CellOperator> op, Medium medium, double aim,
                const Checkpoint& checkpoint);
 
-  const Domain& domain() const override { return op_->domain(); }
-  std::span<const Footprint> electrodes() const override { return op_->electrodes(); }
+  const Body& body() const override { return op_->geometry().body(); }
+  Vector electrode_sizes() const override { return op_->geometry().electrode_sizes(); }
+  std::span<const Footprint> electrodes() const override { return op_->geometry().electrodes(); }
   const Medium& medium() const override { return medium_; }
   const ComplexMatrix& transfer() const override { return transfer_; }
   Vector reading_errors(const Protocol& protocol) const override;
   double error() const override { return approximation_.error(); }
-  Point worst_point() const override;
-  Phasors field(const Matrix& patterns, std::span<const Point> points,
-                std::span<const Point> directions, const Checkpoint& checkpoint) const override;
+  Position worst_point() const override;
+  Phasors field(const Matrix& patterns, std::span<const Position> points,
+                std::span<const Position> directions, const Checkpoint& checkpoint) const override;
   CellJacobian jacobian(const ByCells& by) const override;
   Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const override;
   Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const override;
@@ -45,10 +46,11 @@ class CellModel final : public ForwardModel {
   explicit CellModel(std::shared_ptr<const CellOperator> op, Checkpoint checkpoint = {})
       : op_(std::move(op)), checkpoint_(std::move(checkpoint)) {}
 
-  const Domain& domain() const override { return op_->domain(); }
-  std::span<const Footprint> electrodes() const override { return op_->electrodes(); }
+  const Body& body() const override { return op_->geometry().body(); }
+  Vector electrode_sizes() const override { return op_->geometry().electrode_sizes(); }
+  std::span<const Footprint> electrodes() const override { return op_->geometry().electrodes(); }
   Tolerance tolerance_for(const Medium& medium, std::optional<double> given) const override {
-    return cell_tolerance(medium, given);
+    return cell_tolerance(body(), medium, given);
   }
   std::shared_ptr<const ForwardSolution> solve(const Medium& medium, double aim) override;
   // Each solution has refined its own grid already.

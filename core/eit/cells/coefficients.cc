@@ -1,6 +1,5 @@
 #include "core/eit/cells/coefficients.h"
 
-#include "core/cells/grid.h"
 #include "core/error.h"
 
 namespace dtn {
@@ -20,24 +19,22 @@ Complex bounded(Complex conductivity) {
 // In the cells of the background, the expression replaces the first term.
 void add_expression(const Space& space, const ConductivityMap& map, Coefficients& result) {
   const FittedMesh& mesh = space.mesh();
-  std::vector<Point> centers(mesh.size());
+  std::vector<Position> centers(mesh.size());
   for (int cell = 0; cell < mesh.size(); ++cell)
-    centers[cell] = to_point(mesh.shape(cell).at(mesh.shape(cell).center()));
+    centers[cell] = mesh.shape(cell).at(mesh.shape(cell).center());
   const ComplexVector at_centers = map.at(centers);
   ComplexVector shows = ComplexVector::Zero(mesh.size());
   for (int cell = 0; cell < mesh.size(); ++cell) {
     if (mesh.cells[cell].inclusion >= 0) continue;
     std::swap(shows[cell], result.terms[0].scales[cell]);
     const double size = result.sizes[cell] = std::abs(bounded(at_centers[cell]));
-    const double roughness = map.roughness(box_of(mesh.shape(cell)));
+    const double roughness = map.roughness(mesh.shape(cell).bounds());
     result.uncertain[cell] +=
         kPaintedShare * std::min(100 * std::max(1.0, size), roughness) / size +
         (bounded(at_centers[cell]) == at_centers[cell] ? 0 : 1);
   }
   for (const Complex part : {Complex(1), Complex(0, 1)}) {
-    const auto weights = [&](std::span<const Position> positions) -> Vector {
-      std::vector<Point> points(positions.size());
-      std::ranges::transform(positions, points.begin(), to_point);
+    const auto weights = [&](std::span<const Position> points) -> Vector {
       return (map.at(points).unaryExpr(&bounded) * std::conj(part)).real();
     };
     result.terms.push_back(
@@ -79,29 +76,14 @@ void require_uncovered(const Space& space, const Vector& sizes) {
   }
 }
 
-Vector crowding_of(const Domain& domain, std::span<const Footprint> electrodes) {
-  Vector crowding = Vector::Ones(std::ssize(electrodes));
-  for (Index l = 0; const Footprint& one : electrodes) {
-    for (const Footprint& other : electrodes) {
-      if (&other == &one || other.loop != one.loop) continue;
-      const Loop& loop = domain.loops()[one.loop];
-      const double gap =
-          std::min(loop.wrapped(other.begin - one.end), loop.wrapped(one.begin - other.end));
-      crowding[l] = std::max(crowding[l], std::sqrt(one.width() / gap));
-    }
-    ++l;
-  }
-  return crowding;
-}
-
-ComplexVector contact_conductances(const Space& space, std::span<const Footprint> electrodes,
-                                   const Vector& crowding, const ComplexVector& zeta) {
+ComplexVector contact_conductances(const Space& space, const CellGeometry& geometry,
+                                   const ComplexVector& zeta) {
+  const Vector sizes = geometry.electrode_sizes();
   ComplexVector result(space.ties().size());
   for (Index k = 0; const Tie& tie : space.ties()) {
-    const double width = electrodes[tie.first_port].width();
-    const double least = kLeastResistance * (width > 0 ? width / crowding[tie.first_port] : 1);
+    const double least = geometry.least_impedances()[tie.first_port];
     const Complex own = zeta[tie.first_port];
-    result[k++] = width > 0 && std::abs(own) > least ? 1.0 / own : 1 / least;
+    result[k++] = sizes[tie.first_port] > 0 && std::abs(own) > least ? 1.0 / own : 1 / least;
   }
   return result;
 }

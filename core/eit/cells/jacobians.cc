@@ -166,10 +166,7 @@ class CellForms {
     const ConductivityMap* map = solution_.medium().background.get();
     if (map == nullptr || map->covering() == nullptr || &map->covering()->partition != &by_.cells) {
       return [this, overlaps = Overlaps(space_)](Index target, const Visit& visit) {
-        std::vector<Point> polygon;
-        for (const Index corner : by_.cells.corners(target))
-          polygon.push_back(by_.cells.vertices()[corner]);
-        overlaps.for_each_under(polygon, visit);
+        overlaps.for_each_under(by_.cells, target, visit);
       };
     }
     const auto hidden = static_cast<int>(by_.cells.size());
@@ -300,13 +297,13 @@ Phasors CellSolution::contact_jacobian(const Protocol& protocol) const {
   const Index n = space.polynomials().size;
   Phasors result{ComplexMatrix::Zero(count, protocol.size()), Matrix::Zero(count, protocol.size())};
   if (medium_.model == ElectrodeModel::kGap) return result;
-  const ComplexVector conductances =
-      contact_conductances(space, electrodes(), op_->crowding(), medium_.zeta);
+  const ComplexVector conductances = contact_conductances(space, op_->geometry(), medium_.zeta);
+  const Vector sizes = electrode_sizes();
   std::vector<ComplexMatrix> forms(count);
   for (int k = 0; const auto& [cell, port, mass, shapes] : space.ties()) {
     const std::span<const int> unknowns = space.unknowns(space.mesh().size() + k);
     const Complex conductance = conductances[k++];
-    if (electrodes()[port].width() == 0) continue;
+    if (sizes[port] == 0) continue;
     const auto gathered = [&](const auto& all) -> ComplexMatrix {
       return all.values.view()(Eigen::seqN(0, count), unknowns).transpose();
     };

@@ -1,6 +1,7 @@
 #include "core/eit/cells/trig_matrix.h"
 
 #include "core/eit/cells/coefficients.h"
+#include "core/eit/cells/plane_cells.h"
 #include "core/numerics/quadrature.h"
 
 namespace dtn {
@@ -29,7 +30,7 @@ Tie tie_of(const BoundarySide& side, const TrigBasis& basis, const Polynomials& 
   }
   shapes.bottomRows(polynomials.size - 3) =
       (norms.cwiseInverse().asDiagonal() * moments).bottomRows(polynomials.size - 3);
-  return {side.cell, 0, std::abs(side.end - side.begin) * polynomials.side_masses[side.opposite()],
+  return {side.cell, 0, std::abs(side.end - side.begin) * polynomials.sides[side.opposite()].mass,
           shapes};
 }
 
@@ -37,10 +38,11 @@ Tie tie_of(const BoundarySide& side, const TrigBasis& basis, const Polynomials& 
 
 Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium& medium,
                     double aim, const Checkpoint& checkpoint) {
+  const auto& geometry = dynamic_cast<const PlaneCells&>(op.geometry());
   const int ports = 2 * basis.modes;
   const double wave = basis.perimeter / basis.modes;
-  const auto discretise = [&](const Simplices& grid, int degree) {
-    auto [mesh, boundary] = op.clipped(grid, medium);
+  const auto discretise = [&](const Simplices& finer, int degree) {
+    auto [mesh, boundary] = geometry.clipped(finer, medium);
     const Polynomials& polynomials = Polynomials::of(2, degree);
     std::vector<Tie> ties;
     ties.reserve(boundary.size());
@@ -54,20 +56,22 @@ Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium
     return result;
   };
   const Matrix identity = Matrix::Identity(ports, ports);
-  const auto drive = [&](const ComplexMatrix& admittance) {
+  const auto drive = [&](const Space& /*space*/, const ComplexMatrix& admittance) {
     return PortProblem::Drive{admittance, identity};
   };
   std::vector<SizeDemand> demands(std::size_t{3} * kCellsPerWave * basis.modes);
   for (double s = 0; SizeDemand & demand : demands)
-    demand = {op.domain().loops().front().at(s += wave / (3 * kCellsPerWave)).point,
+    demand = {geometry.domain().loops().front().at(s += wave / (3 * kCellsPerWave)).point,
               wave / kCellsPerWave};
+  Simplices grid = op.grid();
+  refine(grid, demands);
 
   const Approximation found = op.solve({refine_marked,
                                         discretise,
                                         coefficients,
                                         drive,
                                         {identity, Eigen::MatrixXi::Zero(ports, ports)}},
-                                       medium, demands, aim, checkpoint);
+                                       std::move(grid), medium, aim, checkpoint);
   const double penalty = found.scales[0] * found.scales[0] * kLeastResistance * wave;
   // The modes themselves are only approximated, which no residual shows.
   const double of_modes = found.entry_errors.maxCoeff() / 10;

@@ -1,0 +1,273 @@
+#include "core/cells/solid_clipping.h"
+
+#include <map>
+#include <numeric>
+
+#include "core/cells/cutter.h"
+#include "core/cells/polynomials.h"
+#include "core/cells/solid_grid.h"
+#include "core/error.h"
+
+namespace dtn {
+namespace {
+
+// Each layer's thickness over that of the one before.
+constexpr double kLayerRatio = 0.27;
+// A rim that is out of place changes this many times the energy that the cell inside has beside it.
+constexpr double kRimWeight = 2;
+// A smaller share of a cell is not worth the estimate's work.
+constexpr double kLeastMisplaced = 3e-5;
+
+Barycentric side_center(int opposite) {
+  return (Barycentric::Ones() - Barycentric::Unit(opposite)) / 3;
+}
+
+class SolidClipper {
+ public:
+  SolidClipper(const Simplices& grid, const SolidClipping& clipping)
+      : clipping_(clipping),
+        grid_(grid),
+        cutter_(grid_, clipping.is_own_grid),
+        shortfalls_(clipping.pads.size()) {}
+
+  ClippedSolid run() {
+    cut_body();
+    cut_pads();
+    for (std::uint64_t bit = 1; const auto& shell : clipping_.inclusions) {
+      cut_shell(*shell);
+      for (int cell = 0; cell < grid_.size(); ++cell)
+        grid_.tags(cell).around |= cutter_.is_inside(cell) ? bit : 0;
+      cutter_.smooth();
+      bit <<= 1;
+    }
+    measure_gaps();
+    const std::vector<Ends> singular = singular_edges();
+    if (clipping_.layers > 0) lay_layers(singular);
+    return fitted();
+  }
+
+ private:
+  using Kind = Cutter::Kind;
+  using Ends = std::array<int, 2>;
+
+  void cut(const Sheet& sheet, Kind kind) {
+    if (clipping_.checkpoint) clipping_.checkpoint();
+    cutter_.cut(sheet, kind);
+  }
+
+  void cut_shell(const Shell& shell) {
+    for (const Sheet& crease : shell.creases()) {
+      if (is_resolved(crease, shell)) cut(crease, Kind::kCrease);
+    }
+    cut({.level = shell.level(), .bounds = shell.bounds()}, Kind::kSurface);
+  }
+
+  void cut_body() {
+    const auto is_inside = [&](int cell) {
+      return clipping_.is_own_grid || cutter_.is_inside(cell);
+    };
+    for (const LevelSet& lid : clipping_.solid.lids()) {
+      cut({.level = lid, .bounds = bounds_around(Position::Zero(), kInfinity)}, Kind::kSurface);
+      for (int cell = 0; cell < grid_.size(); ++cell)
+        grid_.tags(cell).around |= is_inside(cell) ? 0 : 1;
+    }
+    if (!clipping_.is_own_grid) cut_shell(clipping_.solid.wall());
+    grid_.keep([&](int cell) { return grid_.tags(cell).around == 0 && is_inside(cell); });
+    if (grid_.size() == 0) throw Error(Fault::kGeometry, "the body is too thin for its size");
+    cutter_.smooth();
+  }
+
+  void for_each_boundary_face(const auto& visit) const {
+    for (int cell = 0; cell < grid_.size(); ++cell) {
+      for (int k = 0; k < 4; ++k) {
+        if (grid_.tags(cell).sides.at(k) != CurvedGrid::kInner) visit(cell, k);
+      }
+    }
+  }
+
+  void cut_pads() {
+    std::vector<Bounds> boxes;
+    for (const Pad& pad : clipping_.pads) {
+      for (const Sheet& rim : pad.rims) cut(rim, Kind::kRim);
+      boxes.push_back(pad.bounds());
+    }
+    cutter_.smooth();
+    const BoxTree tree(boxes);
+    for_each_boundary_face([&](int cell, int k) {
+      const Position center = grid_.shape(grid_.corners(cell)).at(side_center(k));
+      tree.for_each_meeting(Bounds(center), [&](int pad) {
+        if (clipping_.pads[pad].beyond(center) < 0)
+          grid_.tags(cell).sides.at(k) = static_cast<std::int16_t>(pad);
+      });
+    });
+  }
+
+  int material(int cell) const {
+    return grid_.tags(cell).around == 0 ? -1 : clipping_.uppermost(grid_.tags(cell).around);
+  }
+
+  bool is_interface(int cell, int k) const {
+    if (clipping_.inclusions.empty() || grid_.tags(cell).sides.at(k) != CurvedGrid::kInner)
+      return false;
+    return material(grid_.beyond(cell, k)) != material(cell);
+  }
+
+  // The volume between each face and the surface that it stands for. Within a face, gaps on the two
+  // sides cancel in their effect.
+  void measure_gaps() {
+    const std::array rules{side_rule(3, 0, 3), side_rule(3, 1, 3), side_rule(3, 2, 3),
+                           side_rule(3, 3, 3)};
+    for (int cell = 0; cell < grid_.size(); ++cell) {
+      for (int k = 0; k < 4; ++k) {
+        const std::array<int, 3> face = grid_.face(cell, k);
+        if (!std::ranges::all_of(face, [&](int v) { return cutter_.is_on(v, Kind::kSurface); }) ||
+            (grid_.tags(cell).sides.at(k) == CurvedGrid::kInner && !is_interface(cell, k)))
+          continue;
+        const LevelSet* level = cutter_.shared_level(face, Kind::kSurface);
+        if (level == nullptr) continue;
+        const CellShape shape = grid_.shape(grid_.corners(cell));
+        double gap = 0;
+        for (std::size_t q = 0; const Barycentric& at : rules.at(k).points)
+          gap += rules.at(k).weights[q++] * (*level)(shape.at(at)).height;
+        grid_.tags(cell).misplaced += std::abs(gap) * shape.side_normal(k, side_center(k)).norm() /
+                                      shape.measure(shape.center());
+      }
+    }
+  }
+
+  void measure_rim_gap(const Ends& edge, const BoundaryFace& face, double area) {
+    const LevelSet* level = cutter_.shared_level(edge, Kind::kRim);
+    if (level == nullptr) return;
+    const auto [a, b] = edge;
+    double gap = 0;
+    for (const auto& [share, weight] : kBooleRule)
+      gap += weight * (*level)(grid_.along(a, b, share)).height;
+    const double sliver = gap * (grid_.vertex(a) - grid_.vertex(b)).norm();
+    grid_.tags(face.cell).misplaced += kRimWeight * std::abs(sliver) / area;
+    shortfalls_[face.pad] -= sliver;
+  }
+
+  // A rim is harmless only on an edge that is convex and about square.
+  std::vector<Ends> singular_edges() {
+    std::map<Ends, BoundaryFace> open;
+    std::vector<Ends> singular;
+    const auto normal_of = [&](const BoundaryFace& face) {
+      return grid_.shape(grid_.corners(face.cell))
+          .side_normal(face.opposite, side_center(face.opposite));
+    };
+    for_each_boundary_face([&](int cell, int k) {
+      const BoundaryFace own{cell, k, grid_.tags(cell).sides.at(k)};
+      const std::array<int, 3> face = grid_.face(cell, k);
+      for (int side = 0; side < 3; ++side) {
+        const auto [a, b] = std::minmax(face.at(side), face.at((side + 1) % 3));
+        const auto [entry, added] = open.try_emplace({a, b}, own);
+        const BoundaryFace& other = entry->second;
+        const bool is_rim = own.pad != other.pad;
+        if (added || (!is_rim && cutter_.shared_level(entry->first, Kind::kCrease) == nullptr))
+          continue;
+        const Position normal = normal_of(other).normalized();
+        const double cosine = normal.dot(normal_of(own).normalized());
+        const bool is_convex =
+            normal.dot(grid_.vertex(face.at((side + 2) % 3)) - grid_.vertex(a)) < 0;
+        if (is_rim ? !is_convex || cosine > 0.2 : !is_convex && cosine < 0.7)
+          singular.push_back({a, b});
+        if (is_rim) {
+          const BoundaryFace& inner = own.pad > other.pad ? own : other;
+          measure_rim_gap({a, b}, inner, normal_of(inner).norm());
+        }
+      }
+    });
+    std::ranges::sort(singular);
+    return singular;
+  }
+
+  // The edges that leave these vertices, each once, with the longest first.
+  std::vector<Ends> edges_from(std::span<const int> vertices) const {
+    std::vector<std::pair<double, Ends>> found;
+    for (const int from : vertices) {
+      for (const int cell : grid_.straight().star(from)) {
+        for (const int to : grid_.corners(cell)) {
+          if (to != from)
+            found.push_back({-(grid_.vertex(to) - grid_.vertex(from)).norm(), {from, to}});
+        }
+      }
+    }
+    std::ranges::sort(found);
+    found.erase(std::ranges::unique(found).begin(), found.end());
+    std::vector<Ends> edges(found.size());
+    std::ranges::transform(found, edges.begin(), &std::pair<double, Ends>::second);
+    return edges;
+  }
+
+  // The field is singular across these edges and smooth along them, and so are the layers thin.
+  void lay_layers(const std::vector<Ends>& singular) {
+    std::vector<int> vertices;
+    for (const Ends& edge : singular) vertices.insert(vertices.end(), edge.begin(), edge.end());
+    std::ranges::sort(vertices);
+    vertices.erase(std::ranges::unique(vertices).begin(), vertices.end());
+    const auto is_singular = [&](int vertex) {
+      return std::ranges::binary_search(vertices, vertex);
+    };
+    for (const Ends& edge : edges_from(vertices)) {
+      if (edge[0] < edge[1] && is_singular(edge[1]) && !std::ranges::binary_search(singular, edge))
+        grid_.split(edge[0], edge[1], 0.5);
+    }
+    for (int layer = 0; layer < clipping_.layers; ++layer) {
+      for (const auto [from, to] : edges_from(vertices)) {
+        if (!is_singular(to)) grid_.split(from, to, kLayerRatio);
+      }
+    }
+  }
+
+  ClippedSolid fitted() const {
+    std::vector<int> order(grid_.size());
+    std::iota(order.begin(), order.end(), 0);
+    grid_.straight().put_in_order(order);
+    ClippedSolid result{.mesh = {.dimension = 3}, .shortfalls = shortfalls_};
+    FittedMesh& mesh = result.mesh;
+    std::vector<int> numbers(grid_.straight().vertices().size(), -1);
+    for (const int cell : order) {
+      std::array<int, 4> corners = grid_.corners(cell);
+      for (const int corner : corners) {
+        if (numbers[corner] >= 0) continue;
+        numbers[corner] = static_cast<int>(mesh.vertices.size());
+        mesh.vertices.push_back(grid_.vertex(corner));
+      }
+      std::ranges::sort(corners, {}, [&](int corner) { return numbers[corner]; });
+      const CurvedGrid::Tags& tags = grid_.tags(cell);
+      for (int k = 0; k < 4; ++k) {
+        const auto opposite = static_cast<int>(
+            std::ranges::find(corners, grid_.corners(cell).at(k)) - corners.begin());
+        if (tags.sides.at(k) != CurvedGrid::kInner)
+          result.boundary.push_back({mesh.size(), opposite, tags.sides.at(k)});
+        if (tags.around != 0 && is_interface(cell, k) &&
+            material(cell) > material(grid_.beyond(cell, k)))
+          result.interfaces.push_back({mesh.size(), opposite});
+      }
+      FittedMesh::Cell& added = mesh.cells.emplace_back();
+      std::ranges::transform(corners, added.corners.begin(), [&](int v) { return numbers[v]; });
+      added.owner = grid_.straight().cells()[cell].owner;
+      added.inclusion = material(cell);
+      added.parent = tags.parent;
+      added.misplaced = tags.misplaced < kLeastMisplaced ? 0 : tags.misplaced;
+      if (const CellShape shape = grid_.shape(corners); shape.curved) {
+        added.bulges = static_cast<int>(mesh.bulges.size());
+        mesh.bulges.push_back(shape.bulges);
+      }
+    }
+    return result;
+  }
+
+  const SolidClipping& clipping_;
+  CurvedGrid grid_;
+  Cutter cutter_;
+  std::vector<double> shortfalls_;
+};
+
+}  // namespace
+
+ClippedSolid clip(const Simplices& grid, const SolidClipping& clipping) {
+  return SolidClipper(grid, clipping).run();
+}
+
+}  // namespace dtn

@@ -1,0 +1,59 @@
+// A body and its electrodes, as the cell engine lays grids over them. There is one kind for the
+// plane, and one for solids. Immutable, and so safe to share between threads.
+#pragma once
+
+#include "core/cells/space.h"
+#include "core/eit/forward_model.h"
+
+namespace dtn {
+
+// An ideal contact is given about this share of the body's resistance, which its errors then
+// include.
+inline constexpr double kLeastResistance = 1e-7;
+
+// The default aims, for the largest voltage and for the largest between undriven electrodes.
+inline constexpr double kSmoothTolerance = 3e-4;
+inline constexpr double kRoughTolerance = 3e-3;
+
+inline double usual_cell_tolerance(int dimension, bool is_rough) {
+  return dimension == 3 || is_rough ? kRoughTolerance : kSmoothTolerance;
+}
+
+class CellGeometry : public BodyWithElectrodes {
+ public:
+  // Graded towards the rims and the corners. `partition` may be null.
+  virtual Simplices first_grid(const Partition* partition) const = 0;
+  // The degree that training takes, and the one that a query may raise it to.
+  virtual int first_degree(const Partition* partition, std::optional<double> tolerance) const = 0;
+  virtual int top_degree(double aim) const = 0;
+  virtual void resolve(Simplices& grid, const Inclusions& inclusions) const = 0;
+  // As PortProblem's. Training is `thrifty`, since every query gains from a smaller grid.
+  virtual void refine(Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
+                      double allowed, bool thrifty) const = 0;
+
+  // The contacts that training provides for. They may be ideal, or need not.
+  virtual ComplexVector trained_zeta(bool /*ideal*/) const {
+    return ComplexVector::Zero(electrode_sizes().size());
+  }
+  // A space depends on the medium only through this and its inclusions.
+  virtual int layers_for(const Medium& /*medium*/) const { return 0; }
+  // The grid, clipped to the body and those inclusions, with a port for each electrode.
+  virtual std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium,
+                                                  int degree,
+                                                  const Checkpoint& checkpoint) const = 0;
+
+  // The ζ that stands in for an ideal contact; for a point, its resistance.
+  virtual const Vector& least_impedances() const = 0;
+  // By how many times kLeastResistance those may change a voltage.
+  virtual double crowding() const = 0;
+  // The order of its resistance, at unit conductivity.
+  double resistance() const { return std::pow(body().diameter(), 2 - body().dimension()); }
+};
+
+// The coefficients of the function that is 1.
+inline Matrix constant_shape(const Polynomials& polynomials) {
+  return Vector::NullaryExpr(polynomials.size,
+                             [&](Index i) { return i <= polynomials.dimension ? 1.0 : 0.0; });
+}
+
+}  // namespace dtn

@@ -1,0 +1,155 @@
+#include "core/eit/cells/solid_cells.h"
+
+#include "core/cells/solid_grid.h"
+#include "core/error.h"
+
+namespace dtn {
+namespace {
+
+// Over the body's. A point's own voltage means nothing, and a good contact there would hide the
+// errors around it.
+constexpr double kPointResistance = 1e4;
+// A contact impedance smooths the singularity at a rim, over a distance of about ζ. Under each of
+// these, times the root of an electrode's area, it needs one more layer there.
+constexpr std::array kLayerThresholds{2.0, 0.1, 0.02};
+// With more of the user's tetrahedra than this, they and not the degree resolve the field.
+constexpr Index kManyTetrahedra = 80'000;
+
+int layers_needed(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas) {
+  if (model == ElectrodeModel::kGap) return 1;
+  int layers = 0;
+  for (Index l = 0; l < zeta.size(); ++l) {
+    const auto is_under = [&](double share) {
+      return std::abs(zeta[l]) < share * std::sqrt(areas[l]);
+    };
+    layers = std::max(layers, static_cast<int>(std::ranges::count_if(kLayerThresholds, is_under)));
+  }
+  return layers;
+}
+
+Tie point_tie(const ClippedSolid& clipped, const Polynomials& polynomials, const Position& point,
+              int port) {
+  std::pair<int, Barycentric> best{0, Barycentric::Unit(0)};
+  double least = kInfinity;
+  for (const BoundaryFace& face : clipped.boundary) {
+    const CellShape shape = clipped.mesh.shape(face.cell);
+    if (shape.bounds().exteriorDistance(point) > least) continue;
+    Barycentric where = shape.locate(point).cwiseMax(0);
+    where[face.opposite] = 0;
+    where /= where.sum();
+    if (const double distance = (shape.at(where) - point).norm(); distance < least) {
+      least = distance;
+      best = {face.cell, where};
+    }
+  }
+  const Vector values = polynomials.values(best.second);
+  return {best.first, port, values * values.transpose(), constant_shape(polynomials)};
+}
+
+}  // namespace
+
+bool needs_ideal_grid(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas) {
+  return layers_needed(model, zeta, areas) > 1;
+}
+
+Matrix face_mass(const FittedMesh& mesh, const Polynomials& polynomials, const BoundaryFace& face) {
+  const CellShape shape = mesh.shape(face.cell);
+  const auto& [rule, roots, mass] = polynomials.sides[face.opposite];
+  const Vector areas = Vector::NullaryExpr(roots.cols(), [&, &points = rule.points](Index q) {
+    return shape.side_normal(face.opposite, points[q]).norm();
+  });
+  return outer_product(roots * areas.asDiagonal(), roots);
+}
+
+SolidCells::SolidCells(std::shared_ptr<const Solid> solid, std::vector<Pad> pads,
+                       const Partition* partition)
+    : solid_(std::move(solid)),
+      pads_(std::move(pads)),
+      is_own_grid_(has_own_grid(*solid_, partition)),
+      least_impedances_(pads_.size()) {
+  for (Index l = 0; const Pad& pad : pads_) {
+    least_impedances_[l++] = pad.is_point() ? kPointResistance / solid_->diameter()
+                                            : kLeastResistance * std::sqrt(pad.area);
+    if (pad.is_point()) continue;
+    crowding_ = std::max(crowding_, solid_->diameter() / std::sqrt(pad.area));
+    if (pad.rims.empty() && !is_own_grid_) {
+      throw Error(Fault::kData,
+                  "electrode {} is made of the body's own nodes, so conductivities must be on that "
+                  "same mesh, on voxels, or an expression",
+                  l);
+    }
+  }
+}
+
+Simplices SolidCells::first_grid(const Partition* partition) const {
+  Simplices grid = grid_over(*solid_, partition);
+  dtn::resolve(grid, pads_);
+  return grid;
+}
+
+int SolidCells::first_degree(const Partition* partition, std::optional<double> tolerance) const {
+  const Partition* cells = partition != nullptr ? partition : solid_->elements();
+  const Index count = cells == nullptr ? 0 : cells->size() * (cells->pixels() ? 6 : 1);
+  return count > kManyTetrahedra ? top_degree(tolerance.value_or(1)) : 3;
+}
+
+int SolidCells::top_degree(double aim) const { return aim < kRoughTolerance / 2 ? 3 : 2; }
+
+void SolidCells::resolve(Simplices& grid, const Inclusions& inclusions) const {
+  for (const auto& shell : inclusions.shells()) dtn::resolve(grid, *shell);
+}
+
+void SolidCells::refine(Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
+                        double allowed, bool /*thrifty*/) const {
+  refine_parents(grid, mesh, indicators, allowed);
+}
+
+ComplexVector SolidCells::trained_zeta(bool ideal) const {
+  return (ideal ? 0 : 1.01 * kLayerThresholds[1]) * electrode_sizes().cwiseSqrt();
+}
+
+int SolidCells::layers_for(const Medium& medium) const {
+  return layers_needed(medium.model, medium.zeta, electrode_sizes());
+}
+
+ClippedSolid SolidCells::clipped(const Simplices& grid, const Inclusions* inclusions, int layers,
+                                 const Checkpoint& checkpoint) const {
+  SolidClipping clipping{.solid = *solid_,
+                         .is_own_grid = is_own_grid_,
+                         .pads = pads_,
+                         .layers = layers,
+                         .checkpoint = checkpoint};
+  if (inclusions != nullptr) {
+    clipping.inclusions = inclusions->shells();
+    clipping.uppermost = [&](std::uint64_t around) { return inclusions->uppermost(around); };
+  }
+  return clip(grid, clipping);
+}
+
+std::shared_ptr<const Space> SolidCells::discretise(const Simplices& grid, const Medium& medium,
+                                                    int degree,
+                                                    const Checkpoint& checkpoint) const {
+  ClippedSolid cells = clipped(grid, medium.has_inclusions() ? medium.inclusions.get() : nullptr,
+                               layers_for(medium), checkpoint);
+  const Polynomials& polynomials = Polynomials::of(3, degree);
+  std::vector<Tie> ties;
+  for (const BoundaryFace& face : cells.boundary) {
+    if (face.pad < 0) continue;
+    ties.push_back({face.cell, face.pad, face_mass(cells.mesh, polynomials, face),
+                    constant_shape(polynomials)});
+  }
+  // A contact's resistance goes with its true area.
+  std::vector<double> areas(pads_.size());
+  for (const Tie& tie : ties) areas[tie.first_port] += tie.mass.topLeftCorner<4, 4>().sum();
+  for (Tie& tie : ties) tie.mass *= 1 + cells.shortfalls[tie.first_port] / areas[tie.first_port];
+  for (int port = 0; const Pad& pad : pads_) {
+    if (pad.is_point()) ties.push_back(point_tie(cells, polynomials, pad.center, port));
+    if (std::ranges::count(ties, port++, &Tie::first_port) > 0) continue;
+    throw Error(Fault::kGeometry, "electrode {}, at {}, is on a feature that is too fine to follow",
+                port, solid_->describe(pad.center));
+  }
+  return std::make_shared<Space>(std::move(cells.mesh), polynomials, std::move(ties),
+                                 std::ssize(pads_));
+}
+
+}  // namespace dtn

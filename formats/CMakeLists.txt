@@ -1,5 +1,6 @@
 add_library(dtn_formats STATIC
   attachments.cc
+  binary.cc
   conductivity.cc
   device_file.cc
   devices/device.cc
@@ -10,12 +11,18 @@ add_library(dtn_formats STATIC
   eidors_model.cc
   gmsh.cc
   json_node.cc
+  line_reader.cc
   mesh_file.cc
   npy.cc
   number.cc
   points.cc
   setup_file.cc
   shape_file.cc
+  surface_file.cc
+  surfaces/faces.cc
+  surfaces/obj.cc
+  surfaces/ply.cc
+  surfaces/stl.cc
   table.cc
   table_file.cc
   text_table.cc

@@ -10,10 +10,6 @@
 namespace dtn::formats {
 namespace {
 
-Table table_at(const Folder& folder, const JsonNode& node, const std::vector<std::string>& usual) {
-  return node.is_text() ? read_table(folder, node.path(), usual) : json_table(node);
-}
-
 // A title may name a unit, but not another quantity.
 double siemens_per_metre(const Table& table, Index column) {
   static const std::map<std::string, double> prefixes{
@@ -36,9 +32,18 @@ bool counts_up(const Eigen::VectorXd& labels) {
          labels.isApprox(Eigen::VectorXd::LinSpaced(labels.size(), labels[0], labels[0] + last));
 }
 
+// Once they are stacked, the server cannot tell their shape.
+void require_square_layers(const Table& table) {
+  const Index rows = table.numbers.rows() / table.layers;
+  if (table.layers == 1 || rows == table.numbers.cols()) return;
+  throw Failure("{} has the shape ({}, {}, {}); voxels need layers x N x N, with z first",
+                table.path, table.layers, rows, table.numbers.cols());
+}
+
 // In S/m, and without the numbers of its rows and columns, which pandas writes around an empty
 // corner.
 Table conductivities_in(const Table& table) {
+  require_square_layers(table);
   const std::vector<Index> columns = table.data_columns();
   table.require_numbers(columns);
   Eigen::VectorXd factors(columns.size());
@@ -72,21 +77,17 @@ void set_numbers(const Table& values, bool pixels, v1::Medium& medium) {
 
 void read_cell_values(const Folder& folder, const JsonNode& node, const std::string& key,
                       v1::Medium& medium) {
-  Table table = conductivities_in(
-      table_at(folder, node.at(key), {key, "values", "conductivity", "elem_data", "perm"}));
+  const auto read = [&](const JsonNode& part, const std::vector<std::string>& usual) {
+    return conductivities_in(key == "voxels" ? read_layers(folder, part, usual)
+                                             : read_table(folder, part, usual));
+  };
+  Table table = read(node.at(key), {key, "values", "conductivity", "elem_data", "perm"});
   if (const auto imag = node.find(key + "_imag")) {
-    table.imag = conductivities_in(table_at(folder, *imag, {})).numbers;
+    table.imag = read(*imag, {}).numbers;
     if (table.imag.rows() != table.numbers.rows() || table.imag.cols() != table.numbers.cols())
       throw imag->failure("its shape differs from that of the real part");
   }
-  set_numbers(table, key == "pixels", medium);
-}
-
-v1::Mesh mesh_at(const Folder& folder, const JsonNode& node, const LengthUnit& unit) {
-  if (!node.is_object()) return read_mesh_file(folder, node.path(), unit);
-  node.allow_keys({"nodes", "triangles"});
-  return mesh_of(table_at(folder, node.at("nodes"), {}), table_at(folder, node.at("triangles"), {}),
-                 unit);
+  set_numbers(table, key != "values", medium);
 }
 
 }  // namespace
@@ -121,13 +122,14 @@ void set_conductivity(const Table& table, v1::Medium& medium) {
 
 void read_conductivity(const Folder& folder, const JsonNode& node, const LengthUnit& unit,
                        v1::Medium& medium) {
-  if (node.is_object() && node.find("pixels")) {
-    node.allow_keys({"pixels", "pixels_imag"});
-    return read_cell_values(folder, node, "pixels", medium);
-  }
   if (node.is_object()) {
-    node.allow_keys({"pixels", "mesh", "values", "values_imag"});
-    *medium.mutable_mesh() = mesh_at(folder, node.at("mesh"), unit);
+    for (const std::string key : {"pixels", "voxels"}) {
+      if (!node.find(key)) continue;
+      node.allow_keys({key, key + "_imag"});
+      return read_cell_values(folder, node, key, medium);
+    }
+    node.allow_keys({"pixels", "voxels", "mesh", "values", "values_imag"});
+    *medium.mutable_mesh() = read_mesh(folder, node.at("mesh"), unit);
     if (node.find("values")) read_cell_values(folder, node, "values", medium);
     return;
   }
@@ -136,7 +138,7 @@ void read_conductivity(const Folder& folder, const JsonNode& node, const LengthU
     parts.push_back(part.is_text() ? part.text() : fmt::format("{}", part.number_or_nan()));
   if (parts.empty() || parts.size() > 2)
     throw node.failure(
-        R"(expected a number, an expression, [re, im], or an object with "pixels" or "mesh")");
+        R"(expected a number, an expression, [re, im], or an object with "pixels", "voxels" or "mesh")");
   set_conductivity(parts, medium);
 }
 

@@ -10,7 +10,7 @@ namespace dtn::formats {
 
 inline constexpr std::string_view kNpyMagic = "\x93NUMPY";
 
-// Takes integers, floats and complex numbers in at most two dimensions longer than 1.
+// Takes integers, floats and complex numbers in at most three dimensions longer than 1.
 Table parse_npy(const std::string& path, std::string_view bytes);
 
 }  // namespace dtn::formats

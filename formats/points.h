@@ -1,4 +1,4 @@
-// Points of the plane in a table.
+// Points in a table. `axes` is 2 for the plane, and 3 for a solid.
 #pragma once
 
 #include <optional>
@@ -30,9 +30,11 @@ class LengthUnit {
 
 // The columns called x and y, or none.
 std::vector<Index> named_coordinates(const Table& table);
-// The points in two columns. Throws if a third is given, unless it is the same for all.
-Matrix points_at(const Table& table, std::vector<Index> columns, LengthUnit& unit);
-// From the columns called x and y, or the only two, beside any z.
-Matrix points_in(const Table& table, LengthUnit& unit);
+// In the plane, this throws if a third column is given, unless it is the same for all.
+Matrix points_at(const Table& table, std::vector<Index> columns, LengthUnit& unit, int axes = 2);
+// From the columns called x, y and z, or the only ones. In the plane, any z is left aside.
+Matrix points_in(const Table& table, LengthUnit& unit, int axes = 2);
+// 3 if its points have a z that varies.
+int axes_in(const Table& table);
 
 }  // namespace dtn::formats

@@ -18,40 +18,79 @@ bool is_clockwise(const JsonNode& node) {
   throw node.failure(R"(the direction is "clockwise" or "counterclockwise")");
 }
 
-double width_in(const JsonNode& node) {
-  const std::optional<JsonNode> width = node.find("width");
-  return width ? width->number() : 0;
+// Of an electrode, or of those in a ring.
+template <typename Message>
+void read_sizes(const JsonNode& node, int axes, Message& sized) {
+  const auto size = [&](std::string_view key) {
+    const std::optional<JsonNode> given = node.find(key);
+    return given ? given->number() : 0;
+  };
+  for (const char* key : {"height", "heights", "radius"}) {
+    if (axes == 3 || !node.find(key)) continue;
+    throw node.at(key).failure(
+        R"(this is for a solid; give the setup a "height", or the electrodes only a "width")");
+  }
+  sized.set_width(size("width"));
+  sized.set_height(size("height"));
+  sized.set_radius(size("radius"));
+}
+
+void read_rings(const JsonNode& node, int axes, v1::RegisterSetupRequest::EvenElectrodes& even) {
+  node.allow_keys(
+      {"count", "width", "first", "direction", "centers", "heights", "height", "radius"});
+  const double count = node.at("count").number();
+  if (count != std::floor(count) || std::abs(count) > 1e9)
+    throw node.at("count").failure("expected a whole number");
+  even.set_count(static_cast<int>(count));
+  read_sizes(node, axes, even);
+  if (const auto heights = node.find("heights")) {
+    for (const JsonNode& z : heights->is_list() ? heights->items() : std::vector{*heights})
+      even.add_heights(z.number());
+  }
+  if (const auto first = node.find("first"))
+    *even.mutable_first() = read_point(*first, first->items().size() == 2 ? 2 : axes);
+  if (const auto direction = node.find("direction")) even.set_clockwise(is_clockwise(*direction));
 }
 
 void read_electrodes(const JsonNode& node, ShapeReader& reader, v1::RegisterSetupRequest& request) {
-  const auto add = [&](const v1::Point& center, const JsonNode& owner) {
-    v1::Electrode& electrode = *request.add_electrodes();
-    *electrode.mutable_center() = center;
-    electrode.set_width(width_in(owner));
-  };
+  const bool solid = request.has_shape()
+                         ? request.shape().has_height() || request.shape().has_surface()
+                         : request.medium().mesh().has_tetrahedra();
+  const int axes = solid ? 3 : 2;
   if (node.is_list()) {
     for (const JsonNode& item : node.items()) {
-      item.allow_keys({"center", "width"});
-      add(read_point(item.at("center")), item);
+      item.allow_keys({"center", "width", "height", "radius"});
+      v1::Electrode& electrode = *request.add_electrodes();
+      read_sizes(item, axes, electrode);
+      *electrode.mutable_center() = read_point(item.at("center"), axes);
     }
   } else if (const auto centers = node.find("centers")) {
-    node.allow_keys({"centers", "width"});
-    for (const v1::Point& center : reader.points(*centers)) add(center, node);
+    node.allow_keys({"centers", "width", "height", "radius"});
+    v1::Electrode sized;
+    read_sizes(node, axes, sized);
+    for (const v1::Point& center : reader.points(*centers, axes))
+      *(*request.add_electrodes() = sized).mutable_center() = center;
   } else {
-    node.allow_keys({"count", "width", "first", "direction", "centers"});
-    const double count = node.at("count").number();
-    if (count != std::floor(count) || std::abs(count) > 1e9)
-      throw node.at("count").failure("expected a whole number");
-    auto& even = *request.mutable_even_electrodes();
-    even.set_count(static_cast<int>(count));
-    even.set_width(width_in(node));
-    if (const auto first = node.find("first")) *even.mutable_first() = read_point(*first);
-    if (const auto direction = node.find("direction")) even.set_clockwise(is_clockwise(*direction));
+    read_rings(node, axes, *request.mutable_even_electrodes());
   }
 }
 
+std::int64_t electrode_count(const v1::RegisterSetupRequest& request) {
+  const auto& even = request.even_electrodes();
+  return request.electrodes_size() + std::int64_t{even.count()} * std::max(even.heights_size(), 1);
+}
+
+void read_inclusion(const JsonNode& node, ShapeReader& reader, v1::Inclusion& inclusion) {
+  if (std::optional<v1::Surface> surface = reader.surface(node, {"conductivity"})) {
+    *inclusion.mutable_surface() = std::move(*surface);
+  } else {
+    *inclusion.mutable_curve() = reader.curve(node, {"conductivity"});
+  }
+  *inclusion.mutable_conductivity() = read_complex(node.at("conductivity"));
+}
+
 // Two numbers are one complex impedance, unless there are two electrodes.
-void read_impedances(const JsonNode& node, int electrodes, v1::Medium& medium) {
+void read_impedances(const JsonNode& node, std::int64_t electrodes, v1::Medium& medium) {
   const bool each =
       node.is_list() && (node.items().size() != 2 || electrodes == 2 || node.items()[0].is_list());
   for (const JsonNode& item : each ? node.items() : std::vector{node})
@@ -71,7 +110,7 @@ v1::RegisterSetupRequest read_setup_file(const Folder& folder, const std::string
                                          bool smooth) {
   if (extension_of(split_argument(path).first) == "mat") return read_eidors_model(folder, path);
   const JsonNode root = JsonNode::read(folder, path);
-  root.allow_keys({"outer", "holes", "electrodes", "contact_impedance", "conductivity",
+  root.allow_keys({"outer", "holes", "height", "electrodes", "contact_impedance", "conductivity",
                    "inclusions", "thickness", "units"});
   v1::RegisterSetupRequest request;
   if (const auto node = root.find("units")) read_units(*node, *request.mutable_units());
@@ -79,19 +118,14 @@ v1::RegisterSetupRequest read_setup_file(const Folder& folder, const std::string
   v1::Medium& medium = *request.mutable_medium();
   if (const auto node = root.find("conductivity")) read_conductivity(folder, *node, unit, medium);
   ShapeReader reader(folder, smooth, unit);
-  if (!medium.has_mesh() || root.find("outer") || root.find("holes"))
+  if (!medium.has_mesh() || root.find("outer") || root.find("holes") || root.find("height"))
     *request.mutable_shape() = reader.shape(root);
   if (const auto node = root.find("electrodes")) read_electrodes(*node, reader, request);
-  if (const auto node = root.find("contact_impedance")) {
-    read_impedances(*node, std::max(request.electrodes_size(), request.even_electrodes().count()),
-                    medium);
-  }
+  if (const auto node = root.find("contact_impedance"))
+    read_impedances(*node, electrode_count(request), medium);
   if (const auto node = root.find("inclusions")) {
-    for (const JsonNode& item : node->items()) {
-      v1::Inclusion& inclusion = *medium.mutable_inclusions()->add_list();
-      *inclusion.mutable_curve() = reader.curve(item, {"conductivity"});
-      *inclusion.mutable_conductivity() = read_complex(item.at("conductivity"));
-    }
+    for (const JsonNode& item : node->items())
+      read_inclusion(item, reader, *medium.mutable_inclusions()->add_list());
   }
   if (const auto node = root.find("thickness")) request.set_thickness(node->number());
   return request;

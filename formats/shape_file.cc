@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
+#include "formats/surface_file.h"
 #include "formats/table_file.h"
 
 namespace dtn::formats {
@@ -11,12 +13,34 @@ namespace {
 constexpr std::array<std::string_view, 5> kKinds{"polygon", "circle", "ellipse", "spline",
                                                  "fourier"};
 
-std::ptrdiff_t count_kinds(const JsonNode& node) {
-  return std::ranges::count_if(kKinds,
+std::ptrdiff_t count_kinds(const JsonNode& node, std::span<const std::string_view> kinds) {
+  return std::ranges::count_if(kinds,
                                [&](std::string_view kind) { return node.find(kind).has_value(); });
 }
 
-v1::Shape outline(const v1::Curve& curve) {
+std::ptrdiff_t count_kinds(const JsonNode& node) {
+  return count_kinds(node, kKinds) + count_kinds(node, kSurfaceKinds);
+}
+
+void require_one_kind(const JsonNode& node, std::vector<std::string_view> keys) {
+  keys.insert(keys.end(), kKinds.begin(), kKinds.end());
+  keys.insert(keys.end(), kSurfaceKinds.begin(), kSurfaceKinds.end());
+  node.allow_keys(keys);
+  if (count_kinds(node) == 1) return;
+  throw node.failure(
+      "give exactly one of polygon, circle, ellipse, spline and fourier; or for a solid, of "
+      "sphere, ellipsoid and surface");
+}
+
+v1::Point point_message(const Eigen::RowVectorXd& coordinates) {
+  v1::Point point;
+  point.set_x(coordinates[0]);
+  point.set_y(coordinates[1]);
+  if (coordinates.size() == 3) point.set_z(coordinates[2]);
+  return point;
+}
+
+v1::Shape inside(const v1::Curve& curve) {
   v1::Shape shape;
   *shape.mutable_outer() = curve;
   return shape;
@@ -65,13 +89,12 @@ v1::Curve read_fourier(const JsonNode& node) {
 
 }  // namespace
 
-v1::Point read_point(const JsonNode& node) {
+v1::Point read_point(const JsonNode& node, int axes) {
   const std::vector<JsonNode> numbers = node.items();
-  if (numbers.size() != 2) throw node.failure("expected two numbers");
-  v1::Point point;
-  point.set_x(numbers[0].number());
-  point.set_y(numbers[1].number());
-  return point;
+  if (std::ssize(numbers) != axes)
+    throw node.failure(axes == 2 ? "expected two numbers" : "expected three numbers, for a solid");
+  return point_message(
+      Eigen::RowVectorXd::NullaryExpr(axes, [&](Index axis) { return numbers[axis].number(); }));
 }
 
 v1::Curve ShapeReader::smoothed(const v1::Curve& curve) const {
@@ -88,17 +111,14 @@ v1::Curve ShapeReader::smoothed(const v1::Curve& curve) const {
   return result;
 }
 
-std::vector<v1::Point> ShapeReader::points(const JsonNode& node) {
-  const Table table = node.is_text() ? read_table(folder_, node.path()) : json_table(node);
+std::vector<v1::Point> ShapeReader::points(const JsonNode& node, int axes) {
+  const Table table = read_table(folder_, node);
   // Two points with their heights must not be taken for a row of x and a row of y.
   const Matrix rows = node.is_list() && table.numbers.cols() == 3
-                          ? points_at(table, {0, 1, 2}, unit_)
-                          : points_in(table, unit_);
+                          ? points_at(table, {0, 1, 2}, unit_, axes)
+                          : points_in(table, unit_, axes);
   std::vector<v1::Point> found;
-  for (const auto row : rows.rowwise()) {
-    found.emplace_back().set_x(row[0]);
-    found.back().set_y(row[1]);
-  }
+  for (const auto row : rows.rowwise()) found.push_back(point_message(row));
   return found;
 }
 
@@ -140,20 +160,37 @@ v1::Curve ShapeReader::spline(const JsonNode& node) {
 
 v1::Curve ShapeReader::curve(const JsonNode& node, std::vector<std::string_view> other_keys) {
   if (!node.is_object()) return polygon(node);
-  other_keys.insert(other_keys.end(), kKinds.begin(), kKinds.end());
-  node.allow_keys(other_keys);
-  if (count_kinds(node) != 1)
-    throw node.failure("give exactly one of polygon, circle, ellipse, spline and fourier");
+  require_one_kind(node, std::move(other_keys));
   if (const auto vertices = node.find("polygon")) return polygon(*vertices);
   if (const auto through = node.find("spline")) return spline(*through);
   if (const auto circle = node.find("circle")) return read_circle(*circle);
   if (const auto ellipse = node.find("ellipse")) return read_ellipse(*ellipse);
-  return read_fourier(node.at("fourier"));
+  if (const auto series = node.find("fourier")) return read_fourier(*series);
+  throw node.failure("this must be a curve; for a cavity, give an inclusion the conductivity 0");
+}
+
+std::optional<v1::Surface> ShapeReader::surface(const JsonNode& node,
+                                                std::vector<std::string_view> other_keys) {
+  if (!node.is_object() || count_kinds(node, kSurfaceKinds) == 0) return std::nullopt;
+  require_one_kind(node, std::move(other_keys));
+  return read_surface(folder_, node, unit_);
+}
+
+v1::Shape ShapeReader::outline(const JsonNode& node) {
+  v1::Shape result;
+  if (std::optional<v1::Surface> closed = surface(node)) {
+    *result.mutable_surface() = std::move(*closed);
+  } else {
+    *result.mutable_outer() = curve(node);
+  }
+  return result;
 }
 
 v1::Shape ShapeReader::shape(const JsonNode& root) {
-  v1::Shape result;
-  *result.mutable_outer() = curve(root.at("outer"));
+  v1::Shape result = outline(root.at("outer"));
+  if (result.has_surface() && (root.find("holes") || root.find("height")))
+    throw root.failure(R"("holes" and "height" go with an outline, but "outer" is a surface)");
+  if (const auto height = root.find("height")) result.set_height(height->number());
   if (const std::optional<JsonNode> holes = root.find("holes")) {
     for (const JsonNode& hole : holes->items()) *result.add_holes() = curve(hole);
   }
@@ -161,6 +198,11 @@ v1::Shape ShapeReader::shape(const JsonNode& root) {
 }
 
 v1::Shape read_shape_file(const Folder& folder, const std::string& path, bool smooth) {
+  if (is_surface_file(path)) {
+    v1::Shape solid;
+    *solid.mutable_surface()->mutable_mesh() = read_surface_file(folder, path, {});
+    return solid;
+  }
   ShapeReader reader(folder, smooth);
   const std::optional<JsonNode> root =
       extension_of(path) == "json" ? std::optional(JsonNode::read(folder, path)) : std::nullopt;
@@ -170,15 +212,15 @@ v1::Shape read_shape_file(const Folder& folder, const std::string& path, bool sm
     if (root && rows.rows() > 2 && rows.cols() == 3 && !rows.col(2).isZero(0))
       throw root->failure(
           R"(a third number could be z or a bulge; for arcs, write {"polygon": [...]})");
-    return outline(reader.curve(table));
+    return inside(reader.curve(table));
   }
-  if (count_kinds(*root) > 0) return outline(reader.curve(*root));
+  if (count_kinds(*root) > 0) return reader.outline(*root);
   if (root->find("electrodes") || root->find("inclusions")) {
     throw root->failure(
         "this is an EIT setup, and this command would ignore all but its outline; use `dtn eit` or "
-        "`dtn matrix --basis trig`, or a file with only \"outer\" and \"holes\"");
+        "`dtn matrix --basis trig`, or a file with only \"outer\", \"holes\" and \"height\"");
   }
-  root->allow_keys({"outer", "holes"});
+  root->allow_keys({"outer", "holes", "height"});
   return reader.shape(*root);
 }
 

@@ -1,4 +1,4 @@
-// Domain files: a table of points, or JSON with an outline and holes.
+// Domain files: a table of points, a surface, or JSON with an outline and holes.
 #pragma once
 
 #include <string>
@@ -15,22 +15,27 @@ namespace dtn::formats {
 // With `smooth`, every polygon becomes a traced spline.
 v1::Shape read_shape_file(const Folder& folder, const std::string& path, bool smooth);
 
-v1::Point read_point(const JsonNode& node);
+v1::Point read_point(const JsonNode& node, int axes = 2);
 
-// Reads the curves of one file, and the tables that they name.
+// Reads the curves and surfaces of one file, and the files that they name.
 class ShapeReader {
  public:
   ShapeReader(const Folder& folder, bool smooth, LengthUnit unit = {})
       : folder_(folder), smooth_(smooth), unit_(std::move(unit)) {}
 
-  // From the keys "outer" and "holes".
+  // From the keys "outer", "holes" and "height".
   v1::Shape shape(const JsonNode& root);
+  // From one curve or surface.
+  v1::Shape outline(const JsonNode& node);
   // An object with one key that names the curve's kind, and any of `other_keys`; or a polygon
   // alone.
   v1::Curve curve(const JsonNode& node, std::vector<std::string_view> other_keys = {});
   v1::Curve curve(const Table& vertices);
+  // Likewise, if that key names a kind of surface.
+  std::optional<v1::Surface> surface(const JsonNode& node,
+                                     std::vector<std::string_view> other_keys = {});
   // A list, or the name of a table.
-  std::vector<v1::Point> points(const JsonNode& node);
+  std::vector<v1::Point> points(const JsonNode& node, int axes = 2);
 
  private:
   v1::Curve polygon(const JsonNode& node);

@@ -6,6 +6,12 @@
 
 namespace dtn::formats {
 
+Matrix from_column_major(const double* numbers, Index layers, Index rows, Index cols) {
+  return Matrix::NullaryExpr(layers * rows, cols, [=](Index i, Index j) {
+    return numbers[i / rows + layers * (i % rows + rows * j)];
+  });
+}
+
 bool is_called(const std::string& title, std::string_view name) {
   return absl::AsciiStrToLower(title.substr(0, name.size())) == name &&
          !absl::ascii_isalnum(title[name.size()]);

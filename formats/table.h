@@ -22,6 +22,8 @@ struct Table {
   Matrix numbers;
   // Empty unless the file's numbers are complex.
   Matrix imag;
+  // An array of three dimensions has its layers one below the other.
+  Index layers = 1;
 
   // The rest is for text. The line of each row.
   std::vector<int> lines;
@@ -49,6 +51,9 @@ struct Table {
   // For messages, as in "line 3" or "row 3".
   std::string place_of(Index row) const;
 };
+
+// The rows of all layers, from numbers whose first index runs fastest, as in MATLAB and Fortran.
+Matrix from_column_major(const double* numbers, Index layers, Index rows, Index cols);
 
 // In any letter case, and with any remark, as "X (mm)" is called "x".
 bool is_called(const std::string& title, std::string_view name);

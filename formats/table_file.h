@@ -15,8 +15,15 @@ namespace dtn::formats {
 // there is taken, or else the only array.
 Table read_table(const Folder& folder, const std::string& argument,
                  const std::vector<std::string>& usual = {});
-// A list of numbers is one column, and a list of lists is a list of rows.
-Table json_table(const JsonNode& list);
+// From the list itself, or the file that it names. A list of numbers is one column, and a list of
+// lists is a list of rows.
+Table read_table(const Folder& folder, const JsonNode& node,
+                 const std::vector<std::string>& usual = {});
+// These two also take an array of three dimensions.
+Table read_layers(const Folder& folder, const std::string& argument,
+                  const std::vector<std::string>& usual = {});
+Table read_layers(const Folder& folder, const JsonNode& node,
+                  const std::vector<std::string>& usual = {});
 
 // The arrays in a MAT file or a JSON object; none for other formats.
 std::vector<std::string> array_names(const Folder& folder, const std::string& path);

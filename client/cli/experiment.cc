@@ -107,7 +107,8 @@ v1::Medium read_medium(const std::string& conductivity) {
   // So that a mistyped path is reported as one.
   if (names_a_file(conductivity) ||
       std::set<std::string>{"csv", "json", "mat", "npy", "txt"}.contains(extension)) {
-    formats::set_conductivity(read_table(disk(), conductivity, {"values", "elem_data"}), medium);
+    formats::set_conductivity(read_layers(disk(), conductivity, {"values", "elem_data", "voxels"}),
+                              medium);
     return medium;
   }
   std::vector<std::string> parts(1);

@@ -107,12 +107,19 @@ Eigen::VectorXd numbers_at(const void* data, matio_types type, Index count) {
   return readers.at(type)(data, count);
 }
 
+Index layers_of(const matvar_t& variable) {
+  return variable.rank == 3 ? static_cast<Index>(variable.dims[0]) : 1;
+}
+
 // `values` is one part of the variable's numbers, real or imaginary.
 Matrix matrix_of(const matvar_t& variable, const void* values) {
-  const auto rows = static_cast<Index>(variable.dims[0]);
-  const auto cols = static_cast<Index>(variable.dims[1]);
-  if (variable.class_type != MAT_C_SPARSE)
-    return numbers_at(values, variable.data_type, rows * cols).reshaped(rows, cols);
+  const auto rows = static_cast<Index>(variable.dims[variable.rank - 2]);
+  const auto cols = static_cast<Index>(variable.dims[variable.rank - 1]);
+  if (variable.class_type != MAT_C_SPARSE) {
+    const Index layers = layers_of(variable);
+    return formats::from_column_major(
+        numbers_at(values, variable.data_type, layers * rows * cols).data(), layers, rows, cols);
+  }
   const auto& sparse = *static_cast<const mat_sparse_t*>(variable.data);
   const Eigen::VectorXd entries = numbers_at(values, variable.data_type, sparse.ndata);
   Matrix dense = Matrix::Zero(rows, cols);
@@ -128,8 +135,9 @@ Matrix matrix_of(const matvar_t& variable, const void* values) {
 void require_usable(const std::string& label, const matvar_t& variable) {
   if (count_of(variable) > kMaxNumbers)
     throw Failure("{} has more than the limit of {} numbers", label, kMaxNumbers);
-  if (variable.rank != 2)
-    throw Failure("{} has {} dimensions; it may have two at most", label, variable.rank);
+  if (variable.rank != 2 && variable.rank != 3)
+    throw Failure("{} has {} dimensions; it may have two at most, or three for voxels", label,
+                  variable.rank);
 }
 
 Table table_of(const std::string& label, const matvar_t& variable) {
@@ -195,7 +203,10 @@ Table read_mat(const std::string& path, const std::string& name) {
   if (!whole || library_complained) throw Failure("{} is cut short or damaged", label);
   Table table{.path = label};
   walk(whole.get(), root, [&](const std::string& found, const matvar_t& variable) {
-    if (found == name) table = table_of(label, variable);
+    if (found == name) {
+      table = table_of(label, variable);
+      table.layers = layers_of(variable);
+    }
   });
   return table;
 }

@@ -18,6 +18,7 @@ File = os.PathLike[str]
 
 _STRING = re.compile(rb'"(?:[^"\\\n]|\\.)*"')
 _WITH_ARRAY = re.compile(r"(.*\.(?:mat|json)):([^:]*)", re.IGNORECASE)
+_ARRAYS = ("pixels", "voxels", "values", "nodes", "triangles", "tetrahedra")
 _MAX_BYTES = 16 << 20
 
 
@@ -43,7 +44,7 @@ def _plain(value: Any, files: dict[str, bytes]) -> Any:
         files |= _contents(Path(), os.fspath(value))
         return os.fspath(value)
     if isinstance(value, Mapping):
-        for key in ("outer", "polygon", "spline", "centers", "mesh"):
+        for key in ("outer", "polygon", "spline", "centers", "mesh", "surface"):
             require_no_file(value.get(key))
         attached = {key: _attached(key, item, files) for key, item in value.items()}
         return {key: _plain(item, files) for key, item in attached.items()}
@@ -58,10 +59,13 @@ def _plain(value: Any, files: dict[str, bytes]) -> Any:
 
 def _attached(key: str, value: Any, files: dict[str, bytes]) -> Any:
     """Conductivities and meshes travel as npy, since they may be large, complex or masked."""
-    if key == "mesh" and isinstance(value, list | tuple):
-        nodes, triangles = value
-        return {"nodes": nodes, "triangles": triangles}
-    if key not in ("pixels", "values", "nodes", "triangles") or isinstance(value, os.PathLike):
+    if key in ("mesh", "surface") and isinstance(value, list | tuple):
+        nodes, elements = value
+        return {
+            "nodes": nodes,
+            "triangles": elements,
+        }  # The server tells tetrahedra by their shape.
+    if key not in _ARRAYS or isinstance(value, os.PathLike):
         return value
     require_no_file(value)
     name = f"{key}-{len(files)}.npy"

@@ -53,9 +53,8 @@ void read_rings(const JsonNode& node, int axes, v1::RegisterSetupRequest::EvenEl
 }
 
 void read_electrodes(const JsonNode& node, ShapeReader& reader, v1::RegisterSetupRequest& request) {
-  const bool solid = request.has_shape()
-                         ? request.shape().has_height() || request.shape().has_surface()
-                         : request.medium().mesh().has_tetrahedra();
+  const bool solid =
+      request.has_shape() ? is_solid(request.shape()) : request.medium().mesh().has_tetrahedra();
   const int axes = solid ? 3 : 2;
   if (node.is_list()) {
     for (const JsonNode& item : node.items()) {

@@ -15,6 +15,8 @@ namespace dtn::formats {
 // With `smooth`, every polygon becomes a traced spline.
 v1::Shape read_shape_file(const Folder& folder, const std::string& path, bool smooth);
 
+inline bool is_solid(const v1::Shape& shape) { return shape.has_height() || shape.has_surface(); }
+
 v1::Point read_point(const JsonNode& node, int axes = 2);
 
 // Reads the curves and surfaces of one file, and the files that they name.

@@ -14,7 +14,8 @@ add_library(dtn_files STATIC
   files/picture.cc
   files/recording.cc
   files/samples.cc
-  files/spool.cc)
+  files/spool.cc
+  files/vtk.cc)
 target_include_directories(dtn_files PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_files
   PUBLIC dtn_client dtn_formats
@@ -22,6 +23,7 @@ target_link_libraries(dtn_files
 
 add_executable(dtn
   commands/answers.cc
+  commands/datasets.cc
   commands/domains.cc
   commands/eit.cc
   commands/figures.cc
@@ -33,6 +35,7 @@ add_executable(dtn
   commands/queries.cc
   commands/resources.cc
   commands/setups.cc
+  commands/solid_figures.cc
   commands/training.cc
   experiment.cc
   grammar.cc

@@ -166,10 +166,10 @@ class Grammar {
 
   CLI::App& boundary_data(CLI::App& query) {
     CLI::App& data = *query.add_option_group("Boundary data")->require_option(1);
-    data.add_option("--g", to_.g, "A formula in x and y; repeat it for a batch")
+    data.add_option("--g", to_.g, "A formula in x, y and a solid's z; repeat it for a batch")
         ->type_name("EXPR")
         ->allow_extra_args(false);
-    data.add_option("--values", to_.values, "Values at the nodes, or rows of x, y and value")
+    data.add_option("--values", to_.values, "Values at the nodes, or rows of a point and its value")
         ->type_name("FILE");
     return data;
   }
@@ -177,7 +177,7 @@ class Grammar {
   CLI::App& interior_targets(CLI::App& query) {
     CLI::App& targets = *query.add_option_group("Targets")->require_option(1);
     points(targets, "Points in the domain");
-    targets.add_option("--grid", to_.grid, "N x N pixels over the domain; NaN outside")
+    targets.add_option("--grid", to_.grid, "N x N pixels, in layers for a solid; NaN outside")
         ->type_name("N");
     query.add_flag("--gradient", to_.gradient, "Give the gradient too");
     return targets;
@@ -189,15 +189,15 @@ class Grammar {
 
   static CLI::Option* points(CLI::App& query, const std::string& help, const std::string& name,
                              std::vector<std::string>& into) {
-    return query.add_option(name, into, help + ": a file or X,Y; may be repeated")
+    return query.add_option(name, into, help + ": a file or X,Y[,Z]; may be repeated")
         ->type_name("POINTS")
         ->allow_extra_args(false);
   }
 
   void domain_commands() {
     CLI::App& domain = group("domain", "Register, inspect and delete shapes");
-    CLI::App& add =
-        command(domain, "add", add_domain, "Register a shape", "FILE", "JSON, or rows of x, y");
+    CLI::App& add = command(domain, "add", add_domain, "Register a shape", "FILE",
+                            "JSON, rows of x, y, or a surface");
     add.add_option("--name", to_.name, "A name to call it by");
     add.add_flag("--smooth", to_.smooth, kSmoothHelp);
     command(domain, "list", list_domains, "List the domains");
@@ -353,7 +353,7 @@ class Grammar {
     added
         .add_option("--conductivity", to_.conductivities,
                     "In place of the setup's, in S/m: RE[,IM] as numbers or formulas, or a file of "
-                    "pixels or of a value for each element; `forward` takes several")
+                    "pixels, voxels or a value for each element; `forward` takes several")
         ->type_name("VALUE|FILE")
         ->allow_extra_args(false)
         ->group("Medium");
@@ -426,7 +426,8 @@ class Grammar {
     reading(image);
     rate(image);
     CLI::App& where = *image.add_option_group("Where")->require_option(0, 1);
-    where.add_option("--pixels", to_.pixels, "N x N pixels [64]")->type_name("N");
+    where.add_option("--pixels", to_.pixels, "N x N pixels, in layers for a solid [64, or 32]")
+        ->type_name("N");
     points(where, "Points in the body");
 
     using Request = v1::ReconstructRequest;
@@ -473,8 +474,9 @@ class Grammar {
         *sensitivity.add_option_group("By", "By default, the medium's own pixels or elements")
              ->require_option(0, 1);
     points(by, "The conductivity at points");
-    by.add_option("--pixels", to_.pixels, "The conductivity of N x N pixels")->type_name("N");
-    by.add_option("--mesh", to_.mesh, "The conductivity of your own triangles")->type_name("FILE");
+    by.add_option("--pixels", to_.pixels, "The conductivity of N x N pixels, in layers for a solid")
+        ->type_name("N");
+    by.add_option("--mesh", to_.mesh, "The conductivity of your own elements")->type_name("FILE");
     by.add_flag("--contact", to_.by_contact, "Each contact impedance");
     by.add_flag("--positions", to_.by_position, "Each electrode's position along the boundary");
     by.add_option("--inclusion", to_.by_inclusion, "The parameters of this inclusion's curve")
@@ -499,7 +501,8 @@ class Grammar {
 
 std::optional<int> parse_arguments(int argc, char** argv, Arguments& arguments) {
   CLI::App app(
-      "Solves Laplace problems on 2-D domains with operators that a dtn server has learned.",
+      "Solves Laplace problems in two and three dimensions with operators that a dtn server has "
+      "learned.",
       "dtn");
   Grammar grammar(app, arguments);
   try {

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "client/cli/arguments.h"
+#include "client/cli/files/samples.h"
 #include "dtn/client.h"
 #include "dtn/local_server.h"
-#include "formats/points.h"
 
 namespace dtn::cli {
 
@@ -16,16 +16,13 @@ namespace dtn::cli {
 std::string name_in(std::string_view collection, const std::string& id_or_name);
 std::string id_of(const std::string& name);
 
-v1::TrainingOptions training_options(const Arguments& arguments);
-v1::BoundaryData boundary_data(const Arguments& arguments);
-v1::Matrix target_points(const Arguments& arguments, formats::LengthUnit unit = {});
+v1::Matrix target_points(const Arguments& arguments, const Coordinates& coordinates);
 
 // For a request with `points`, `grid` and `gradient`.
 template <typename Request>
-void set_targets(const Arguments& arguments, Request& request,
-                 const formats::LengthUnit& unit = {}) {
+void set_targets(const Arguments& arguments, Request& request, const Coordinates& coordinates) {
   if (arguments.grid) request.set_grid(*arguments.grid);
-  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments, unit);
+  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments, coordinates);
   request.set_gradient(arguments.gradient);
 }
 
@@ -43,14 +40,17 @@ class Session {
   std::string domain();
   // The setup that the command is about, likewise.
   const v1::Setup& setup();
-  formats::LengthUnit length_unit() { return formats::LengthUnit(setup().units().length()); }
+  Coordinates domain_coordinates();
+  Coordinates setup_coordinates();
   // Whether the command is about a file, rather than a name or an id.
   bool about_a_file() const;
+
+  v1::BoundaryData boundary_data();
 
   // Names the operator in a request, and sends it.
   template <typename Request>
   auto ask(Request request) {
-    request.mutable_options()->MergeFrom(training_options(arguments_));
+    request.mutable_options()->MergeFrom(training_options());
     request.set_domain(domain());
     return client().call(std::move(request));
   }
@@ -66,10 +66,14 @@ class Session {
   }
 
  private:
+  const v1::Shape& shape_in_file();
+  v1::TrainingOptions training_options();
+
   const Arguments& arguments_;
   std::optional<client::LocalServer> local_;
   std::optional<client::Client> client_;
-  std::string domain_;
+  std::optional<v1::Shape> shape_;
+  std::optional<v1::Domain> domain_;
   std::optional<v1::Setup> setup_;
 };
 

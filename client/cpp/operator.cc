@@ -24,6 +24,30 @@ v1::Shape polygon(const Matrix& vertices) {
   return shape;
 }
 
+v1::Shape sphere(const Eigen::Vector3d& center, double radius) {
+  v1::Shape shape;
+  v1::Surface::Sphere& ball = *shape.mutable_surface()->mutable_sphere();
+  ball.mutable_center()->set_x(center.x());
+  ball.mutable_center()->set_y(center.y());
+  ball.mutable_center()->set_z(center.z());
+  ball.set_radius(radius);
+  return shape;
+}
+
+v1::Shape polyhedron(const Matrix& nodes, const Eigen::MatrixXi& elements) {
+  v1::Shape shape;
+  v1::Mesh& mesh = *shape.mutable_surface()->mutable_mesh();
+  *mesh.mutable_nodes() = to_message(nodes);
+  *(elements.cols() == 4 ? mesh.mutable_tetrahedra() : mesh.mutable_triangles()) =
+      to_message(elements.cast<double>());
+  return shape;
+}
+
+v1::Shape extruded(v1::Shape outline, double height) {
+  outline.set_height(height);
+  return outline;
+}
+
 v1::BoundaryData expressions(const std::vector<std::string>& texts) {
   v1::BoundaryData data;
   data.mutable_expressions()->Assign(texts.begin(), texts.end());

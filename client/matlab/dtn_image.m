@@ -7,8 +7,8 @@ function [images, reply] = dtn_image(setup, data, options)
 % row for each frame, and the API's `protocol`. The options are fields of ReconstructRequest, except
 % that `algorithm` is a plain word, and `reference` holds rows of frames.
 %
-% images.values and images.error_estimate are pixels x pixels x frames, or points x frames. `reply` is
-% the API's, for the first frames.
+% images.values and images.error_estimate are pixels x pixels x frames, or points x frames. For a solid
+% they are pixels x pixels x layers x frames, from the lowest z up. `reply` is the API's, for the first frames.
   if nargin < 3
     options = struct();
   end
@@ -39,7 +39,19 @@ function [images, reply] = dtn_image(setup, data, options)
   sampled = min(count, 64);
   request.series = frames_of(data.values(1 + floor((0:sampled - 1) * count / sampled), :));
 
+  described = dtn_call('GetSetup', struct('name', request.experiment.setup));
+  domain = dtn_call('GetDomain', struct('name', described.domain));
+  solid = ~isempty(domain.low.z);
+  side = 64;
   step = 64;
+  if solid
+    side = 32;
+    step = 8;
+  end
+  if isfield(options, 'pixels') && options.pixels > 0
+    side = double(options.pixels);
+  end
+
   parts = cell(1, ceil(count / step));
   for k = 1:numel(parts)
     request.frames = frames_of(data.values((k - 1) * step + 1:min(k * step, count), :));
@@ -52,9 +64,12 @@ function [images, reply] = dtn_image(setup, data, options)
   images.misfits = joined(@(one) cell2mat(one.misfits));
   images.bad_electrodes = cellfun(@(bad) bad.electrode, reply.background.bad_electrodes);
   if ~isfield(options, 'points')
-    side = sqrt(size(images.values, 1));
-    images.values = permute(reshape(images.values, side, side, []), [2, 1, 3]);
-    images.error_estimate = permute(reshape(images.error_estimate, side, side, []), [2, 1, 3]);
+    shape = {side, side, count};
+    if solid
+      shape = {side, side, [], count};
+    end
+    images.values = permute(reshape(images.values, shape{:}), [2, 1, 3, 4]);
+    images.error_estimate = permute(reshape(images.error_estimate, shape{:}), [2, 1, 3, 4]);
   end
 end
 

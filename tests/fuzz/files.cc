@@ -10,6 +10,7 @@
 #include "client/cli/files/frames.h"
 #include "client/cli/files/measurements.h"
 #include "client/cli/files/samples.h"
+#include "formats/conductivity.h"
 #include "formats/mesh_file.h"
 #include "formats/setup_file.h"
 #include "formats/shape_file.h"
@@ -19,8 +20,8 @@
 namespace dtn::cli {
 namespace {
 
-constexpr std::array<std::string_view, 8> kExtensions{"csv", "json", "npy", "msh",
-                                                      "txt", "get",  "eit", "raw"};
+constexpr std::array<std::string_view, 11> kExtensions{"csv", "json", "npy", "msh", "stl", "ply",
+                                                       "obj", "txt",  "get", "eit", "raw"};
 
 void read_in_every_way(const std::string& path) {
   const auto attempt = [](const std::function<void()>& read) {
@@ -37,6 +38,10 @@ void read_in_every_way(const std::string& path) {
   attempt([&] { read_shape_file(disk(), path, false); });
   attempt([&] { read_setup_file(disk(), path, true); });
   attempt([&] { read_mesh_file(disk(), path, unit); });
+  attempt([&] {
+    v1::Medium medium;
+    formats::set_conductivity(read_layers(disk(), path), medium);
+  });
   attempt([&] { protocol_in(path, setup); });
   attempt([&] { read_frames(path, {2, 2, 4}, setup.units(), true); });
   attempt([&] {
@@ -45,8 +50,10 @@ void read_in_every_way(const std::string& path) {
   });
   Table table;
   if (!attempt([&] { table = read_table(disk(), path, {"values"}); })) return;
-  attempt([&] { points_in(table, unit); });
-  attempt([&] { boundary_data_in(table, 4); });
+  for (const int axes : {2, 3}) {
+    attempt([&] { points_in(table, unit, axes); });
+    attempt([&] { boundary_data_in(table, 4, axes); });
+  }
   attempt([&] { source_data_in(table); });
   attempt([&] { read_currents(path, setup); });
   attempt([&] { read_measurement_patterns(path, setup); });
@@ -62,6 +69,10 @@ std::string file_of(const std::string& extension, const std::string& seed) {
   if (extension == "eit")
     return std::string("3\0\0\0", 4) + static_cast<char>(seed.size() + 4) + std::string(7, '\0') +
            seed + numbers(5495);
+  if (extension == "stl" && seed.empty())
+    return std::string(80, ' ') + std::string("\2\0\0\0", 4) + numbers(100);
+  if (extension == "ply" && seed.ends_with("end_header\n"))
+    return seed + numbers(48) + std::string("\4\0\1\2\3", 5);
   if (extension == "get") return numbers(2048);
   return extension == "raw" ? numbers(832) : seed;
 }

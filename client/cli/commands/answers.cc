@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "client/cli/commands/datasets.h"
 #include "client/cli/session.h"
 
 namespace dtn::cli {
@@ -39,11 +40,20 @@ std::vector<Output::Column> bare_columns(const Matrix& numbers) {
   return columns;
 }
 
+std::vector<Output::Column> axis_columns(const Matrix& points, const std::string& prefix) {
+  std::vector<Output::Column> columns = bare_columns(points);
+  for (char axis = 'x'; Output::Column & column : columns) column.name = prefix + axis++;
+  return columns;
+}
+
+std::vector<Index> grid_shape(Index side, Index count, Index axes) {
+  if (axes == 2) return {side, side};
+  return {count / (side * side), side, side};
+}
+
 Answers::Answers(const std::string& operator_name, Matrix points, std::optional<int> grid)
     : output_{.facts = facts_of(operator_name)}, points_(std::move(points)), grid_(grid) {
-  if (points_.size() == 0) return;
-  output_.columns = {{.name = "x", .cells = VectorXd(points_.col(0))},
-                     {.name = "y", .cells = VectorXd(points_.col(1))}};
+  if (points_.size() > 0) output_.columns = axis_columns(points_);
 }
 
 Answers& Answers::add(const v1::Field& field) {
@@ -62,7 +72,10 @@ Answers& Answers::add(const std::string& name, const v1::Field& field) {
 
 void Answers::add_array(const std::string& name, const v1::Matrix& real, const v1::Matrix& imag) {
   Output::Array array = whole(name, real, imag);
-  if (grid_) array.shape = {real.rows(), *grid_, *grid_};
+  if (grid_) {
+    array.shape = grid_shape(*grid_, points_.rows(), points_.cols());
+    array.shape.insert(array.shape.begin(), real.rows());
+  }
   if (real.rows() == 1) array.shape.erase(array.shape.begin());
   output_.arrays.push_back(std::move(array));
 }
@@ -85,13 +98,19 @@ Output Answers::finish(const std::function<v1::Sketch()>& sketch, const std::str
   if (sketch) {
     output_.draw = [sketch, quantity, grid = grid_, points = points_,
                     values = Matrix(output_.arrays.front().numbers.row(0))] {
-      return grid ? image_figure(sketch(), values, quantity)
+      return grid ? image_figure(sketch(), values, *grid, quantity)
                   : dot_figure(sketch(), points, values, quantity);
     };
   }
-  if (points_.size() > 0)
-    output_.arrays.push_back({.name = "points", .shape = {points_.rows(), 2}, .numbers = points_});
-  if (grid_) output_.arrays.back().shape = {*grid_, *grid_, 2};
+  if (points_.size() == 0) return std::move(output_);
+  Dataset dataset =
+      grid_ ? Dataset{.grid = grid_through(points_, *grid_)} : Dataset{.points = points_};
+  for (const Output::Array& array : output_.arrays) dataset.fields.push_back(array.name);
+  output_.locate = [dataset] { return dataset; };
+  std::vector<Index> shape =
+      grid_ ? grid_shape(*grid_, points_.rows(), points_.cols()) : std::vector{points_.rows()};
+  shape.push_back(points_.cols());
+  output_.arrays.push_back({.name = "points", .shape = shape, .numbers = points_});
   return std::move(output_);
 }
 

@@ -9,18 +9,21 @@ namespace dtn::cli {
 namespace {
 
 Resource describe(const v1::Domain& domain) {
-  return resource(
-      domain, domain.name(),
-      {{"names", fmt::format("{}", fmt::join(domain.aliases(), ", "))},
-       {"holes", std::to_string(domain.hole_count())},
-       {"perimeter", fmt::format("{:.6g}", domain.perimeter())},
-       {"bounds", fmt::format("[{:.6g}, {:.6g}] x [{:.6g}, {:.6g}]", domain.low().x(),
-                              domain.high().x(), domain.low().y(), domain.high().y())}});
+  const v1::Point& low = domain.low();
+  const v1::Point& high = domain.high();
+  std::string bounds =
+      fmt::format("[{:.6g}, {:.6g}] x [{:.6g}, {:.6g}]", low.x(), high.x(), low.y(), high.y());
+  if (low.has_z()) bounds += fmt::format(" x [{:.6g}, {:.6g}]", low.z(), high.z());
+  return resource(domain, domain.name(),
+                  {{"names", fmt::format("{}", fmt::join(domain.aliases(), ", "))},
+                   {"holes", std::to_string(domain.hole_count())},
+                   {"perimeter", low.has_z() ? "" : fmt::format("{:.6g}", domain.perimeter())},
+                   {"bounds", bounds}});
 }
 
 Output show_with_picture(Session& session, const v1::Domain& domain) {
   Output output = show_one(describe(domain));
-  output.draw = [&session] { return sketch_figure(sketch_of_domain(session)); };
+  show_sketch([&session] { return sketch_of_domain(session); }, output);
   return output;
 }
 

@@ -1,5 +1,6 @@
 #include "client/cli/commands/answers.h"
 #include "client/cli/commands/commands.h"
+#include "client/cli/commands/datasets.h"
 #include "client/cli/commands/resources.h"
 #include "client/cli/experiment.h"
 #include "client/cli/failure.h"
@@ -63,6 +64,14 @@ v1::Field read_vector(const std::string& file) {
   return field;
 }
 
+// 0 unless the Jacobian is by pixels or voxels.
+int side_of_pixels(const v1::SensitivityRequest& request, const v1::Setup& setup) {
+  if (request.by_case() != v1::SensitivityRequest::BY_NOT_SET) return request.pixels();
+  const v1::Medium& given = request.experiment().medium();
+  const bool replaces = given.has_conductivity() || given.has_conductivity_map();
+  return (replaces ? given : setup.medium()).conductivity_map().pixels().cols();
+}
+
 }  // namespace
 
 Output eit_forward(Session& session, const Arguments& arguments) {
@@ -72,7 +81,7 @@ Output eit_forward(Session& session, const Arguments& arguments) {
     if (arguments.conductivities.size() > 1) *request.add_media() = read_medium(one);
   }
   request.set_labels(true);
-  set_targets(arguments, request, session.length_unit());
+  set_targets(arguments, request, session.setup_coordinates());
   const v1::ForwardResponse response = session.client().call(request);
   if (!request.media().empty()) return with_engine(show_batch(response), response.engine());
   if (!response.has_potential()) {
@@ -83,8 +92,7 @@ Output eit_forward(Session& session, const Arguments& arguments) {
                   from_message(request.has_points() ? request.points() : response.points()),
                   arguments.grid);
   answers.add(response.potential());
-  if (arguments.gradient)
-    answers.add("gradient_x", response.gradient_x()).add("gradient_y", response.gradient_y());
+  if (arguments.gradient) answers.add_gradient(response);
   return with_engine(answers.finish([&session] { return sketch_of_setup(session); },
                                     "Potential of the first drive"),
                      response.engine());
@@ -93,10 +101,11 @@ Output eit_forward(Session& session, const Arguments& arguments) {
 Output eit_sensitivity(Session& session, const Arguments& arguments) {
   v1::SensitivityRequest request;
   if (!arguments.at.empty())
-    *request.mutable_points() = target_points(arguments, session.length_unit());
+    *request.mutable_points() = target_points(arguments, session.setup_coordinates());
   if (arguments.pixels) request.set_pixels(*arguments.pixels);
   if (!arguments.mesh.empty())
-    *request.mutable_mesh() = read_mesh_file(disk(), arguments.mesh, session.length_unit());
+    *request.mutable_mesh() =
+        read_mesh_file(disk(), arguments.mesh, session.setup_coordinates().unit);
   if (arguments.by_contact) request.set_contact_impedances(true);
   if (arguments.by_position) request.set_electrode_positions(true);
   if (arguments.by_inclusion) request.set_inclusion(*arguments.by_inclusion);
@@ -112,15 +121,16 @@ Output eit_sensitivity(Session& session, const Arguments& arguments) {
     output.arrays.push_back(whole("parameters", response.parameters()));
   if (request.product_case() != v1::SensitivityRequest::PRODUCT_NOT_SET)
     output.arrays[0].shape = output.arrays[1].shape = {output.arrays[0].numbers.size()};
-  const bool own_pixels = request.by_case() == v1::SensitivityRequest::BY_NOT_SET &&
-                          (request.experiment().medium().conductivity_map().has_pixels() ||
-                           (arguments.conductivities.empty() &&
-                            session.setup().medium().conductivity_map().has_pixels()));
-  if ((!arguments.pixels && !own_pixels) || request.has_change()) return output;
-  output.draw = [&session, first = Matrix(output.arrays.front().numbers.row(0)),
+  const int side = side_of_pixels(request, session.setup());
+  if (side == 0 || request.has_change()) return output;
+  output.locate = [&session, side, count = output.arrays.front().numbers.cols()] {
+    return Dataset{.grid = image_grid(session, side, count),
+                   .fields = {"values", "error_estimate"}};
+  };
+  output.draw = [&session, side, first = Matrix(output.arrays.front().numbers.row(0)),
                  title = request.has_weights() ? "Weighted sensitivity"
                                                : "Sensitivity of the first measurement"] {
-    Figure figure = image_figure(sketch_of_setup(session), first, title);
+    Figure figure = image_figure(sketch_of_setup(session), first, side, title);
     figure.map = Figure::Map::kDiverging;
     return figure;
   };

@@ -4,6 +4,9 @@
 
 #include <map>
 
+#include "client/cli/commands/datasets.h"
+#include "client/cli/commands/solid_figures.h"
+
 namespace dtn::cli {
 namespace {
 
@@ -11,7 +14,6 @@ using client::from_message;
 using client::Matrix;
 using Eigen::Index;
 
-constexpr Colour kGrey{0.5, 0.5, 0.5};
 constexpr std::array kLineColours{kBlue, kOrange, kGreen, Colour{0.6, 0.3, 0.65}};
 
 // Loops run with the body on their left, so each number stands to the right of its electrode,
@@ -69,7 +71,13 @@ v1::Sketch sketch_of_setup(Session& session, const std::string& operator_name) {
   return session.client().call(request);
 }
 
+void show_sketch(const std::function<v1::Sketch()>& sketch, Output& output) {
+  output.draw = [sketch] { return sketch_figure(sketch()); };
+  output.locate = [sketch] { return body_dataset(sketch()); };
+}
+
 Figure sketch_figure(const v1::Sketch& sketch) {
+  if (sketch.has_surface()) return body_figure(sketch);
   Figure figure;
   for (const v1::Matrix& loop : sketch.loops())
     figure.series.push_back({.points = from_message(loop), .colour = kBlack});
@@ -89,18 +97,24 @@ Figure sketch_figure(const v1::Sketch& sketch) {
   return figure;
 }
 
-Figure image_figure(const v1::Sketch& sketch, const Matrix& values, const std::string& title) {
-  Figure figure = sketch_figure(sketch);
-  const Index side = std::lround(std::sqrt(values.size()));
-  figure.image = Matrix::Map(values.data(), side, side);
+Figure image_figure(const v1::Sketch& sketch, const Matrix& values, Index side,
+                    const std::string& title) {
+  Figure figure =
+      sketch.has_surface() ? slices_figure(sketch, values, side) : sketch_figure(sketch);
+  if (!sketch.has_surface()) {
+    figure.bounds = figure.series.front().points;
+    figure.image = Matrix::Map(values.data(), side, side);
+  }
   figure.title = title;
   return figure;
 }
 
 Figure dot_figure(const v1::Sketch& sketch, const Matrix& points, const Matrix& values,
                   const std::string& title) {
-  Figure figure = sketch_figure(sketch);
-  figure.series.push_back({.points = points, .line_width = 0, .values = values});
+  Figure figure =
+      sketch.has_surface() ? cloud_figure(sketch, points, values) : sketch_figure(sketch);
+  if (!sketch.has_surface())
+    figure.series.push_back({.points = points, .line_width = 0, .values = values});
   figure.title = title;
   return figure;
 }

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "client/cli/files/picture.h"
+#include "client/cli/files/output.h"
 #include "client/cli/session.h"
 
 namespace dtn::cli {
@@ -12,9 +12,12 @@ namespace dtn::cli {
 v1::Sketch sketch_of_domain(Session& session, const std::string& operator_name = "");
 v1::Sketch sketch_of_setup(Session& session, const std::string& operator_name = "");
 
+// Lets the output draw the sketch, or write it for VTK.
+void show_sketch(const std::function<v1::Sketch()>& sketch, Output& output);
+
 Figure sketch_figure(const v1::Sketch& sketch);
-// `values` is one row, for a square grid or for the points.
-Figure image_figure(const v1::Sketch& sketch, const client::Matrix& values,
+// `values` is one row, for a grid of that side or for the points.
+Figure image_figure(const v1::Sketch& sketch, const client::Matrix& values, Eigen::Index side,
                     const std::string& title);
 Figure dot_figure(const v1::Sketch& sketch, const client::Matrix& points,
                   const client::Matrix& values, const std::string& title);

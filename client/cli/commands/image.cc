@@ -18,7 +18,8 @@ using ImageRequest = v1::ReconstructRequest;
 using Take = std::function<void(const v1::ReconstructResponse&)>;
 
 constexpr int kDefaultPixels = 64;
-constexpr Eigen::Index kValuesInReply = 1 << 16;
+constexpr int kDefaultVoxels = 32;
+constexpr double kValuesInReply = 1 << 16;
 constexpr Eigen::Index kMostFramesInRequest = 256;
 constexpr Eigen::Index kSegmentedAtOnce = 4;
 
@@ -53,13 +54,13 @@ std::shared_ptr<ImageSeries> empty_series(const ImageRequest& request, bool scal
   return series;
 }
 
-void ask_for_images(const client::Client& client, ImageRequest request, const Series& data,
-                    const Take& take) {
+void ask_for_images(const client::Client& client, ImageRequest request, int axes,
+                    const Series& data, const Take& take) {
   using Eigen::Index;
-  const Index size =
-      std::max<Index>(Index{request.pixels()} * request.pixels(), request.points().rows());
-  Index step =
-      is_linear(request) ? std::clamp<Index>(kValuesInReply / size, 1, kMostFramesInRequest) : 1;
+  // A solid has about as many layers as rows.
+  const double size = std::max<double>(std::pow(request.pixels(), axes), request.points().rows());
+  const auto fitting = static_cast<Index>(kValuesInReply / size);
+  Index step = is_linear(request) ? std::clamp<Index>(fitting, 1, kMostFramesInRequest) : 1;
   if (request.segment()) step = kSegmentedAtOnce;
   if (data.count > step || request.report_progress()) *request.mutable_series() = data.sample();
   // Only a plain call is repeated, and can wait for the finer operators that objects may need.
@@ -106,10 +107,12 @@ Output eit_image(Session& session, const Arguments& arguments) {
   *request.mutable_reference() = reference;
   if (is_linear(request) && !reference.has_frames() && data.count > 1)
     *request.mutable_reference()->mutable_frames() = data.mean(0, data.count);
+  const Coordinates coordinates = session.setup_coordinates();
   if (!arguments.at.empty()) {
-    *request.mutable_points() = target_points(arguments, session.length_unit());
+    *request.mutable_points() = target_points(arguments, coordinates);
   } else {
-    request.set_pixels(arguments.pixels.value_or(kDefaultPixels));
+    request.set_pixels(
+        arguments.pixels.value_or(coordinates.axes == 2 ? kDefaultPixels : kDefaultVoxels));
     if (request.pixels() < 1)
       throw Failure("--pixels is {}; it must be at least 1", request.pixels());
   }
@@ -120,7 +123,7 @@ Output eit_image(Session& session, const Arguments& arguments) {
   const auto contacts = std::make_shared<Spool>();
   v1::ReconstructResponse all;
   const absl::Cleanup clear = clear_progress;
-  ask_for_images(session.client(), request, data, [&](const v1::ReconstructResponse& response) {
+  const Take take = [&](const v1::ReconstructResponse& response) {
     if (!response.has_progress()) {
       series->values->append(response.images().values(), response.images().values_imag());
       series->estimates->append(response.images().error_estimate());
@@ -130,7 +133,8 @@ Output eit_image(Session& session, const Arguments& arguments) {
       append_report(response, all);
     }
     show_imaging(all.misfits_size(), data.count, response);
-  });
+  };
+  ask_for_images(session.client(), request, coordinates.axes, data, take);
   series->misfits.assign(all.misfits().begin(), all.misfits().end());
 
   Output output = show_images(session, series);

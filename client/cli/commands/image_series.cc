@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "client/cli/commands/answers.h"
+#include "client/cli/commands/datasets.h"
 
 namespace dtn::cli {
 namespace {
@@ -48,7 +49,7 @@ struct Overview {
 Figure series_figure(Session& session, const ImageSeries& series, const Overview& overview) {
   const v1::Sketch sketch = sketch_of_setup(session);
   Figure figure = series.pixels > 0
-                      ? image_figure(sketch, overview.strongest, series.title)
+                      ? image_figure(sketch, overview.strongest, series.pixels, series.title)
                       : dot_figure(sketch, series.points, overview.strongest, series.title);
   if (series.kind != Kind::kConductivity) figure.map = Figure::Map::kDiverging;
   if (series.kind == Kind::kClasses) figure.classes = {"resistive", "background", "conductive"};
@@ -77,11 +78,12 @@ Film film_of(Session& session, const std::shared_ptr<const ImageSeries>& series)
               for_each_image(*series, [&](const Matrix& image) { show(image.data()); });
             }};
   film.figure.image.setConstant(NAN);
+  for (Figure& slice : film.figure.panels) slice.image.setConstant(NAN);
   film.figure.extremes = overview.extremes;
   return film;
 }
 
-// The frames stand one under another, with any imaginary parts beside them.
+// The frames and their layers stand one under another, with any imaginary parts beside them.
 std::vector<Output::Column> pixel_columns(const Rows& rows, int pixels) {
   std::vector<Output::Column> columns;
   for (const Matrix* part : {&rows.real, &rows.imag}) {
@@ -106,8 +108,8 @@ std::vector<Output::Column> point_columns(const ImageSeries& series, std::size_t
         Eigen::VectorXd::LinSpaced(real.rows(), first, first + static_cast<double>(real.rows() - 1))
             .replicate(1, real.cols()));
   }
-  add("x", series.points.col(0).replicate(real.rows(), 1));
-  add("y", series.points.col(1).replicate(real.rows(), 1));
+  std::ranges::move(axis_columns(series.points.replicate(real.rows(), 1)),
+                    std::back_inserter(columns));
   add("value", real);
   add("value_imag", imag);
   if (series.kind != Kind::kClasses) add("error_estimate", series.estimates->block(block).real);
@@ -117,18 +119,25 @@ std::vector<Output::Column> point_columns(const ImageSeries& series, std::size_t
 }  // namespace
 
 Output show_images(Session& session, const std::shared_ptr<const ImageSeries>& series) {
-  std::vector<Index> shape{series->points.rows()};
-  if (series->pixels > 0) shape = {series->pixels, series->pixels};
+  const Index count = series->values->block(0).real.cols();
+  std::vector<Index> shape{count};
+  if (series->pixels > 0)
+    shape = grid_shape(series->pixels, count, session.setup_coordinates().axes);
   if (series->values->rows() > 1) shape.insert(shape.begin(), series->values->rows());
   Output output{.arrays = {{.name = "values", .shape = shape, .spool = series->values}}};
   if (series->kind != Kind::kClasses)
     output.arrays.push_back({.name = "error_estimate", .shape = shape, .spool = series->estimates});
   if (series->pixels == 0)
     output.arrays.push_back(
-        {.name = "points", .shape = {series->points.rows(), 2}, .numbers = series->points});
+        {.name = "points", .shape = {count, series->points.cols()}, .numbers = series->points});
   output.columns_of_block = [series](std::size_t block) {
     return series->pixels > 0 ? pixel_columns(series->values->block(block), series->pixels)
                               : point_columns(*series, block);
+  };
+  output.locate = [&session, series, count] {
+    Dataset dataset{.points = series->points, .fields = {"values", "error_estimate"}};
+    if (series->pixels > 0) dataset.grid = image_grid(session, series->pixels, count);
+    return dataset;
   };
   output.draw = [&session, series] { return still_of(session, *series); };
   if (series->pixels > 0) output.animate = [&session, series] { return film_of(session, series); };

@@ -54,12 +54,12 @@ Output poisson(Session& session, const Arguments& arguments) {
     request.mutable_source()->mutable_expressions()->Assign(arguments.f.begin(), arguments.f.end());
   }
   if (!arguments.g.empty() || !arguments.values.empty()) {
-    *request.mutable_data() = boundary_data(arguments);
+    *request.mutable_data() = session.boundary_data();
   } else if (arguments.options.method() != v1::METHOD_RBF) {
     throw Failure("give the boundary values with --g or --values");
   }
   add_conditions(arguments, *request.mutable_options()->mutable_rbf());
-  set_targets(arguments, request);
+  set_targets(arguments, request, session.domain_coordinates());
   request.set_flux(arguments.flux);
 
   const v1::SolvePoissonResponse response = session.ask(request);

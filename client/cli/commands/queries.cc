@@ -75,11 +75,14 @@ Output nodes(Session& session, const Arguments& /*arguments*/) {
   const Matrix weights = from_message(op.weights());
   Output output = Answers(op.name(), from_message(op.nodes())).finish();
   output.arrays.front().name = "nodes";
-  output.arrays.push_back({.name = "normals", .shape = {normals.rows(), 2}, .numbers = normals});
+  output.arrays.push_back(
+      {.name = "normals", .shape = {normals.rows(), normals.cols()}, .numbers = normals});
   output.arrays.push_back({.name = "weights", .shape = {weights.size()}, .numbers = weights});
-  output.columns.push_back({.name = "normal_x", .cells = Eigen::VectorXd(normals.col(0))});
-  output.columns.push_back({.name = "normal_y", .cells = Eigen::VectorXd(normals.col(1))});
+  std::ranges::move(axis_columns(normals, "normal_"), std::back_inserter(output.columns));
   output.columns.push_back({.name = "weight", .cells = Eigen::VectorXd(weights.row(0))});
+  output.locate = [points = output.arrays.front().numbers] {
+    return Dataset{.points = points, .fields = {"weights"}};
+  };
   output.draw = [&session, name = op.name()] {
     return sketch_figure(sketch_of_domain(session, name));
   };
@@ -88,17 +91,18 @@ Output nodes(Session& session, const Arguments& /*arguments*/) {
 
 Output interior(Session& session, const Arguments& arguments) {
   v1::EvaluateInteriorRequest request;
-  *request.mutable_data() = boundary_data(arguments);
-  set_targets(arguments, request);
+  *request.mutable_data() = session.boundary_data();
+  set_targets(arguments, request, session.domain_coordinates());
   return show_solution(session, arguments, request, session.ask(request));
 }
 
 Output flux(Session& session, const Arguments& arguments) {
   v1::ApplyDtnRequest request;
-  *request.mutable_data() = boundary_data(arguments);
-  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
+  *request.mutable_data() = session.boundary_data();
+  const Coordinates coordinates = session.domain_coordinates();
+  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments, coordinates);
   request.set_loop_totals(arguments.total);
-  request.set_arc_lengths(true);
+  request.set_arc_lengths(coordinates.axes == 2);
   request.set_smoothing_window(arguments.smoothing_window);
   const v1::ApplyDtnResponse response = session.ask(request);
   const std::string& op = response.operator_name();
@@ -108,7 +112,8 @@ Output flux(Session& session, const Arguments& arguments) {
   Output output =
       Answers(op, request.has_points() ? from_message(request.points()) : nodes_of(session, op))
           .add(response.flux())
-          .finish();
+          .finish([&session] { return sketch_of_domain(session); }, "Outward flux");
+  if (coordinates.axes == 3) return output;
   output.draw = [response] {
     return flux_figure(from_message(response.arc_lengths()),
                        from_message(response.flux().values()));
@@ -118,7 +123,6 @@ Output flux(Session& session, const Arguments& arguments) {
 
 Output matrix(Session& session, const Arguments& arguments) {
   v1::GetDtnMatrixRequest request;
-  if (!arguments.at.empty()) *request.mutable_points() = target_points(arguments);
   request.set_factors(arguments.factors);
   if (arguments.basis == "trig") {
     *request.mutable_trig() = trig_basis(session, arguments);
@@ -126,6 +130,8 @@ Output matrix(Session& session, const Arguments& arguments) {
              arguments.experiment.engine() != v1::ENGINE_UNSPECIFIED) {
     throw Failure("--modes, --start and --engine need --basis trig");
   }
+  if (!arguments.at.empty())
+    *request.mutable_points() = target_points(arguments, session.domain_coordinates());
   const v1::GetDtnMatrixResponse response = session.ask(request);
   if (arguments.factors) return show_factors(response);
   Output output = show_matrix(response.operator_name(), response.matrix());

@@ -29,6 +29,8 @@ std::string trained_operator(Session& session) {
 
 Output add_setup(Session& session, const Arguments& /*arguments*/) {
   Output output = show_one(describe(session.setup()));
+  show_sketch([&session] { return sketch_of_setup(session); }, output);
+  if (session.setup_coordinates().axes == 3) return output;
   output.draw = [&session] {
     return sketch_figure(sketch_of_setup(session, trained_operator(session)));
   };

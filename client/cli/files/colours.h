@@ -11,6 +11,7 @@ struct Colour {
 };
 
 inline constexpr Colour kBlack{0.1, 0.1, 0.1};
+inline constexpr Colour kGrey{0.5, 0.5, 0.5};
 inline constexpr Colour kBlue{0.1, 0.4, 0.75};
 inline constexpr Colour kOrange{0.85, 0.4, 0.05};
 inline constexpr Colour kGreen{0.1, 0.65, 0.3};

@@ -65,19 +65,20 @@ Dots in_palette(const Raster& raster, const Palette& palette) {
   return dots;
 }
 
-// The blank dots within the image, each with the pixel that it shows.
-std::vector<std::pair<Index, Index>> window_of(const Raster& raster, Index side) {
+// The blank dots within the images, each with the pixel that it shows.
+std::vector<std::pair<Index, Index>> window_of(const Raster& raster) {
   std::vector<std::pair<Index, Index>> window;
-  const auto [left, top, width, height] = raster.image;
-  const auto pixel = [side](int dot, double start, double extent) {
-    return static_cast<Index>(std::floor((dot + 0.5 - start) / extent * static_cast<double>(side)));
-  };
-  for (int dot = 0; dot < raster.width * raster.height; ++dot) {
-    const Index row = pixel(dot / raster.width, top, height);
-    const Index column = pixel(dot % raster.width, left, width);
-    if (std::min(row, column) >= 0 && std::max(row, column) < side &&
-        (raster.dots[dot] & 0xFFFFFF) == 0xFFFFFF)
-      window.emplace_back(dot, row * side + column);
+  for (const auto& [area, side, layer] : raster.images) {
+    const auto pixel = [pixels = static_cast<double>(side)](int dot, double start, double extent) {
+      return static_cast<Index>(std::floor((dot + 0.5 - start) / extent * pixels));
+    };
+    for (int dot = 0; dot < raster.width * raster.height; ++dot) {
+      const Index row = pixel(dot / raster.width, area.top, area.height);
+      const Index column = pixel(dot % raster.width, area.left, area.width);
+      if (std::min(row, column) >= 0 && std::max(row, column) < side &&
+          (raster.dots[dot] & 0xFFFFFF) == 0xFFFFFF)
+        window.emplace_back(dot, (layer * side + row) * side + column);
+    }
   }
   return window;
 }
@@ -140,7 +141,7 @@ void write_gif(const Film& film, std::ostream& to) {
   const Raster raster = rasterise(film.figure, kFilmScale);
   const Palette palette = palette_of(film.figure);
   const Dots still = in_palette(raster, palette);
-  const auto window = window_of(raster, film.figure.image.rows());
+  const auto window = window_of(raster);
   const double rate = film.rate.value_or(kUsualRate);
   const double for_speed = std::ceil(rate / kFastestRate);
   const Index stride =

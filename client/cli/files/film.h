@@ -10,11 +10,11 @@
 namespace dtn::cli {
 
 struct Film {
-  // What stays. Its image is blank, and a line moves across the plot below it.
+  // What stays. Its images are blank, and a line moves across the plot below it.
   Figure figure;
   Eigen::Index frames = 0;
   std::optional<double> rate;  // In frames a second.
-  // Calls its argument with each frame's pixels in turn.
+  // Calls its argument with each frame's pixels or voxels in turn.
   std::function<void(const std::function<void(const double*)>&)> play;
 };
 

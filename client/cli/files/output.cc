@@ -77,8 +77,10 @@ Format format_for(const std::string& path) {
   if (extension == "mat") return Format::kMat;
   if (extension == "png") return Format::kPng;
   if (extension == "gif") return Format::kGif;
+  if (extension == "vtk") return Format::kVtk;
   throw Failure(
-      "cannot tell what to write to {}; end its name with .csv, .json, .npy, .mat, .png or .gif",
+      "cannot tell what to write to {}; end its name with .csv, .json, .npy, .mat, .png, .gif or "
+      ".vtk",
       path);
 }
 
@@ -93,6 +95,11 @@ void render(const Output& output, Format format, std::ostream& to) {
     if (!output.draw) throw Failure("this command has no picture; write .csv or .json");
     to << as_png(output.draw());
     return;
+  }
+  if (format == Format::kVtk) {
+    if (!output.locate)
+      throw Failure("only bodies, grids and values at points make a VTK file; write .csv or .json");
+    return write_vtk(output, to);
   }
   if (output.arrays.empty()) throw Failure("this command gives no array; write .csv or .json");
   if (format == Format::kNpy) return write_npy(output.arrays.front(), to);

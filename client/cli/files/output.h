@@ -10,6 +10,7 @@
 
 #include "client/cli/files/film.h"
 #include "client/cli/files/spool.h"
+#include "client/cli/files/vtk.h"
 
 namespace dtn::cli {
 
@@ -46,11 +47,13 @@ struct Output {
   // For a picture; it may ask the server for more. Not every command has one.
   std::function<Figure()> draw;
   std::function<Film()> animate;
+  // Likewise, for VTK.
+  std::function<Dataset()> locate;
   // Lines for standard error, with what only JSON would otherwise tell.
   std::string remarks;
 };
 
-enum class Format : std::uint8_t { kTable, kCsv, kJson, kNpy, kMat, kPng, kGif };
+enum class Format : std::uint8_t { kTable, kCsv, kJson, kNpy, kMat, kPng, kGif, kVtk };
 
 // Throws if the extension names no format.
 Format format_for(const std::string& path);

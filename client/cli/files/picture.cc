@@ -19,6 +19,7 @@ constexpr double kLeft = 95;
 constexpr double kTop = 50;
 constexpr double kSide = 600;
 constexpr double kBelowHeight = 135;
+constexpr double kPanelTitle = 22;
 constexpr Colour kInk{0.12, 0.12, 0.12};
 
 struct Range {
@@ -56,15 +57,24 @@ struct Range {
   }
 };
 
+using Surface = std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)>;
+using Pen = std::unique_ptr<cairo_t, void (*)(cairo_t*)>;
+
 class Painter {
  public:
   Painter(cairo_t* pen, const Figure& figure, double top, double height)
       : pen_(pen), figure_(figure), top_(top), height_(height) {
+    const auto reach = [this](const client::Matrix& points) {
+      if (points.size() == 0) return;
+      x_.include(points.col(0));
+      y_.include(points.col(1));
+    };
     for (const Figure::Series& series : figure.series) {
-      x_.include(series.points.col(0));
-      y_.include(series.points.col(1));
+      reach(series.points);
       values_.include(series.values);
     }
+    for (const Figure::Facet& facet : figure.facets) reach(facet.corners);
+    reach(figure.bounds);
     values_.include(figure.image);
     values_.include(figure.extremes);
     coloured_ = !values_.empty();
@@ -77,30 +87,53 @@ class Painter {
     width_ = figure.equal_scales || height != kSide ? kSide : kWidth - kLeft - 40;
   }
 
-  void paint() const {
+  // For one of the whole's panels, which fill its square row by row.
+  Painter(const Painter& whole, std::size_t number)
+      : Painter(whole.pen_, whole.figure_.panels[number], 0, kSide) {
+    const std::size_t count = whole.figure_.panels.size();
+    const auto columns = static_cast<std::size_t>(std::ceil(std::sqrt(count)));
+    const std::size_t row = number / columns;
+    const double pitch = kSide / static_cast<double>(columns);
+    width_ = height_ = pitch - kPanelTitle;
+    left_ = kLeft + pitch * static_cast<double>(number % columns);
+    top_ = kTop + pitch * static_cast<double>(row) + kPanelTitle;
+    // There must be room for the electrodes' numbers.
+    const double side = 1.26 * (figure_.bounds.row(1) - figure_.bounds.row(0)).maxCoeff();
+    x_ = Range{figure_.bounds(0, 0), figure_.bounds(1, 0)}.with_span(side);
+    y_ = Range{figure_.bounds(0, 1), figure_.bounds(1, 1)}.with_span(side);
+    values_ = whole.values_;
+    whole_ = &whole.figure_;
+    numbers_x_ = number + columns >= count;
+    numbers_y_ = number % columns == 0;
+  }
+
+  // Returns where it has put images.
+  std::vector<Raster::Image> paint() const {
+    std::vector<Raster::Image> images;
+    for (std::size_t k = 0; k < figure_.panels.size(); ++k)
+      images.push_back(Painter(*this, k).paint().front());
     cairo_select_font_face(pen_, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
-    cairo_set_font_size(pen_, 15);
+    cairo_set_font_size(pen_, is_panel() ? 10 : 15);
     cairo_set_line_join(pen_, CAIRO_LINE_JOIN_ROUND);
-    if (figure_.image.size() > 0) image();
+    if (figure_.image.size() > 0) {
+      image();
+      images.push_back({image_area(), figure_.image.rows(), figure_.layer});
+    }
+    if (!figure_.facets.empty()) facets();
     for (const Figure::Series& one : figure_.series) series(one);
-    for (const auto& [x, y, words] : figure_.notes) text(words, across(x), down(y), 0.5);
-    axes();
+    for (const auto& [x, y, words, colour] : figure_.notes)
+      text(words, across(x), down(y), 0.5, colour);
+    if (is_panel()) cairo_set_font_size(pen_, 13);
+    if (figure_.has_axes && figure_.panels.empty()) axes();
+    text(figure_.title, left_ + width_ / 2, top_ - (is_panel() ? 10 : 22), 0.5);
+    if (is_panel()) return images;
+    if (figure_.has_axes) labels();
     legend();
     if (coloured_) colour_bar();
+    return images;
   }
 
   const Range& colour_scale() const { return values_; }
-
-  // The bounding square of the first series.
-  Raster::Area image_area() const {
-    const client::Matrix& outline = figure_.series.front().points;
-    const Eigen::RowVector2d low = outline.colwise().minCoeff();
-    const Eigen::RowVector2d high = outline.colwise().maxCoeff();
-    const double half = (high - low).maxCoeff() / 2;
-    const double side = 2 * half * height_ / y_.span();
-    return {across((low.x() + high.x()) / 2 - half), down((low.y() + high.y()) / 2 + half), side,
-            side};
-  }
 
   Raster::Area series_area() const {
     const auto x = figure_.series.front().points.col(0);
@@ -108,7 +141,18 @@ class Painter {
   }
 
  private:
-  double across(double x) const { return kLeft + width_ * x_.share(x); }
+  bool is_panel() const { return whole_ != &figure_; }
+
+  Raster::Area image_area() const {
+    const Eigen::RowVector2d low = figure_.bounds.colwise().minCoeff();
+    const Eigen::RowVector2d high = figure_.bounds.colwise().maxCoeff();
+    const double half = (high - low).maxCoeff() / 2;
+    const double side = 2 * half * height_ / y_.span();
+    return {across((low.x() + high.x()) / 2 - half), down((low.y() + high.y()) / 2 + half), side,
+            side};
+  }
+
+  double across(double x) const { return left_ + width_ * x_.share(x); }
   double down(double y) const { return top_ + height_ * (1 - y_.share(y)); }
   void choose(Colour colour) const {
     cairo_set_source_rgb(pen_, colour.red, colour.green, colour.blue);
@@ -116,8 +160,8 @@ class Painter {
 
   Colour colour_of(double value) const {
     const double share =
-        std::clamp(values_.share(figure_.classes.empty() ? value : std::round(value)), 0.0, 1.0);
-    return figure_.colour_at(share);
+        std::clamp(values_.share(whole_->classes.empty() ? value : std::round(value)), 0.0, 1.0);
+    return whole_->colour_at(share);
   }
 
   // Without antialiasing, which would leave seams between neighbours.
@@ -129,11 +173,12 @@ class Painter {
   }
 
   // `anchor` is the share of the text that lies left of x.
-  void text(const std::string& words, double x, double y, double anchor) const {
+  void text(const std::string& words, double x, double y, double anchor,
+            Colour colour = kInk) const {
     cairo_text_extents_t extents;
     cairo_text_extents(pen_, words.c_str(), &extents);
-    choose(kInk);
-    cairo_move_to(pen_, x - anchor * extents.x_advance, y + 5);
+    choose(colour);
+    cairo_move_to(pen_, x - anchor * extents.x_advance, y + (is_panel() ? 4 : 5));
     cairo_show_text(pen_, words.c_str());
     cairo_new_path(pen_);
   }
@@ -151,7 +196,27 @@ class Painter {
     }
   }
 
+  // Antialiasing would leave seams here too, so they are drawn larger without it, and shrunk.
+  void facets() const {
+    constexpr int kZoom = 3;
+    const Surface large(
+        cairo_image_surface_create(CAIRO_FORMAT_ARGB32, kZoom * kWidth, kZoom * kHeight),
+        cairo_surface_destroy);
+    cairo_surface_set_device_scale(large.get(), kZoom, kZoom);
+    const Pen pen(cairo_create(large.get()), cairo_destroy);
+    cairo_set_antialias(pen.get(), CAIRO_ANTIALIAS_NONE);
+    for (const auto& [corners, colour, opacity] : figure_.facets) {
+      for (const auto corner : corners.rowwise())
+        cairo_line_to(pen.get(), across(corner.x()), down(corner.y()));
+      cairo_set_source_rgba(pen.get(), colour.red, colour.green, colour.blue, opacity);
+      cairo_fill(pen.get());
+    }
+    cairo_set_source_surface(pen_, large.get(), 0, 0);
+    cairo_paint(pen_);
+  }
+
   void series(const Figure::Series& one) const {
+    if (one.points.size() == 0) return;
     choose(one.colour);
     const bool dots = one.line_width == 0 || one.points.rows() == 1 ||
                       (one.points.rowwise() - one.points.row(0)).isZero(0);
@@ -163,7 +228,8 @@ class Painter {
       } else if (one.values.size() == 0 || std::isfinite(one.values(i))) {
         if (one.values.size() > 0) choose(colour_of(one.values(i)));
         cairo_arc(pen_, across(one.points(i, 0)), down(one.points(i, 1)),
-                  one.values.size() > 0 || one.line_width > 0 ? 5 : 2, 0, 2 * std::numbers::pi);
+                  one.dot_radius.value_or(one.values.size() > 0 || one.line_width > 0 ? 5 : 2), 0,
+                  2 * std::numbers::pi);
         cairo_fill(pen_);
       }
     }
@@ -179,18 +245,22 @@ class Painter {
   }
 
   void axes() const {
-    frame(kLeft, width_);
-    for (const double x : x_.ticks()) {
+    frame(left_, width_);
+    for (const double x : x_.ticks(0, is_panel() ? 4 : 7)) {
+      if (!numbers_x_) break;
       block(across(x), top_ + height_, 1, 6, kInk);
       text(fmt::format("{:.8g}", x), across(x), top_ + height_ + 18, 0.5);
     }
     for (const double y :
          y_.ticks(figure_.logarithmic && y_.span() > 1.5 ? 1 : 0, height_ < kSide ? 4 : 7)) {
-      block(kLeft - 6, down(y), 6, 1, kInk);
+      if (!numbers_y_) break;
+      block(left_ - 6, down(y), 6, 1, kInk);
       text(figure_.logarithmic ? fmt::format("{:.2g}", std::pow(10, y)) : fmt::format("{:.8g}", y),
-           kLeft - 10, down(y), 1);
+           left_ - 10, down(y), 1);
     }
-    text(figure_.title, kLeft + width_ / 2, top_ - 22, 0.5);
+  }
+
+  void labels() const {
     text(figure_.x_label, kLeft + width_ / 2, top_ + height_ + 45, 0.5);
     cairo_save(pen_);
     cairo_rotate(pen_, -std::numbers::pi / 2);
@@ -227,6 +297,8 @@ class Painter {
 
   cairo_t* pen_;
   const Figure& figure_;
+  const Figure* whole_ = &figure_;
+  double left_ = kLeft;
   double top_;
   double height_;
   Range x_;
@@ -234,9 +306,9 @@ class Painter {
   Range values_;
   bool coloured_ = false;
   double width_ = 0;
+  bool numbers_x_ = true;
+  bool numbers_y_ = true;
 };
-
-using Surface = std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)>;
 
 void require_drawn(cairo_status_t status) {
   if (status != CAIRO_STATUS_SUCCESS)
@@ -259,15 +331,14 @@ Raster rasterise(const Figure& figure, double scale) {
                 .height = static_cast<int>(scale * height)};
   raster.dots.assign(Index{raster.width} * raster.height, 0xFFFFFF);
   const Surface surface = surface_on(raster);
-  const std::unique_ptr<cairo_t, void (*)(cairo_t*)> pen(cairo_create(surface.get()),
-                                                         cairo_destroy);
+  const Pen pen(cairo_create(surface.get()), cairo_destroy);
   cairo_scale(pen.get(), scale, scale);
   const auto scaled = [scale](const Raster::Area& area) -> Raster::Area {
     return {scale * area.left, scale * area.top, scale * area.width, scale * area.height};
   };
   const Painter painter(pen.get(), figure, kTop, kSide);
-  painter.paint();
-  if (figure.image.size() > 0) raster.image = scaled(painter.image_area());
+  raster.images = painter.paint();
+  for (Raster::Image& image : raster.images) image.area = scaled(image.area);
   raster.low = painter.colour_scale().low;
   raster.high = painter.colour_scale().high;
   for (const Figure& plot : figure.below) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,11 +19,18 @@ struct Figure {
     std::string label;        // For the legend.
     // If given, dots are coloured by these.
     client::Matrix values;
+    std::optional<double> dot_radius;
   };
   struct Note {
     double x = 0;
     double y = 0;
     std::string text;
+    Colour colour = kBlack;
+  };
+  struct Facet {
+    Eigen::Matrix<double, 3, 2> corners;
+    Colour colour;
+    double opacity = 1;
   };
   enum class Map : std::uint8_t { kSequential, kDiverging };
 
@@ -31,18 +39,25 @@ struct Figure {
   std::string y_label = "y";
   bool equal_scales = true;
   bool logarithmic = false;  // The y coordinates are then powers of ten.
+  bool has_axes = true;
+  // Painted in this order, under the series.
+  std::vector<Facet> facets;
   std::vector<Series> series;
   std::vector<Note> notes;
 
-  // Square pixels over the bounding square of the first series, with row 0 at the top. NaN is
-  // blank.
+  // Points that the axes must reach.
+  client::Matrix bounds;
+  // Square pixels over the bounding square of those, with row 0 at the top. NaN is blank.
   client::Matrix image;
+  Eigen::Index layer = 0;  // Which one of a solid's the image is.
   Map map = Map::kSequential;
   // If set, the values are -1, 0 and 1, and these are their names.
   std::vector<std::string> classes;
   // Further values that the scale of colours must reach.
   client::Matrix extremes;
 
+  // Small plots in place of this one, with its scale of colours and the same bounds.
+  std::vector<Figure> panels;
   // At most one: a low plot under this one.
   std::vector<Figure> below;
 
@@ -61,10 +76,16 @@ struct Raster {
     double height = 0;
   };
 
+  struct Image {
+    Area area;
+    Eigen::Index side = 0;
+    Eigen::Index layer = 0;
+  };
+
   int width = 0;
   int height = 0;
   std::vector<std::uint32_t> dots;  // Row by row, as 0xRRGGBB in the low bytes.
-  Area image;
+  std::vector<Image> images;
   Area below;  // The extent of that plot's series.
   // The ends of the scale of colours.
   double low = 0;

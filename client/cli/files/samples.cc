@@ -10,22 +10,27 @@
 namespace dtn::cli {
 namespace {
 
-Matrix points_from(const std::string& argument, formats::LengthUnit& unit) {
+Matrix points_from(const std::string& argument, Coordinates& coordinates) {
+  const int axes = coordinates.axes;
   if (names_a_file(argument))
-    return points_in(read_table(disk(), argument, {"points", "nodes"}), unit);
+    return points_in(read_table(disk(), argument, {"points", "nodes"}), coordinates.unit, axes);
   const std::vector<std::string> parts = absl::StrSplit(argument, ',');
-  const std::optional<double> x = formats::parse_number(parts.front());
-  const std::optional<double> y = formats::parse_number(parts.back());
-  if (parts.size() != 2 || !x || !y) {
-    throw Failure("{} is neither a file nor a point X,Y", excerpt(argument));
+  Matrix point(1, axes);
+  for (int axis = 0; axis < axes; ++axis) {
+    const std::optional<double> number =
+        std::ssize(parts) == axes ? formats::parse_number(parts[axis]) : std::nullopt;
+    if (!number)
+      throw Failure("{} is neither a file nor a point {}", excerpt(argument),
+                    axes == 2 ? "X,Y" : "X,Y,Z, as a solid needs");
+    point(axis) = *number;
   }
-  return Matrix{{*x, *y}};
+  return point;
 }
 
 // So that the output of one command can be the data of the next.
 bool describes_nodes(const std::string& title) {
   const std::string name = absl::AsciiStrToLower(title);
-  return name == "normal_x" || name == "normal_y" || name == "weight" ||
+  return name == "normal_x" || name == "normal_y" || name == "normal_z" || name == "weight" ||
          name.starts_with("error_estimate");
 }
 
@@ -39,36 +44,37 @@ std::vector<Index> case_columns(const Table& table, const std::vector<Index>& co
   return cases;
 }
 
-// The points of samples, and the columns of their cases. A column z holds values if no other does.
-std::pair<Matrix, std::vector<Index>> samples_in(const Table& table,
-                                                 std::vector<Index> coordinates) {
-  std::vector<Index> cases = case_columns(table, coordinates);
-  if (const std::optional<Index> z = cases.size() > 1 ? table.find("z") : std::nullopt) {
-    std::erase(cases, *z);
+// The points of samples, and the columns of their cases. In the plane, a column z holds values if
+// no other does.
+std::pair<Matrix, std::vector<Index>> samples_in(const Table& table, std::vector<Index> coordinates,
+                                                 int axes = 2) {
+  if (const std::optional<Index> z = table.find("z");
+      z && (axes == 3 || case_columns(table, coordinates).size() > 1))
     coordinates.push_back(*z);
-  }
   formats::LengthUnit unit;
-  return {points_at(table, coordinates, unit), cases};
+  Matrix points = points_at(table, coordinates, unit, axes);
+  return {std::move(points), case_columns(table, coordinates)};
 }
 
 }  // namespace
 
-Matrix read_points(const std::vector<std::string>& arguments, formats::LengthUnit unit) {
-  Matrix all(0, 2);
+Matrix read_points(const std::vector<std::string>& arguments, Coordinates coordinates) {
+  Matrix all(0, coordinates.axes);
   for (const std::string& argument : arguments) {
-    const Matrix more = points_from(argument, unit);
+    const Matrix more = points_from(argument, coordinates);
     all.conservativeResize(all.rows() + more.rows(), Eigen::NoChange);
     all.bottomRows(more.rows()) = more;
   }
   return all;
 }
 
-v1::BoundaryData boundary_data_in(const Table& table, Index node_count) {
+v1::BoundaryData boundary_data_in(const Table& table, Index node_count, int axes) {
   table.require_clear_commas();
   std::vector<Index> coordinates = named_coordinates(table);
-  if (table.names.empty() && table.data_columns().size() == 3) coordinates = {0, 1};
+  if (table.names.empty() && std::ssize(table.data_columns()) == axes + 1)
+    coordinates = axes == 2 ? std::vector<Index>{0, 1} : std::vector<Index>{0, 1, 2};
   if (!coordinates.empty()) {
-    const auto [points, cases] = samples_in(table, coordinates);
+    const auto [points, cases] = samples_in(table, coordinates, axes);
     return client::samples(points, table.finite(cases).transpose());
   }
   const Matrix values = table.finite(case_columns(table, {}));

@@ -10,13 +10,19 @@
 
 namespace dtn::cli {
 
-// Each argument is a file or "X,Y".
-Matrix read_points(const std::vector<std::string>& arguments, formats::LengthUnit unit = {});
+// Those of a body's points.
+struct Coordinates {
+  int axes = 2;  // 3 for a solid.
+  formats::LengthUnit unit;
+};
 
-// With columns x and y, or three without names, the rows are samples at those points. Otherwise
-// they are values at the nodes. Each other column is a case, unless only the rows have `node_count`
-// values.
-v1::BoundaryData boundary_data_in(const Table& table, Index node_count);
+// Each argument is a file, or "X,Y", or for a solid "X,Y,Z".
+Matrix read_points(const std::vector<std::string>& arguments, Coordinates coordinates = {});
+
+// With columns x and y, or one more than the axes without names, the rows are samples at those
+// points. Otherwise they are values at the nodes. Each other column is a case, unless only the rows
+// have `node_count` values.
+v1::BoundaryData boundary_data_in(const Table& table, Index node_count, int axes);
 
 // Samples at the points in the columns x and y, or the first two. Each other column is a case.
 v1::SourceData source_data_in(const Table& table);

@@ -1,6 +1,6 @@
 // A trained operator on a server, with Eigen in and out. Points are matrices with a row (x, y) for
-// each. Answers have a row for each case and a column for each point. Safe to share between
-// threads.
+// each, or (x, y, z) for a solid. Answers have a row for each case and a column for each point.
+// Safe to share between threads.
 #pragma once
 
 #include <string>
@@ -12,6 +12,12 @@
 namespace dtn::client {
 
 v1::Shape polygon(const Matrix& vertices);
+// Solids. The second has a row (x, y, z) for each node, and numbers them from 0 in rows of three
+// for a closed surface, or of four for tetrahedra.
+v1::Shape sphere(const Eigen::Vector3d& center, double radius);
+v1::Shape polyhedron(const Matrix& nodes, const Eigen::MatrixXi& elements);
+// From z = 0 up.
+v1::Shape extruded(v1::Shape outline, double height);
 
 // Boundary data, one case for each expression or row.
 v1::BoundaryData expressions(const std::vector<std::string>& texts);

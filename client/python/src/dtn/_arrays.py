@@ -55,13 +55,15 @@ def optional_matrix(array: ArrayLike | None) -> Fields | None:
     return None if array is None else matrix(array)
 
 
-def plane_points(points: ArrayLike | None) -> Fields | None:
-    """A third column, such as pyEIT's nodes have, must be the same for all."""
+def points_matrix(points: ArrayLike | None, solid: bool) -> Fields | None:
+    """In the plane, a third column, such as pyEIT's nodes have, must be the same for all."""
     if points is None:
         return None
     require_unmasked(points)
     rows = np.atleast_2d(points)
-    if rows.shape[1:] != (3,) or rows.size == 0:
+    if solid and rows.shape[1:] != (3,):
+        raise ValueError(f"a solid's points are rows (x, y, z), but their shape is {rows.shape}")
+    if solid or rows.shape[1:] != (3,) or rows.size == 0:
         return matrix(rows)
     if not np.ptp(rows[:, 2]) <= 1e-6 * np.ptp(rows[:, :2], axis=0).max():
         raise ValueError("the points' column z varies, but they must lie in one plane")
@@ -88,21 +90,24 @@ def engine_of(reply: Message) -> str:
     return str(names[reply.engine].name).removeprefix("ENGINE_").lower()
 
 
-def stacked(x: Message, y: Message) -> Field:
-    """A gradient, with its two components on a last axis."""
-    along_x, along_y = field_of(x), field_of(y)
+def gradient_of(reply: Message, solid: bool) -> Field:
+    """With its components on a last axis."""
+    parts = [field_of(getattr(reply, "gradient_" + axis)) for axis in ("xyz" if solid else "xy")]
     return Field(
-        np.stack([along_x.values, along_y.values], -1),
-        np.stack([along_x.error_estimate, along_y.error_estimate], -1),
+        np.stack([part.values for part in parts], -1),
+        np.stack([part.error_estimate for part in parts], -1),
     )
 
 
-def shaped(field: Field, batch: bool, grid: int | None = None) -> Field:
+def grid_shape(side: int, count: int, solid: bool) -> tuple[int, ...]:
+    return (count // side**2, side, side) if solid else (side, side)
+
+
+def shaped(field: Field, batch: bool, grid: int | None = None, solid: bool = False) -> Field:
     """Drops the axis of cases unless there is a batch, and folds a grid's points into rows."""
     cases, count, *components = field.values.shape
-    return field.reshape(
-        *([cases] if batch else []), *([grid, grid] if grid else [count]), *components
-    )
+    places = grid_shape(grid, count, solid) if grid else (count,)
+    return field.reshape(*([cases] if batch else []), *places, *components)
 
 
 def number(value: complex) -> Fields:

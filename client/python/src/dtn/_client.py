@@ -9,16 +9,17 @@ from numpy.typing import ArrayLike
 
 from dtn._access import Access
 from dtn._api import Message
-from dtn._arrays import Fields, plane_points
+from dtn._arrays import Fields
 from dtn._connection import Connection
 from dtn._documents import File, document
 from dtn._eit import Setup
 from dtn._local import LocalServer
-from dtn._medium import Medium, Mesh
+from dtn._medium import Medium
 from dtn._operator import Operator
 from dtn._recording import Recording
+from dtn._shapes import Mesh
 
-# A domain file, all that one holds, one curve, or the vertices of a polygon.
+# A domain file, all that one holds, one curve or surface, or the vertices of a polygon.
 Shape = File | Mapping[str, Any] | ArrayLike
 
 
@@ -31,15 +32,6 @@ def _method(verb: str, kind: str) -> str:
     if kind not in kinds:
         raise ValueError(f"the kind is {kind!r}; give one of {', '.join(kinds)}")
     return verb + kind.title()
-
-
-def _options(nodes: int | ArrayLike | None, method: str, others: Fields) -> Fields:
-    options: Fields = {**others, "method": "METHOD_" + method.upper().replace("-", "_")}
-    if isinstance(nodes, int | np.integer):
-        options["node_count"] = nodes
-    elif nodes is not None:
-        options["node_points"] = plane_points(nodes)
-    return options
 
 
 class Client(Connection):
@@ -98,7 +90,7 @@ class Client(Connection):
         **options: Any,
     ) -> Operator:
         """For a shape, a name or an id. `options` are more fields of TrainingOptions."""
-        return Operator(self, self._domain_name(domain), _options(nodes, method, options))
+        return self._operator(domain, nodes, method, options)
 
     def train(
         self,
@@ -109,9 +101,7 @@ class Client(Connection):
         **options: Any,
     ) -> Message:
         """Returns the job at once."""
-        return self.call(
-            "Train", domain=self._domain_name(domain), options=_options(nodes, method, options)
-        )
+        return self.call("Train", **self._operator(domain, nodes, method, options).selector)
 
     def setup(
         self, setup: str | File | Mapping[str, Any], name: str = "", smooth: bool = False
@@ -128,7 +118,7 @@ class Client(Connection):
         contact_impedance: ArrayLike = 0,
         name: str = "",
     ) -> Setup:
-        """A body that is a mesh. Each electrode is one node of its boundary, or a run of them."""
+        """A body that is a mesh. An electrode is one node of its boundary, or a patch of them."""
         reply = self.call(
             "RegisterSetup",
             medium=Medium(mesh=mesh, contact_impedance=contact_impedance).fields(),
@@ -167,9 +157,11 @@ class Client(Connection):
         request.alias = name
         return self._send("Register" + kind, request)
 
-    def _domain_name(self, domain: str | Shape) -> str:
-        return (
-            _name("domains", domain)
-            if isinstance(domain, str)
-            else str(self.register_domain(domain).name)
+    def _operator(
+        self, domain: str | Shape, nodes: int | ArrayLike | None, method: str, options: Fields
+    ) -> Operator:
+        found = (
+            _name("domains", domain) if isinstance(domain, str) else self.register_domain(domain)
         )
+        options = {**options, "method": "METHOD_" + method.upper().replace("-", "_")}
+        return Operator(self, found, nodes, options)

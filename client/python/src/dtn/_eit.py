@@ -15,26 +15,19 @@ from dtn._arrays import (
     array_of,
     engine_of,
     field_of,
-    plane_points,
+    gradient_of,
+    points_matrix,
     shaped,
-    stacked,
     values_of,
     with_gaps,
 )
 from dtn._connection import Connection
 from dtn._images import Background, Images, background_of, joined, single
 from dtn._imaging import Imaging, Progress, Reference, Series, show_progress
-from dtn._medium import Medium, Mesh, batch_fields, engine_name, medium_fields, mesh_fields
+from dtn._medium import Medium, batch_fields, engine_name, medium_fields
 from dtn._protocol import Protocol, complex_rows, flat_frames
 from dtn._recording import Recording
-
-
-def _by(
-    points: ArrayLike | None = None, pixels: int | None = None, mesh: Mesh | None = None
-) -> Fields:
-    if sum(by is not None for by in (points, pixels, mesh)) > 1:
-        raise ValueError("give at most one of points, pixels and mesh")
-    return {"points": plane_points(points), "pixels": pixels, "mesh": mesh_fields(mesh)}
+from dtn._shapes import Mesh, mesh_fields
 
 
 class Setup:
@@ -46,6 +39,8 @@ class Setup:
         self._connection = connection
         self._engine = engine_name(engine)
         self.description = description
+        first = description.electrodes[0]
+        self.is_solid = bool(first.center.HasField("z") or first.nodes)
 
     def on(self, engine: str) -> "Setup":
         """The same setup, always solved by the engine "boundary" or "cells"."""
@@ -54,7 +49,8 @@ class Setup:
     @property
     def electrodes(self) -> Array:
         """Their centres on the boundary."""
-        return np.array([[one.center.x, one.center.y] for one in self.description.electrodes])
+        centers = [one.center for one in self.description.electrodes]
+        return np.array([[one.x, one.y, one.z] for one in centers])[:, : 3 if self.is_solid else 2]
 
     def forward(
         self,
@@ -68,7 +64,7 @@ class Setup:
         A list of media gives a flat row for each.
         """
         if isinstance(medium, Sequence):
-            shared, media = batch_fields(medium)
+            shared, media = batch_fields(medium, self.is_solid)
             experiment = self._experiment(protocol, None, tolerance) | {"medium": shared}
             reply = self._connection.call("Forward", experiment=experiment, media=media)
             return field_of(reply.measurements, engine_of(reply))
@@ -92,12 +88,14 @@ class Setup:
         tolerance: float | None = None,
     ) -> Field:
         """Each drive's potential inside, or its gradient."""
-        targets: Fields = {"points": plane_points(points), "grid": grid, "gradient": gradient}
+        targets: Fields = {
+            "points": points_matrix(points, self.is_solid),
+            "grid": grid,
+            "gradient": gradient,
+        }
         reply = self._ask("Forward", protocol, medium, tolerance, **targets)
-        field = (
-            stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.potential)
-        )
-        return shaped(replace(field, engine=engine_of(reply)), True, grid)
+        field = gradient_of(reply, self.is_solid) if gradient else field_of(reply.potential)
+        return shaped(replace(field, engine=engine_of(reply)), True, grid, self.is_solid)
 
     def sensitivity(
         self,
@@ -110,7 +108,7 @@ class Setup:
         tolerance: float | None = None,
     ) -> Field:
         """+dV/dσ, with a row for each measurement; by default, for the medium's own cells."""
-        return self._derivative(protocol, medium, tolerance, **_by(points, pixels, mesh))
+        return self._derivative(protocol, medium, tolerance, **self._by(points, pixels, mesh))
 
     def jacobian(
         self,
@@ -121,7 +119,9 @@ class Setup:
         **by: Any,
     ) -> Array:
         """The values of `sensitivity` alone, which come about twice as fast."""
-        reply = self._ask("Sensitivity", protocol, medium, tolerance, values_only=True, **_by(**by))
+        reply = self._ask(
+            "Sensitivity", protocol, medium, tolerance, values_only=True, **self._by(**by)
+        )
         return values_of(reply.jacobian)
 
     def jvp(
@@ -251,7 +251,10 @@ class Setup:
         **settings: Any,
     ) -> Imaging:
         imaging = Imaging(
-            self._connection, self._experiment(protocol, medium, tolerance), **settings
+            self._connection,
+            self._experiment(protocol, medium, tolerance),
+            self.is_solid,
+            **settings,
         )
         if reference is None and imaging.is_linear and data and len(data) > 1:
             reference = "mean"
@@ -272,6 +275,14 @@ class Setup:
             imaging.refer_to(known.mean(), known.reading | reading)
         return imaging
 
+    def _by(
+        self, points: ArrayLike | None = None, pixels: int | None = None, mesh: Mesh | None = None
+    ) -> Fields:
+        if sum(by is not None for by in (points, pixels, mesh)) > 1:
+            raise ValueError("give at most one of points, pixels and mesh")
+        targets = points_matrix(points, self.is_solid)
+        return {"points": targets, "pixels": pixels, "mesh": mesh_fields(mesh)}
+
     def _product(
         self,
         protocol: Protocol,
@@ -281,7 +292,7 @@ class Setup:
         vector: ArrayLike,
         by: dict[str, Any],
     ) -> Field:
-        fields = {field: complex_rows(with_gaps(vector).ravel()), **_by(**by)}
+        fields = {field: complex_rows(with_gaps(vector).ravel()), **self._by(**by)}
         return self._derivative(protocol, medium, tolerance, **fields).reshape(-1)
 
     def _derivative(
@@ -296,7 +307,7 @@ class Setup:
         return {
             "setup": self.description.name,
             "protocol": {**protocol.fields, "zero_based": True},
-            "medium": None if medium is None else medium_fields(medium),
+            "medium": None if medium is None else medium_fields(medium, self.is_solid),
             "tolerance": tolerance,
             "engine": self._engine,
         }

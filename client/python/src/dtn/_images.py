@@ -58,11 +58,12 @@ def images_of(reply: Message, heading: Message, shape: tuple[int, ...], first: i
     """With a row of that shape for each frame. `first` is the number of the reply's first frame."""
     for part in (*reply.objects, *reply.bad_electrodes):
         part.frame += first
+    shape = (reply.images.values.rows, *shape)
     has_errors = reply.images.HasField("error_estimate")
     has_contacts = reply.HasField("contact_impedances")
     return Images(
-        values_of(reply.images).reshape(-1, *shape),
-        array_of(reply.images.error_estimate).reshape(-1, *shape) if has_errors else None,
+        values_of(reply.images).reshape(shape),
+        array_of(reply.images.error_estimate).reshape(shape) if has_errors else None,
         [*reply.regularisations],
         [*reply.misfits],
         _copies(reply.objects),

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from dtn._api import METHODS, Message
-from dtn._arrays import Array, Fields, plane_points
+from dtn._arrays import Array, Fields, points_matrix
 from dtn._connection import Connection
 from dtn._images import Images, images_of
 from dtn._protocol import Protocol, complex_rows, flat_frames
@@ -130,6 +130,7 @@ class Imaging:
         self,
         connection: Connection,
         experiment: Fields,
+        solid: bool,
         *,
         algorithm: str = "linear",
         pixels: int | None = None,
@@ -153,8 +154,11 @@ class Imaging:
         if prior not in _PRIORS:
             raise ValueError(f"the prior is {prior!r}; give tv or smooth")
         self._connection, self._algorithm = connection, algorithm
-        targets = plane_points(points)
-        self._shape = (targets["rows"],) if targets else (pixels or 64,) * 2
+        targets = points_matrix(points, solid)
+        side = pixels or (32 if solid else 64)
+        # The reply tells a solid's layers, which are about as many as its rows.
+        self._shape = (targets["rows"],) if targets else (-1, side, side) if solid else (side, side)
+        self._size = targets["rows"] if targets else side ** len(self._shape)
         self._fields: Fields = {
             "experiment": experiment,
             "reference": reading,
@@ -178,7 +182,7 @@ class Imaging:
         self._fields["reference"] = {**reading, **self._fields["reference"], "frames": frames}
 
     def series(self, data: Series, progress: Callable[[Progress], None]) -> Iterator[Images]:
-        step = min(max(_VALUES_IN_REPLY // int(np.prod(self._shape)), 1), _MOST_FRAMES_IN_REQUEST)
+        step = min(max(_VALUES_IN_REPLY // self._size, 1), _MOST_FRAMES_IN_REQUEST)
         step = _SEGMENTED_AT_ONCE if self._fields["segment"] else step if self.is_linear else 1
         reports = self._algorithm == "absolute"
         if len(data) <= step and not reports:

@@ -17,14 +17,15 @@ from dtn._arrays import (
     array_of,
     engine_of,
     field_of,
+    gradient_of,
     matrix,
-    plane_points,
+    points_matrix,
     require_unmasked,
     shaped,
-    stacked,
 )
 from dtn._connection import Connection
-from dtn._medium import Conductivity, Mesh, conductivity_fields, engine_name
+from dtn._medium import Conductivity, conductivity_fields, engine_name
+from dtn._shapes import Mesh
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,13 @@ class Samples:
 Data = str | Sequence[str] | ArrayLike | Samples
 
 
-def _data(given: Data) -> tuple[Fields, bool]:
+def _data(given: Data, solid: bool) -> tuple[Fields, bool]:
     """The message's fields, and whether they are a batch."""
     if isinstance(given, Samples):
-        fields = {"sample_points": plane_points(given.points), "values": matrix(given.values)}
+        fields = {
+            "sample_points": points_matrix(given.points, solid),
+            "values": matrix(given.values),
+        }
         return fields, np.ndim(given.values) > 1
     require_unmasked(given)
     array = np.asarray(given)
@@ -52,11 +56,29 @@ def _data(given: Data) -> tuple[Fields, bool]:
 
 
 class Operator:
-    """It is trained on first use. Points are rows (x, y), and a batch adds a first axis."""
+    """It is trained on first use. Points are rows (x, y[, z]), and a batch adds a first axis."""
 
-    def __init__(self, connection: Connection, domain: str, options: Fields) -> None:
-        self._connection = connection
-        self._selector = {"domain": domain, "options": options}
+    def __init__(
+        self,
+        connection: Connection,
+        domain: str | Message,
+        nodes: int | ArrayLike | None,
+        options: Fields,
+    ) -> None:
+        """`domain` is a name, or the API's Domain."""
+        self._connection, self._domain = connection, domain
+        if isinstance(nodes, int | np.integer):
+            options = {**options, "node_count": nodes}
+        elif nodes is not None:
+            options = {**options, "node_points": self._points(nodes)}
+        name = domain if isinstance(domain, str) else domain.name
+        self.selector: Fields = {"domain": name, "options": options}
+
+    @cached_property
+    def is_solid(self) -> bool:
+        given = self._domain
+        domain = self._connection.call("GetDomain", name=given) if isinstance(given, str) else given
+        return bool(domain.low.HasField("z"))
 
     @cached_property
     def description(self) -> Message:
@@ -73,41 +95,41 @@ class Operator:
 
     @property
     def weights(self) -> Array:
-        """The length of boundary that each node stands for."""
+        """The length or area of boundary that each node stands for."""
         return array_of(self.description.weights).ravel()
 
     def interior(
         self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None
     ) -> Field:
-        data, batch = _data(g)
-        reply = self._ask("EvaluateInterior", data=data, points=plane_points(points), grid=grid)
-        return shaped(field_of(reply.solution), batch, grid)
+        data, batch = _data(g, self.is_solid)
+        reply = self._ask("EvaluateInterior", data=data, points=self._points(points), grid=grid)
+        return shaped(field_of(reply.solution), batch, grid, self.is_solid)
 
     def gradient(
         self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None
     ) -> Field:
-        data, batch = _data(g)
+        data, batch = _data(g, self.is_solid)
         reply = self._ask(
-            "EvaluateInterior", data=data, points=plane_points(points), grid=grid, gradient=True
+            "EvaluateInterior", data=data, points=self._points(points), grid=grid, gradient=True
         )
-        return shaped(stacked(reply.gradient_x, reply.gradient_y), batch, grid)
+        return shaped(gradient_of(reply, self.is_solid), batch, grid, self.is_solid)
 
     def flux(self, g: Data, points: ArrayLike | None = None, *, smoothing_window: int = 0) -> Field:
         """By default at the nodes."""
-        data, batch = _data(g)
+        data, batch = _data(g, self.is_solid)
         reply = self._ask(
-            "ApplyDtn", data=data, points=plane_points(points), smoothing_window=smoothing_window
+            "ApplyDtn", data=data, points=self._points(points), smoothing_window=smoothing_window
         )
         return shaped(field_of(reply.flux), batch)
 
     def loop_totals(self, g: Data) -> tuple[Field, Array]:
         """The total flux through each loop, and a point on each."""
-        data, batch = _data(g)
+        data, batch = _data(g, self.is_solid)
         reply = self._ask("ApplyDtn", data=data, loop_totals=True)
         return shaped(field_of(reply.loop_totals), batch), array_of(reply.loop_points)
 
     def matrix(self, points: ArrayLike | None = None) -> Field:
-        return field_of(self._ask("GetDtnMatrix", points=plane_points(points)).matrix)
+        return field_of(self._ask("GetDtnMatrix", points=self._points(points)).matrix)
 
     def factors(self) -> tuple[Array, Array]:
         """For a network of low rank, whose matrix is their product."""
@@ -148,19 +170,20 @@ class Operator:
         gradient: bool = False,
     ) -> Field:
         """Solves Δu = f. `g` may be None if every edge has an RBF condition."""
-        source, sources = _data(f)
-        data, batch = (None, False) if g is None else _data(g)
+        source, sources = _data(f, self.is_solid)
+        data, batch = (None, False) if g is None else _data(g, self.is_solid)
         targets = {
-            "points": plane_points(points),
+            "points": self._points(points),
             "grid": grid,
             "flux": flux,
             "gradient": gradient,
         }
         reply = self._ask("SolvePoisson", source=source, data=data, **targets)
-        answer = (
-            stacked(reply.gradient_x, reply.gradient_y) if gradient else field_of(reply.solution)
-        )
-        return shaped(answer, sources or batch, grid)
+        answer = gradient_of(reply, self.is_solid) if gradient else field_of(reply.solution)
+        return shaped(answer, sources or batch, grid, self.is_solid)
+
+    def _points(self, points: ArrayLike | None) -> Fields | None:
+        return points_matrix(points, self.is_solid)
 
     def _ask(self, method: str, **fields: Any) -> Message:
-        return self._connection.call(method, **self._selector, **fields)
+        return self._connection.call(method, **self.selector, **fields)

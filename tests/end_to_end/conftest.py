@@ -4,7 +4,8 @@ import uuid
 from pathlib import Path
 
 import pytest
-from service import Service
+import scipy.io
+from service import BIN, ROOT, Service
 
 from dtn import Client
 
@@ -50,3 +51,30 @@ def public_data():
     if not folder:
         pytest.skip("DTN_PUBLIC_DATA does not name the folder of public data sets")
     return Path(folder)
+
+
+@pytest.fixture
+def own_server(tmp_path, monkeypatch):
+    """The environment in which a client starts a private server."""
+    monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    monkeypatch.setenv("PYTHONPATH", str(ROOT / "client" / "python" / "src"))
+    monkeypatch.delenv("DTN_SERVER", raising=False)
+
+
+@pytest.fixture
+def octave(tmp_path, own_server):
+    """Runs a script on some variables, and returns those that it leaves."""
+    folder = BIN.parent / "matlab"
+    if not (folder / "dtn_call.mex").exists():
+        pytest.skip("the MEX file was not built; install octave-dev")
+
+    def run(script, **variables):
+        scipy.io.savemat(tmp_path / "in.mat", variables)
+        (tmp_path / "script.m").write_text(f"load in.mat\n{script}\nsave -v7 out.mat\n")
+        command = ["octave-cli", "--quiet", "--path", folder, "script.m"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+        assert done.returncode == 0, done.stderr
+        return scipy.io.loadmat(tmp_path / "out.mat", simplify_cells=True)
+
+    return run

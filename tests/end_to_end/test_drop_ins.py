@@ -10,9 +10,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import scipy.io
 from meshes import linear_elements, ring_mesh
-from service import BIN, ROOT
+from service import ROOT
 
 from dtn import Client, EITForward, Error, Medium, Protocol
 
@@ -26,33 +25,6 @@ def installation(variable):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} does not name an installation")
     return os.environ[variable]
-
-
-@pytest.fixture
-def own_server(tmp_path, monkeypatch):
-    """The environment in which a client starts a private server."""
-    monkeypatch.setenv("PATH", f"{BIN}:{os.environ['PATH']}")
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
-    monkeypatch.setenv("PYTHONPATH", str(ROOT / "client" / "python" / "src"))
-    monkeypatch.delenv("DTN_SERVER", raising=False)
-
-
-@pytest.fixture
-def octave(tmp_path, own_server):
-    """Runs a script on some variables, and returns those that it leaves."""
-    folder = BIN.parent / "matlab"
-    if not (folder / "dtn_call.mex").exists():
-        pytest.skip("the MEX file was not built; install octave-dev")
-
-    def run(script, **variables):
-        scipy.io.savemat(tmp_path / "in.mat", variables)
-        (tmp_path / "script.m").write_text(f"load in.mat\n{script}\nsave -v7 out.mat\n")
-        command = ["octave-cli", "--quiet", "--path", folder, "script.m"]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
-        assert done.returncode == 0, done.stderr
-        return scipy.io.loadmat(tmp_path / "out.mat", simplify_cells=True)
-
-    return run
 
 
 def test_a_local_client_stops_its_server(own_server):

@@ -89,7 +89,9 @@ class PlyReader {
       return *number;
     }
     if (bytes_.size() < type.size) throw lines_.cut_short();
-    return type.read(std::exchange(bytes_, bytes_.substr(type.size)).data(), big_endian_);
+    const double number = type.read(&bytes_.front(), big_endian_);
+    bytes_.remove_prefix(type.size);
+    return number;
   }
 
   void read_list(const Property& list, bool corners) {

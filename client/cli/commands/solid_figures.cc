@@ -18,7 +18,7 @@ using Eigen::RowVector3d;
 using Triangle = Eigen::Matrix3d;
 
 constexpr Index kMostSlices = 9;
-constexpr Colour kGlass{0.72, 0.8, 0.88};
+constexpr Colour kGlass{0.76, 0.85, 0.94};
 constexpr Colour kMetal{0.98, 0.76, 0.25};
 constexpr Colour kFirstElectrode{0.4, 0.85, 0.5};
 constexpr Colour kInclusion{0.85, 0.35, 0.4};
@@ -50,7 +50,7 @@ class Scene {
     const Triangle seen = in_view(corners);
     const bool near = normal_of(seen).z() > 0;
     const Colour colour = electrode == 0 ? kGlass : electrode == 1 ? kFirstElectrode : kMetal;
-    add(near ? 2 : 0, seen, colour, !near ? 0.6 : electrode == 0 ? 0.45 : 1);
+    add(near ? 2 : 0, seen, colour, electrode > 0 ? (near ? 1 : 0.6) : (near ? 0.5 : 0.35));
   }
   void add_interface(const Triangle& corners) { add(1, in_view(corners), kInclusion, 0.55); }
 
@@ -69,7 +69,7 @@ class Scene {
 
   void add(int pass, const Triangle& seen, Colour colour, double opacity) {
     const RowVector3d lamp = RowVector3d(-0.4, 0.6, 0.7).normalized();
-    const double light = 0.62 + 0.38 * std::abs(normal_of(seen).dot(lamp));
+    const double light = 0.68 + 0.32 * std::abs(normal_of(seen).dot(lamp));
     parts_.push_back({{pass, seen.col(2).sum()},
                       {seen.leftCols(2),
                        {light * colour.red, light * colour.green, light * colour.blue},

@@ -81,9 +81,9 @@ class Painter {
     const double largest = figure.classes.empty() ? std::max(-values_.low, values_.high) : 1.5;
     values_ = figure.map == Figure::Map::kDiverging ? Range{0, 0}.with_span(2 * largest)
                                                     : values_.with_span(values_.span());
-    const double side = std::max(x_.span(), y_.span());
-    x_ = x_.with_span(figure.equal_scales ? 1.16 * side : 1.04 * x_.span());
-    y_ = y_.with_span(figure.equal_scales ? 1.16 * side : 1.08 * y_.span());
+    const double side = (figure.has_axes ? 1.16 : 1) * std::max(x_.span(), y_.span());
+    x_ = x_.with_span(figure.equal_scales ? side : 1.04 * x_.span());
+    y_ = y_.with_span(figure.equal_scales ? side : 1.08 * y_.span());
     width_ = figure.equal_scales || height != kSide ? kSide : kWidth - kLeft - 40;
   }
 
@@ -110,6 +110,7 @@ class Painter {
   // Returns where it has put images.
   std::vector<Raster::Image> paint() const {
     std::vector<Raster::Image> images;
+    images.reserve(figure_.panels.size());
     for (std::size_t k = 0; k < figure_.panels.size(); ++k)
       images.push_back(Painter(*this, k).paint().front());
     cairo_select_font_face(pen_, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);

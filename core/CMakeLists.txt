@@ -3,6 +3,7 @@ add_library(dtn_core STATIC
   cells/clipping.cc
   cells/curved_grid.cc
   cells/cutter.cc
+  cells/field.cc
   cells/fitted_mesh.cc
   cells/grid.cc
   cells/overlaps.cc
@@ -113,6 +114,11 @@ add_library(dtn_core STATIC
   laplace/quick_bound.cc
   laplace/scan.cc
   laplace/singularity.cc
+  laplace/solid/dirichlet.cc
+  laplace/solid/held_faces.cc
+  laplace/solid/nodes.cc
+  laplace/solid/samples.cc
+  laplace/solid/steklov.cc
   laplace/sources.cc
   laplace/spacing.cc
   laplace/spectrum.cc
@@ -122,6 +128,7 @@ add_library(dtn_core STATIC
   learned/network/examples.cc
   learned/network/layers.cc
   learned/network/smoothing.cc
+  learned/network/solid_examples.cc
   learned/network/task.cc
   learned/network/training.cc
   learned/rbf/audit.cc

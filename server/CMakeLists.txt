@@ -13,6 +13,7 @@ add_library(dtn_server STATIC
   methods/laplace.cc
   methods/method.cc
   methods/rbf.cc
+  methods/solid_laplace.cc
   methods/stored.cc
   net/access.cc
   net/address.cc
@@ -26,6 +27,7 @@ add_library(dtn_server STATIC
   query/reference.cc
   query/selection.cc
   query/sites.cc
+  query/solid_batch.cc
   query/solution.cc
   query/sources.cc
   query/trig.cc
@@ -42,6 +44,7 @@ add_library(dtn_server STATIC
   rpc/service.cc
   rpc/setups.cc
   rpc/sketch.cc
+  rpc/solid_queries.cc
   server.cc
   store/aliases.cc
   store/catalog.cc

@@ -8,7 +8,7 @@ namespace dtn {
 namespace {
 
 constexpr double kMostAllowance = 60;
-constexpr double kSolidAllowance = 2.2;
+constexpr double kSolidAllowance = 2.5;
 // A solid's residuals are so many that their products cancel reliably. Of the sum of those
 // products' sizes, beyond the size of their sum, only this share counts.
 constexpr double kUncancelledShare = 0.2;
@@ -144,13 +144,17 @@ void require_affordable(double tolerance, double aim, double error, double room)
 
 }  // namespace
 
+Vector Approximation::fresh_errors(const Matrix& left, const Matrix& right,
+                                   std::span<const std::array<Index, 2>> pairs) const {
+  return allowance * residual_products(*this, left, right, pairs);
+}
+
 // Most protocols ask for the goal's own entries, whose errors are known.
 Vector Approximation::errors(const Goal& goal, const Matrix& left, const Matrix& right,
                              std::span<const std::array<Index, 2>> pairs) const {
   const std::vector lefts = multiples_of(goal.patterns, left);
   const std::vector rights = multiples_of(goal.patterns, right);
-  if (lefts.empty() || rights.empty())
-    return allowance * residual_products(*this, left, right, pairs);
+  if (lefts.empty() || rights.empty()) return fresh_errors(left, right, pairs);
   Vector known(pairs.size());
   for (Index k = 0; const auto [i, j] : pairs) {
     known[k++] = allowance * lefts[i].factor * rights[j].factor *

@@ -5,8 +5,22 @@
 #include <variant>
 
 #include "core/cells/system.h"
+#include "core/numerics/refinement.h"
 
 namespace dtn {
+
+// The default aims, for a smooth medium in the plane and for all else.
+inline constexpr double kSmoothTolerance = 3e-4;
+inline constexpr double kRoughTolerance = 3e-3;
+
+inline double usual_cell_tolerance(int dimension, bool is_rough) {
+  return dimension == 3 || is_rough ? kRoughTolerance : kSmoothTolerance;
+}
+
+// Without one that is given, an answer may be ten times worse than the aim.
+inline Tolerance cell_tolerance(std::optional<double> given, double usual) {
+  return given ? Tolerance::of(given, usual) : Tolerance{.aim = usual, .limit = 10 * usual};
+}
 
 // Entries pᵢᵀ form pⱼ, for pairs of patterns. Each is of one of two kinds, and is judged against
 // the largest of its own kind.
@@ -54,6 +68,9 @@ struct Approximation {
   // For each pair of a column of `left` and one of `right`: the error of leftᵀ form right.
   Vector errors(const Goal& goal, const Matrix& left, const Matrix& right,
                 std::span<const std::array<Index, 2>> pairs) const;
+  // The same, without the goal's own.
+  Vector fresh_errors(const Matrix& left, const Matrix& right,
+                      std::span<const std::array<Index, 2>> pairs) const;
   // Each cell's share of the goal's error.
   Vector indicators(const Goal& goal) const;
   std::size_t bytes() const;

@@ -6,10 +6,14 @@ namespace {
 // Shares of an edge. A vertex this near the surface is moved onto it. If that fails and it is
 // nearer than the next, it counts as on it all the same.
 constexpr double kSnapShare = 0.4;
-constexpr double kLeastShare = 0.01;
+constexpr double kLeastShare = 1e-3;
 // Likewise, the most that an edge may bulge, and that a move may make it.
 constexpr double kMostBulge = 0.25;
 constexpr double kMostSnappedBulge = 0.13;
+
+// Boole's rule for the mean along an edge of what is 0 at its ends: shares of the way, and weights.
+constexpr std::array<std::pair<double, double>, 3> kBooleRule{
+    {{0.5, 12.0 / 90}, {0.25, 32.0 / 90}, {0.75, 32.0 / 90}}};
 
 // A change may leave each cell this share of its quality, or else a decent quality. A sixth of a
 // cube has 0.19.

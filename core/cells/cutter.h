@@ -11,10 +11,6 @@
 
 namespace dtn {
 
-// Boole's rule for the mean along an edge of what is 0 at its ends: shares of the way, and weights.
-inline constexpr std::array<std::pair<double, double>, 3> kBooleRule{
-    {{0.5, 12.0 / 90}, {0.25, 32.0 / 90}, {0.75, 32.0 / 90}}};
-
 // Faces between different owners stay in their planes. Refers to the grid.
 class Cutter {
  public:

@@ -44,6 +44,10 @@ class Polynomials {
   Polynomials(int in_dimension, int of_degree);
 
   Index tests() const { return std::ssize(functions) - size; }
+  // The coefficients of the function that is 1.
+  Vector constant() const {
+    return Vector::NullaryExpr(size, [&](Index i) { return i <= dimension ? 1.0 : 0.0; });
+  }
   // Of the first `count` functions, or all.
   Vector values(const Barycentric& at, Index count = 0) const;
   // A row for each function, by the barycentric coordinates from the second on.

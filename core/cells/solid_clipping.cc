@@ -112,18 +112,26 @@ class SolidClipper {
     return material(grid_.beyond(cell, k)) != material(cell);
   }
 
+  // Of the surface that a face stands for, or null.
+  const LevelSet* level_of(int cell, int k, const LevelSet& boundary) const {
+    if (grid_.tags(cell).sides.at(k) != CurvedGrid::kInner)
+      return clipping_.is_own_grid ? nullptr : &boundary;
+    const std::array<int, 3> face = grid_.face(cell, k);
+    const auto is_on_one = [&](int vertex) { return cutter_.is_on(vertex, Kind::kSurface); };
+    return std::ranges::all_of(face, is_on_one) && is_interface(cell, k)
+               ? cutter_.shared_level(face, Kind::kSurface)
+               : nullptr;
+  }
+
   // The volume between each face and the surface that it stands for. Within a face, gaps on the two
   // sides cancel in their effect.
   void measure_gaps() {
+    const LevelSet boundary = [&](const Position& at) { return clipping_.solid.at(at); };
     const std::array rules{side_rule(3, 0, 3), side_rule(3, 1, 3), side_rule(3, 2, 3),
                            side_rule(3, 3, 3)};
     for (int cell = 0; cell < grid_.size(); ++cell) {
       for (int k = 0; k < 4; ++k) {
-        const std::array<int, 3> face = grid_.face(cell, k);
-        if (!std::ranges::all_of(face, [&](int v) { return cutter_.is_on(v, Kind::kSurface); }) ||
-            (grid_.tags(cell).sides.at(k) == CurvedGrid::kInner && !is_interface(cell, k)))
-          continue;
-        const LevelSet* level = cutter_.shared_level(face, Kind::kSurface);
+        const LevelSet* level = level_of(cell, k, boundary);
         if (level == nullptr) continue;
         const CellShape shape = grid_.shape(grid_.corners(cell));
         double gap = 0;
@@ -136,12 +144,14 @@ class SolidClipper {
   }
 
   void measure_rim_gap(const Ends& edge, const BoundaryFace& face, double area) {
-    const LevelSet* level = cutter_.shared_level(edge, Kind::kRim);
-    if (level == nullptr) return;
+    static const SimplexRule rule = simplex_rule(1, 3);
+    const Pad& pad = clipping_.pads[face.pad];
+    if (pad.rims.empty()) return;
     const auto [a, b] = edge;
     double gap = 0;
-    for (const auto& [share, weight] : kBooleRule)
-      gap += weight * (*level)(grid_.along(a, b, share)).height;
+    for (std::size_t q = 0; q < rule.points.size(); ++q)
+      gap += rule.weights[q] * pad.beyond(grid_.along(a, b, rule.points[q][0]));
+    if (!std::isfinite(gap)) return;
     const double sliver = gap * (grid_.vertex(a) - grid_.vertex(b)).norm();
     grid_.tags(face.cell).misplaced += kRimWeight * std::abs(sliver) / area;
     shortfalls_[face.pad] -= sliver;
@@ -265,6 +275,15 @@ class SolidClipper {
 };
 
 }  // namespace
+
+Matrix face_mass(const FittedMesh& mesh, const Polynomials& polynomials, const BoundaryFace& face) {
+  const CellShape shape = mesh.shape(face.cell);
+  const auto& [rule, roots, mass] = polynomials.sides[face.opposite];
+  const Vector areas = Vector::NullaryExpr(roots.cols(), [&, &points = rule.points](Index q) {
+    return shape.side_normal(face.opposite, points[q]).norm();
+  });
+  return outer_product(roots * areas.asDiagonal(), roots);
+}
 
 ClippedSolid clip(const Simplices& grid, const SolidClipping& clipping) {
   return SolidClipper(grid, clipping).run();

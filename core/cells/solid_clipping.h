@@ -3,6 +3,7 @@
 #pragma once
 
 #include "core/cells/fitted_mesh.h"
+#include "core/cells/polynomials.h"
 #include "core/checkpoint.h"
 #include "core/geometry/pad.h"
 
@@ -37,5 +38,8 @@ struct ClippedSolid {
 };
 
 ClippedSolid clip(const Simplices& grid, const SolidClipping& clipping);
+
+// ∫ φᵢ φⱼ over a face of the mesh.
+Matrix face_mass(const FittedMesh& mesh, const Polynomials& polynomials, const BoundaryFace& face);
 
 }  // namespace dtn

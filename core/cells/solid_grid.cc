@@ -33,27 +33,30 @@ void bisect_within_limit(Simplices& grid, const std::function<bool(int)>& too_la
   });
 }
 
-// Kuhn's six tetrahedra in each box that is near the solid. Bisection keeps them in three shapes.
+// Kuhn's six tetrahedra in each box that is near the solid. Bisection keeps them in three shapes. A
+// collar of further boxes continues the outer ones, except beyond a prism's lids.
 Simplices boxes_over(const Solid& solid, const Eigen::Array3i& counts,
                      const std::function<Position(const Eigen::Array3d&)>& at, bool owned) {
-  const Eigen::Array3<Index> strides(1, counts.x() + 1, Index{counts.x() + 1} * (counts.y() + 1));
+  const Eigen::Array3i collar(1, 1, solid.lids().empty() ? 1 : 0);
+  const Eigen::Array3i sizes = counts + 2 * collar + 1;
+  const Eigen::Array3i strides(1, sizes.x(), sizes.x() * sizes.y());
   std::vector<Position> vertices;
   std::vector<Simplex> cells;
-  for (Index corner = 0, box = 0; corner < strides.z() * (counts.z() + 1); ++corner) {
-    const Eigen::Array3d place =
-        Eigen::Array3<Index>(corner % strides.y(), corner % strides.z() / strides.y(),
-                             corner / strides.z())
-            .cast<double>();
+  for (int corner = 0; corner < sizes.prod(); ++corner) {
+    const Eigen::Array3i box =
+        Eigen::Array3i(corner % sizes.x(), corner / sizes.x() % sizes.y(), corner / strides.z()) -
+        collar;
+    const Eigen::Array3d place = box.cast<double>();
     vertices.push_back(at(place));
-    if ((place >= counts.cast<double>()).any()) continue;
-    const Index owner = owned ? box++ : 0;
-    if (solid.height_above(at(place + 0.5)) > 0.6 * (at(place + 1) - at(place)).norm()) continue;
+    if ((box >= counts + collar).any() ||
+        solid.height_above(at(place + 0.5)) > 0.6 * (at(place + 1) - at(place)).norm())
+      continue;
+    const Eigen::Array3i own = box.max(0).min(counts - 1);
+    const int owner = owned ? (own.z() * counts.y() + own.y()) * counts.x() + own.x() : 0;
     std::array axes{0, 1, 2};
     do {
-      cells.push_back(
-          tetrahedron({corner, corner + strides[axes[0]],
-                       corner + strides[axes[0]] + strides[axes[1]], corner + strides.sum()},
-                      owner));
+      const int second = corner + strides[axes[0]];
+      cells.push_back({{corner, second, second + strides[axes[1]], corner + strides.sum()}, owner});
     } while (std::ranges::next_permutation(axes).found);
   }
   return {3, std::move(vertices), cells};

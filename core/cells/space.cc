@@ -105,7 +105,7 @@ const BoxTree& Space::tree() const {
 Vector Space::port_sizes() const {
   const Index n = polynomials_.size;
   Vector sizes = Vector::Zero(ports_);
-  for (const auto& [cell, first_port, mass, shapes] : ties_) {
+  for (const auto& [cell, first_port, mass, shapes, surplus] : ties_) {
     sizes.segment(first_port, shapes.cols()) +=
         mass.topLeftCorner(n, n).lazyProduct(shapes).cwiseProduct(shapes).colwise().sum();
   }

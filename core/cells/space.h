@@ -20,6 +20,8 @@ struct Tie {
   int first_port = 0;
   Matrix mass;    // Between all of the cell's functions. At a corner, the products of their values.
   Matrix shapes;  // The coefficients of each φₖ, from the first port on.
+  // Only for a side that is held to known data: what each φₖ leaves of them, in the test functions.
+  Matrix surplus;
 };
 
 class Space {

@@ -14,6 +14,7 @@ Matrix integrate(const FittedMesh& mesh, const Polynomials& polynomials, std::sp
   const std::vector<Barycentric>& rule = polynomials.rule.points;
   const Index entries = polynomials.mean_integrand.cols();
   Matrix result(polynomials.mean_integrand.rows(), cells.size());
+  prefer_huge_pages(result.data(), bytes_of(result));
   for (Index first = 0; first < result.cols(); first += kCellsAtOnce) {
     const Index count = std::min(kCellsAtOnce, result.cols() - first);
     Matrix metrics(entries, count * std::ssize(rule));

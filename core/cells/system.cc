@@ -42,6 +42,15 @@ class Combinations {
 
 }  // namespace
 
+Coefficients Coefficients::uniform(const Space& space) {
+  const std::vector<FittedMesh::Cell>& cells = space.mesh().cells;
+  const Index count = std::ssize(cells);
+  return {
+      .terms = {{space.unit_stiffness(), ComplexVector::Ones(count)}},
+      .sizes = Vector::Ones(count),
+      .uncertain = Vector::NullaryExpr(count, [&](Index cell) { return cells[cell].misplaced; })};
+}
+
 bool Coefficients::is_real() const {
   return std::ranges::all_of(terms, [](const Term& term) { return dtn::is_real(term.scales); }) &&
          (!conductances || dtn::is_real(*conductances));
@@ -120,7 +129,7 @@ const Scalar* System<Scalar>::stiffness(int cell) const {
 
 template <typename Scalar>
 Dense<Scalar> System<Scalar>::tie_matrix(int number) const {
-  const auto& [cell, first_port, mass, shapes] = space_.ties()[number];
+  const auto& [cell, first_port, mass, shapes, surplus] = space_.ties()[number];
   const Index n = space_.polynomials().size;
   const Index tests = space_.polynomials().tests();
   const Index ports = shapes.cols();
@@ -171,6 +180,11 @@ Fields<Scalar> System<Scalar>::fields(const Dense<Scalar>& port_values) const {
     test(cell, cell, entries + n * n, [&](Index t) { return entries[n * (n + tests) + t]; });
   }
   for (int number = 0; const Tie& tie : space_.ties()) {
+    if (tie.surplus.size() > 0) {
+      hold(tie, port_values, energies, result);
+      ++number;
+      continue;
+    }
     const Dense<Scalar> matrix = tie_matrix(number);
     const auto conductance =
         narrowed_to<Scalar>(coefficients_.conductances ? (*coefficients_.conductances)[number] : 0);
@@ -185,6 +199,21 @@ Fields<Scalar> System<Scalar>::fields(const Dense<Scalar>& port_values) const {
     result.residuals.view().col(t) *= gains[t] / result.test_roots[t];
   add_uncertain(result);
   return result;
+}
+
+// The error along a test function of a held side is known.
+template <typename Scalar>
+void System<Scalar>::hold(const Tie& tie, const Dense<Scalar>& port_values,
+                          const Eigen::VectorX<Scalar>& energies, Fields<Scalar>& fields) const {
+  const Index n = space_.polynomials().size;
+  const auto own = port_values.middleCols(tie.first_port, tie.surplus.cols());
+  for (Index t = 0; const int function : space_.tests(tie.cell)) {
+    if (tie.mass(n + t, n + t) > 0) {
+      fields.residuals.view().col(function).head(own.rows()) =
+          energies[function] * own.lazyProduct(tie.surplus.row(t).transpose());
+    }
+    ++t;
+  }
 }
 
 // Their columns are the gradient, times the root of the conductivity and of the measure in doubt.

@@ -15,6 +15,9 @@ struct Coefficients {
     ComplexVector scales;
   };
 
+  // At unit conductivity, and without conductances.
+  static Coefficients uniform(const Space& space);
+
   std::vector<Term> terms;
   // For each cell: the size of its conductivity, and the share of its energy that the terms may
   // miss.
@@ -68,6 +71,8 @@ class System {
   // test functions.
   Dense<Scalar> tie_matrix(int number) const;
   const Scalar* element_matrix(int element) const;
+  void hold(const Tie& tie, const Dense<Scalar>& port_values,
+            const Eigen::VectorX<Scalar>& energies, Fields<Scalar>& fields) const;
   void add_uncertain(Fields<Scalar>& fields) const;
 
   const Space& space_;

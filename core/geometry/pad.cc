@@ -4,7 +4,7 @@ namespace dtn {
 namespace {
 
 constexpr int kRimPoints = 64;
-// The largest cell beside a rim, over a round pad's radius or a rectangle's shorter side.
+// The largest cell beside a rim, over a round pad's radius or a square's side.
 constexpr double kRimCell = 1.15;
 
 // Coordinates on the boundary around a point: along the width, and up the height.
@@ -74,7 +74,11 @@ Sheet side_of(const Chart& chart, const Eigen::Array2d& halves, int axis, double
     return std::hypot(level(at).height, std::max(0.0, excess(chart, halves, at)[1 - axis]),
                       chart.off(at));
   };
-  return {.level = level, .distance = distance, .size = 2 * kRimCell * halves.minCoeff()};
+  // Along a narrow strip, the cut cells may be long.
+  const double length = halves[1 - axis];
+  const double half =
+      std::clamp(std::min(length / 6, 20 * halves[axis]), halves.minCoeff(), length);
+  return {.level = level, .distance = distance, .size = 2 * kRimCell * half};
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "core/numerics/tiles.h"
 
+#include <sys/mman.h>
+
 #include <cstring>
 
 #include "core/numerics/simd.h"
@@ -209,6 +211,12 @@ DTN_INLINE void substitute_strips(const Scalar* factor, Index pivots, Picked<Sca
 }
 
 }  // namespace
+
+void prefer_huge_pages(void* data, std::size_t bytes) {
+  constexpr std::size_t kHugePage = 2 << 20;
+  if (bytes >= 8 * kHugePage && std::align(kHugePage, kHugePage, data, bytes) != nullptr)
+    madvise(data, bytes / kHugePage * kHugePage, MADV_HUGEPAGE);
+}
 
 DTN_FMA_KERNEL void add_product(Index rows, Index cols, Index depth, const double* a,
                                 Strided<double> b, double* c) {

@@ -15,12 +15,17 @@ constexpr Index padded(Index rows) { return (rows + kLanes - 1) / kLanes * kLane
 template <typename Scalar>
 using Dense = Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic>;
 
+// For fresh memory that is about to be filled. Its page faults would cost more than the work.
+void prefer_huge_pages(void* data, std::size_t bytes);
+
 // Starts on a cache line, so that no vector straddles two. Its entries start undefined.
 template <typename Scalar>
 class Buffer {
  public:
   explicit Buffer(Index size)
-      : data_(static_cast<Scalar*>(::operator new(size * sizeof(Scalar), kLine))) {}
+      : data_(static_cast<Scalar*>(::operator new(size * sizeof(Scalar), kLine))) {
+    prefer_huge_pages(data(), size * sizeof(Scalar));
+  }
   Scalar* data() const { return data_.get(); }
 
  private:

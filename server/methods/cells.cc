@@ -19,7 +19,8 @@ void clear_partition(v1::TrainingOptions& options) {
     throw ApiError(v1::REASON_BAD_OPTIONS, "pixels, a mesh and ideal contacts need METHOD_CELLS");
 }
 
-constexpr Settings kPartitionSettings{[](v1::TrainingOptions& /*options*/) {}, clear_partition};
+constexpr Settings kPartitionSettings{[](v1::TrainingOptions& /*options*/, int /*dimension*/) {},
+                                      clear_partition};
 
 const Partition* partition_in(const std::shared_ptr<Covering>& covering) {
   return covering ? &covering->partition : nullptr;
@@ -61,7 +62,7 @@ std::shared_ptr<Loaded> load_cells(const OperatorSpec& spec, const std::string& 
 const Method kCellsMethod{.settings = {&kElectrodeList, &kPartitionSettings},
                           .answers = {Query::kEit},
                           .refusal = "an operator of cells answers only EIT queries",
-                          .takes_solids = true,
+                          .on_solids = &kCellsMethod,
                           .validate = validate_cells,
                           .train = run_cells,
                           .load = load_cells};

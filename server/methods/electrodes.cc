@@ -17,7 +17,7 @@ void require_together(bool together) {
     throw ApiError(v1::REASON_BAD_OPTIONS, "electrodes and METHOD_ELECTRODES go together");
 }
 
-void fill_in_electrodes(v1::TrainingOptions& options) {
+void fill_in_electrodes(v1::TrainingOptions& options, int /*dimension*/) {
   require_together(!options.electrodes().empty());
   if (options.electrode_parts() == 0) options.set_electrode_parts(1);
   require_range("the count of parts of an electrode", options.electrode_parts(), 1, 16);
@@ -53,7 +53,7 @@ std::shared_ptr<Loaded> load_electrodes(const OperatorSpec& spec, const std::str
 }  // namespace
 
 const Settings kElectrodeList{
-    [](v1::TrainingOptions& /*options*/) {},
+    [](v1::TrainingOptions& /*options*/, int /*dimension*/) {},
     [](v1::TrainingOptions& options) { require_together(options.electrodes().empty()); }};
 
 const Method kElectrodesMethod{.settings = {&kElectrodeList, &kElectrodeSettings},

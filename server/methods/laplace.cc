@@ -17,7 +17,7 @@ namespace {
 
 constexpr int kExamplesPerNode = 10;
 
-void fill_in_adam(v1::TrainingOptions& options) {
+void fill_in_adam(v1::TrainingOptions& options, int /*dimension*/) {
   v1::AdamOptions& adam = *options.mutable_adam();
   const AdamOptions usual;
   if (!adam.has_learning_rate()) adam.set_learning_rate(usual.learning_rate);
@@ -38,7 +38,7 @@ void clear_adam(v1::TrainingOptions& options) {
   options.clear_adam();
 }
 
-void fill_in_network(v1::TrainingOptions& options) {
+void fill_in_network(v1::TrainingOptions& options, int dimension) {
   v1::NetworkOptions& network = *options.mutable_network();
   if (!network.has_sources()) {
     network.set_sources(std::max(static_cast<int>(NetworkOptions().examples),
@@ -47,7 +47,7 @@ void fill_in_network(v1::TrainingOptions& options) {
   if (network.outputs_case() != v1::NetworkOptions::OUTPUTS_NOT_SET) {
     v1::Matrix& points = network.has_flux_points() ? *network.mutable_flux_points()
                                                    : *network.mutable_value_points();
-    points = write_points(read_points(points, "outputs of a network", kMaxNodes));
+    points = canonical_points(points, dimension, "outputs of a network", kMaxNodes);
   }
   if (network.has_value_points() && network.has_depth()) {
     throw ApiError(v1::REASON_BAD_OPTIONS, "a depth is for flux, and this network gives values");
@@ -110,19 +110,12 @@ std::shared_ptr<Loaded> load_operator(const OperatorSpec& spec, const std::strin
   return std::make_shared<LoadedOperator>(spec, std::move(fit), std::move(network));
 }
 
-void fix_network_outputs(v1::TrainingOptions& options, const v1::Matrix* points, bool flux) {
-  v1::NetworkOptions& network = *options.mutable_network();
-  network.clear_outputs();
-  if (points != nullptr)
-    *(flux ? network.mutable_flux_points() : network.mutable_value_points()) = *points;
-  if (!flux) network.clear_depth();
-}
-
 Method network_method(std::vector<const Settings*> settings) {
   return {
       .settings = std::move(settings),
       .answers = {Query::kValuesAndFlux},
       .refusal = "a network gives harmonic values and flux, but not {}; use the adaptive method",
+      .on_solids = &kSolidNetworkMethod,
       .validate = validate_network,
       .train = run_network,
       .load = load_operator,
@@ -131,8 +124,17 @@ Method network_method(std::vector<const Settings*> settings) {
 
 }  // namespace
 
+void fix_network_outputs(v1::TrainingOptions& options, const v1::Matrix* points, bool flux) {
+  v1::NetworkOptions& network = *options.mutable_network();
+  network.clear_outputs();
+  if (points != nullptr)
+    *(flux ? network.mutable_flux_points() : network.mutable_value_points()) = *points;
+  if (!flux) network.clear_depth();
+}
+
 const Method kAdaptiveMethod{.answers = {Query::kValuesAndFlux, Query::kBeyondValuesAndFlux},
                              .refusal = "an operator without electrodes does not give {}",
+                             .on_solids = &kSolidAdaptiveMethod,
                              .train = run_adaptive,
                              .load = load_operator};
 const Method kLeastSquaresMethod = network_method({&kNetworkSettings});

@@ -8,6 +8,7 @@
 #include "core/learned/network/training.h"
 #include "core/learned/rbf/network.h"
 #include "server/methods/method.h"
+#include "server/methods/stored.h"
 
 namespace dtn::server {
 
@@ -17,8 +18,8 @@ struct LoadedOperator final : Loaded {
         network(std::move(learned)),
         from_nodes(*of.domain, of.nodes) {}
 
-  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override {
-    return {op.model().sources.charges, points_of(spec->nodes)};
+  std::pair<std::vector<Position>, std::vector<Position>> sketch() const override {
+    return {to_positions(op.model().sources.charges), to_positions(points_of(spec->nodes))};
   }
   std::size_t bytes() const override { return op.bytes() + network.bytes() + spec->bytes(); }
   bool has_network() const { return !network.factors.empty(); }
@@ -29,10 +30,24 @@ struct LoadedOperator final : Loaded {
   Interpolation from_nodes;
 };
 
+struct LoadedSolid final : Loaded {
+  explicit LoadedSolid(SolidModel trained) : model(std::move(trained)) {}
+
+  std::pair<std::vector<Position>, std::vector<Position>> sketch() const override {
+    return {{}, model.nodes.points};
+  }
+  std::size_t bytes() const override {
+    return model.grid.bytes() + model.network.bytes() + bytes_of(model.entry_errors) +
+           spec->bytes();
+  }
+  bool has_network() const { return !model.network.factors.empty(); }
+
+  SolidModel model;
+};
+
 struct LoadedRbf final : Loaded {
   explicit LoadedRbf(RbfNetwork trained) : network(std::move(trained)) {}
 
-  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override { return {}; }
   std::size_t bytes() const override {
     return network.bytes() + report.ByteSizeLong() + spec->bytes();
   }
@@ -46,8 +61,8 @@ struct LoadedElectrodes final : Loaded {
     operators = {op};
   }
 
-  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override {
-    return {op->model().sources.charges, {}};
+  std::pair<std::vector<Position>, std::vector<Position>> sketch() const override {
+    return {to_positions(op->model().sources.charges), {}};
   }
   std::size_t bytes() const override { return spec->bytes(); }
 
@@ -59,7 +74,6 @@ struct LoadedCells final : Loaded {
     operators = {op};
   }
 
-  std::pair<std::vector<Point>, std::vector<Point>> sketch() const override { return {}; }
   std::size_t bytes() const override { return spec->bytes(); }
 
   std::shared_ptr<const CellOperator> op;

@@ -12,7 +12,7 @@
 namespace dtn::server {
 namespace {
 
-constexpr int kDefaultNodes = 256;
+constexpr std::array kDefaultNodes{256, 512};  // In the plane, and on a solid.
 constexpr int kFewestNodes = 3;
 
 constexpr std::pair<v1::Method, const Method*> kMethods[] = {
@@ -32,12 +32,12 @@ const Method& method_of(const v1::TrainingOptions& options) {
                  static_cast<int>(options.method()));
 }
 
-void canonicalise_nodes(v1::TrainingOptions& options) {
+void canonicalise_nodes(v1::TrainingOptions& options, int dimension) {
   if (options.has_node_points()) {
     *options.mutable_node_points() =
-        write_points(read_points(options.node_points(), "nodes", kMaxNodes));
+        canonical_points(options.node_points(), dimension, "nodes", kMaxNodes);
   } else if (!options.has_node_count()) {
-    options.set_node_count(kDefaultNodes);
+    options.set_node_count(kDefaultNodes.at(dimension - 2));
   }
   const int count = options.has_node_points() ? options.node_points().rows() : options.node_count();
   require_within(count, kMaxNodes, "nodes");
@@ -49,7 +49,11 @@ void canonicalise_nodes(v1::TrainingOptions& options) {
 
 }  // namespace
 
-const Method& OperatorSpec::method() const { return method_of(options); }
+const Method& OperatorSpec::method() const {
+  const Method& named = method_of(options);
+  if (named.on_solids == nullptr) as_plane(*body, "this method");
+  return body->dimension() == 2 ? named : *named.on_solids;
+}
 
 std::size_t OperatorSpec::bytes() const {
   return body->bytes() + options.ByteSizeLong() + nodes.size() * sizeof(Place);
@@ -60,9 +64,9 @@ std::uint64_t next_serial() {
   return ++last;
 }
 
-v1::TrainingOptions canonical_options(v1::TrainingOptions options) {
+v1::TrainingOptions canonical_options(v1::TrainingOptions options, int dimension) {
   options.DiscardUnknownFields();
-  canonicalise_nodes(options);
+  canonicalise_nodes(options, dimension);
   if (options.method() == v1::METHOD_UNSPECIFIED) options.set_method(v1::METHOD_ADAPTIVE);
   const std::vector<const Settings*>& own = method_of(options).settings;
   for (const auto& [name, method] : kMethods) {
@@ -70,7 +74,7 @@ v1::TrainingOptions canonical_options(v1::TrainingOptions options) {
       if (std::ranges::count(own, settings) == 0) settings->clear(options);
     }
   }
-  for (const Settings* settings : own) settings->fill_in(options);
+  for (const Settings* settings : own) settings->fill_in(options, dimension);
   for (auto* texts : {options.mutable_resolve(), options.mutable_resolve_sources()}) {
     const std::set<std::string> distinct(texts->begin(), texts->end());
     texts->Assign(distinct.begin(), distinct.end());

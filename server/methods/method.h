@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/geometry/solid.h"
 #include "core/laplace/placement.h"
 #include "dtn/v1/training.pb.h"
 #include "server/cache.h"
@@ -26,6 +27,8 @@ struct OperatorSpec {
   std::shared_ptr<const Domain> domain;
   std::vector<Place> nodes;
 
+  // Throws for a body of the plane.
+  const Solid& solid() const { return dynamic_cast<const Solid&>(*body); }
   const Method& method() const;
   std::size_t bytes() const;
 };
@@ -38,7 +41,7 @@ struct Loaded {
   virtual ~Loaded() = default;
 
   // Its charges, and its nodes if queries use them.
-  virtual std::pair<std::vector<Point>, std::vector<Point>> sketch() const = 0;
+  virtual std::pair<std::vector<Position>, std::vector<Position>> sketch() const { return {}; }
   virtual std::size_t bytes() const = 0;
 
   std::shared_ptr<const OperatorSpec> spec;
@@ -53,11 +56,12 @@ enum class Query : std::uint8_t {
   kBeyondValuesAndFlux,  // Gradients, totals, spectra, trigonometric matrices and the lifting.
   kTrainedPoissonProblem,
   kEit,
+  kLaplaceOnSolid,
 };
 
 // Options that only some methods have.
 struct Settings {
-  void (*fill_in)(v1::TrainingOptions& options);
+  void (*fill_in)(v1::TrainingOptions& options, int dimension);
   // Throws if any is set.
   void (*clear)(v1::TrainingOptions& options);
 };
@@ -75,7 +79,8 @@ struct Method {
   std::vector<Query> answers;
   // For a query that it does not answer; {} is what was asked for.
   std::string_view refusal;
-  bool takes_solids = false;
+  // What takes its place on a solid, with the same settings. Null if nothing does.
+  const Method* on_solids = nullptr;
   // Throws for what can be seen to be wrong before a job is queued.
   void (*validate)(const OperatorSpec& spec) = [](const OperatorSpec& /*spec*/) {};
   TrainingResult (*train)(const OperatorSpec& spec, const Tell& tell);
@@ -87,12 +92,15 @@ struct Method {
 
 // The table's rows. Each file of this folder defines its own.
 extern const Method kAdaptiveMethod, kLeastSquaresMethod, kAdamMethod, kRbfMethod,
-    kElectrodesMethod, kCellsMethod;
+    kElectrodesMethod, kCellsMethod, kSolidAdaptiveMethod, kSolidNetworkMethod;
 // Those of both methods for EIT.
 extern const Settings kElectrodeList;
 
 // Fills in defaults, so that options with one meaning are one message. Throws if they are invalid.
-v1::TrainingOptions canonical_options(v1::TrainingOptions options);
+v1::TrainingOptions canonical_options(v1::TrainingOptions options, int dimension);
+
+// For the networks, which are trained for their outputs.
+void fix_network_outputs(v1::TrainingOptions& options, const v1::Matrix* points, bool flux);
 
 // Passes on the progress of a placement of sources.
 ProgressCallback telling(const Tell& tell);

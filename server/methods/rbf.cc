@@ -14,7 +14,7 @@ namespace {
 
 constexpr int kMaxConditions = 1024;
 
-void fill_in_rbf(v1::TrainingOptions& options) {
+void fill_in_rbf(v1::TrainingOptions& options, int /*dimension*/) {
   v1::RbfOptions& rbf = *options.mutable_rbf();
   require_within(rbf.conditions_size(), kMaxConditions, "conditions");
   if (!v1::RbfOptions::Basis_IsValid(rbf.basis())) {

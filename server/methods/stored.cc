@@ -2,6 +2,8 @@
 
 #include "server/methods/model.pb.h"
 
+#include "core/laplace/solid/held_faces.h"
+
 namespace dtn::server {
 namespace {
 
@@ -105,6 +107,31 @@ Collocation get(const stored::Collocation& in) {
   return collocation;
 }
 
+stored::Grid stored_grid(const Simplices& grid, int degree) {
+  stored::Grid out;
+  out.set_dimension(grid.dimension());
+  out.set_degree(degree);
+  for (const Position& vertex : grid.vertices())
+    out.mutable_coordinates()->Add(vertex.begin(), vertex.end());
+  for (const auto& [corners, owner] : grid.cells()) {
+    out.mutable_cells()->Add(corners.begin(), corners.begin() + grid.dimension() + 1);
+    out.add_cells(owner);
+  }
+  return out;
+}
+
+Simplices get(const stored::Grid& in) {
+  std::vector<Position> vertices;
+  for (int k = 0; k < in.coordinates_size(); k += 3)
+    vertices.emplace_back(in.coordinates().data() + k);
+  std::vector<Simplex> cells;
+  for (int k = 0; k < in.cells_size(); k += in.dimension() + 2) {
+    Simplex& cell = cells.emplace_back(Simplex{.owner = in.cells(k + in.dimension() + 1)});
+    std::copy_n(in.cells().begin() + k, in.dimension() + 1, cell.corners.begin());
+  }
+  return {in.dimension(), std::move(vertices), cells};
+}
+
 template <typename Message>
 Message parsed(const std::string& bytes) {
   Message message;
@@ -138,29 +165,38 @@ std::pair<BoundaryFit, Network> decode_model(const std::string& bytes) {
 }
 
 std::string encode_grid(const Simplices& grid, int degree) {
-  stored::Grid out;
-  out.set_dimension(grid.dimension());
-  out.set_degree(degree);
-  for (const Position& vertex : grid.vertices())
-    out.mutable_coordinates()->Add(vertex.begin(), vertex.end());
-  for (const auto& [corners, owner] : grid.cells()) {
-    out.mutable_cells()->Add(corners.begin(), corners.begin() + grid.dimension() + 1);
-    out.add_cells(owner);
-  }
-  return out.SerializeAsString();
+  return stored_grid(grid, degree).SerializeAsString();
 }
 
 std::pair<Simplices, int> decode_grid(const std::string& bytes) {
   const auto in = parsed<stored::Grid>(bytes);
-  std::vector<Position> vertices;
-  for (int k = 0; k < in.coordinates_size(); k += 3)
-    vertices.emplace_back(in.coordinates().data() + k);
-  std::vector<Simplex> cells;
-  for (int k = 0; k < in.cells_size(); k += in.dimension() + 2) {
-    Simplex& cell = cells.emplace_back(Simplex{.owner = in.cells(k + in.dimension() + 1)});
-    std::copy_n(in.cells().begin() + k, in.dimension() + 1, cell.corners.begin());
+  return {get(in), in.degree()};
+}
+
+std::string encode_solid(const SolidModel& model) {
+  stored::SolidModel out;
+  *out.mutable_grid() = stored_grid(model.grid, kLaplaceDegree);
+  const auto& [points, normals, weights] = model.nodes;
+  Matrix nodes(7, weights.size());
+  for (Index k = 0; k < nodes.cols(); ++k) nodes.col(k) << points[k], normals[k], weights[k];
+  put(nodes, out.mutable_nodes());
+  for (const Matrix& factor : model.network.factors) put(factor, out.add_network());
+  put(model.entry_errors, out.mutable_entry_errors());
+  return out.SerializeAsString();
+}
+
+SolidModel decode_solid(const std::string& bytes) {
+  const auto in = parsed<stored::SolidModel>(bytes);
+  const Matrix nodes = get(in.nodes());
+  SolidModel model{.grid = get(in.grid()),
+                   .nodes = {.weights = nodes.row(6)},
+                   .entry_errors = get(in.entry_errors())};
+  for (const auto node : nodes.colwise()) {
+    model.nodes.points.emplace_back(node.head<3>());
+    model.nodes.normals.emplace_back(node.segment<3>(3));
   }
-  return {Simplices(in.dimension(), std::move(vertices), cells), in.degree()};
+  for (const auto& factor : in.network()) model.network.factors.push_back(get(factor));
+  return model;
 }
 
 std::string encode_rbf(const RbfNetwork& network) {

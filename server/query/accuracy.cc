@@ -62,7 +62,7 @@ void fix_outputs(Selection& selection, const Sites& sites, Quantity quantity) {
   const auto fix = selection.spec().method().fix_outputs;
   if (fix == nullptr) return;
   const v1::Matrix points = sites.kind == Sites::Kind::kGrid
-                                ? write_points(selection.domain(), sites.points)
+                                ? write_positions(selection.body(), sites.positions)
                                 : sites.as_given;
   v1::TrainingOptions options = selection.spec().options;
   fix(options, sites.kind == Sites::Kind::kNodes ? nullptr : &points, quantity == Quantity::kFlux);

@@ -12,10 +12,10 @@
 namespace dtn::server {
 
 std::vector<Expression> read_expressions(
-    const google::protobuf::RepeatedPtrField<std::string>& texts) {
+    const google::protobuf::RepeatedPtrField<std::string>& texts, int dimension) {
   require_within(texts.size(), TrainOptions::kMaxResolved, "expressions");
   std::vector<Expression> expressions;
-  for (const std::string& text : texts) expressions.emplace_back(text);
+  for (const std::string& text : texts) expressions.emplace_back(text, dimension);
   return expressions;
 }
 
@@ -31,33 +31,36 @@ void require_finite(const Matrix& values, std::string_view noun) {
                  std::isnan(*bad) ? "NaN" : fmt::format("{:g}", *bad), kLargestValue);
 }
 
-Batch::Batch(const v1::BoundaryData& message, const OperatorSpec& spec)
-    : expressions_(read_expressions(message.expressions())) {
-  if (expressions_.empty() != message.has_values() ||
-      (message.has_sample_points() && !message.has_values())) {
+Matrix read_boundary_values(const v1::BoundaryData& message, Index places, int most_cases) {
+  const bool sampled = message.has_sample_points();
+  if (message.expressions().empty() != message.has_values() || (sampled && !message.has_values())) {
     throw ApiError(v1::REASON_BAD_REQUEST,
                    "data needs either expressions, or values and any sample_points");
   }
-  if (!expressions_.empty()) return;
-
-  values_ = read_columns(message.values(), "values");
-  require_within(values_.cols(), kMaxCases, "cases");
-  std::string_view noun = "node";
-  Index expected = std::ssize(spec.nodes);
-  if (message.has_sample_points()) {
-    noun = "sample";
-    const std::vector<Place> places = given_nodes(
-        *spec.domain, read_points(message.sample_points(), "sample points", kMaxSamples), noun);
-    samples_ = std::make_unique<Interpolation>(*spec.domain, places);
-    expected = std::ssize(places);
-  }
-  if (values_.rows() != expected) {
+  if (!message.has_values()) return {};
+  Matrix values = read_columns(message.values(), "values");
+  require_within(values.cols(), most_cases, "cases");
+  const std::string_view noun = sampled ? "sample" : "node";
+  if (values.rows() != places) {
     throw ApiError(v1::REASON_BAD_DATA,
                    "each case has {} values, but there are {} {}s; give one value for each{}",
-                   values_.rows(), expected, noun,
-                   samples_ ? "" : ", or give the points at which the values were taken");
+                   values.rows(), places, noun,
+                   sampled ? "" : ", or give the points at which the values were taken");
   }
-  require_finite(values_, noun);
+  require_finite(values, noun);
+  return values;
+}
+
+Batch::Batch(const v1::BoundaryData& message, const OperatorSpec& spec)
+    : expressions_(read_expressions(message.expressions())) {
+  Index count = std::ssize(spec.nodes);
+  if (message.has_sample_points() && message.has_values()) {
+    const std::vector<Place> places = given_nodes(
+        *spec.domain, read_points(message.sample_points(), "sample points", kMaxSamples), "sample");
+    samples_ = std::make_unique<Interpolation>(*spec.domain, places);
+    count = std::ssize(places);
+  }
+  values_ = read_boundary_values(message, count, kMaxCases);
 }
 
 Matrix Batch::at(const Domain& domain, std::span<const Place> places) const {

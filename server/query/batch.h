@@ -36,7 +36,10 @@ class Batch {
 
 // Throws if there are too many, or one cannot be read.
 std::vector<Expression> read_expressions(
-    const google::protobuf::RepeatedPtrField<std::string>& texts);
+    const google::protobuf::RepeatedPtrField<std::string>& texts, int dimension = 2);
+
+// A column for each case, or none for expressions. Throws unless each has one for each of `places`.
+Matrix read_boundary_values(const v1::BoundaryData& message, Index places, int most_cases);
 
 // Throws unless every value is finite. `noun` is what the message calls the place of a row.
 void require_finite(const Matrix& values, std::string_view noun);

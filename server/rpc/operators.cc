@@ -13,7 +13,13 @@ v1::Operator handle(const Call& call, const v1::GetOperatorRequest& request) {
   const auto spec = call.catalog.spec_for(request);
   std::optional<v1::Operator> op = call.store.operators.find(spec->id);
   if (!op) throw_not_trained(call, *spec, request.start_training());
-  if (spec->nodes.empty()) return *op;
+  if (Selection selection(call, spec, false); selection.answers(Query::kLaplaceOnSolid)) {
+    const auto& [points, normals, areas] = selection.loaded<LoadedSolid>().model.nodes;
+    *op->mutable_nodes() = write_positions(*spec->body, points);
+    *op->mutable_normals() = write_positions(*spec->body, normals);
+    *op->mutable_weights() = write_columns(areas);
+  }
+  if (!spec->domain) return *op;
   const std::vector<double> weights = node_weights(*spec->domain, spec->nodes);
   *op->mutable_nodes() = write_points(*spec->domain, points_of(spec->nodes));
   *op->mutable_normals() = write_points(normals_of(spec->nodes));

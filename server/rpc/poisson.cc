@@ -109,6 +109,7 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
 
 v1::SolvePoissonResponse handle(const Call& call, const Request& request) {
   Selection selection(call, request);
+  as_plane(selection.body(), "a Poisson problem");
   const auto sites = sites_of(call, selection.spec(), request);
   std::vector<std::vector<Point>> directions{
       sites->directions(request.flux() ? Quantity::kFlux : Quantity::kValue)};

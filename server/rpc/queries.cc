@@ -4,6 +4,7 @@
 #include "server/query/accuracy.h"
 #include "server/query/trig.h"
 #include "server/rpc/handlers.h"
+#include "server/rpc/solid_queries.h"
 #include "server/wire/matrix.h"
 
 namespace dtn::server {
@@ -67,6 +68,7 @@ Answer dtn_matrix(const Call& call, Selection& selection, const Sites& sites) {
 
 v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInteriorRequest& request) {
   Selection selection(call, request);
+  if (selection.answers(Query::kLaplaceOnSolid)) return on_solid(call, selection, request);
   selection.require(Query::kValuesAndFlux, "values");
   const Batch batch(request.data(), selection.spec());
   const auto sites = interior_sites_of(call, selection.spec(), request,
@@ -92,6 +94,7 @@ v1::EvaluateInteriorResponse handle(const Call& call, const v1::EvaluateInterior
 
 v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request) {
   Selection selection(call, request);
+  if (selection.answers(Query::kLaplaceOnSolid)) return on_solid(call, selection, request);
   selection.require(Query::kValuesAndFlux, "values");
   const Batch batch(request.data(), selection.spec());
   const auto sites = flux_sites_of(call, selection.spec(), request);
@@ -119,6 +122,12 @@ v1::ApplyDtnResponse handle(const Call& call, const v1::ApplyDtnRequest& request
 
 v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest& request) {
   Selection selection(call, request);
+  if (request.factors() &&
+      selection.spec().options.network().width_case() == v1::NetworkOptions::WIDTH_NOT_SET) {
+    throw ApiError(v1::REASON_BAD_OPTIONS,
+                   "only a network of low rank has factors; give a method and a rank");
+  }
+  if (selection.answers(Query::kLaplaceOnSolid)) return on_solid(call, selection, request);
   selection.require(Query::kValuesAndFlux, "a matrix");
   v1::GetDtnMatrixResponse response;
   if (request.has_trig()) {
@@ -130,11 +139,6 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
   const auto sites = flux_sites_of(call, selection.spec(), request);
   require_within(std::ssize(selection.spec().nodes) * sites->reply_size(), kMaxAnswerValues,
                  "values to return");
-  if (request.factors() &&
-      selection.spec().options.network().width_case() == v1::NetworkOptions::WIDTH_NOT_SET) {
-    throw ApiError(v1::REASON_BAD_OPTIONS,
-                   "only a network of low rank has factors; give a method and a rank");
-  }
   fix_outputs(selection, *sites, Quantity::kFlux);
 
   const LoadedOperator& loaded = selection.loaded();
@@ -158,6 +162,7 @@ v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& r
 
   Selection selection(call, request);
   selection.require(Query::kBeyondValuesAndFlux, "a spectrum");
+  if (selection.answers(Query::kLaplaceOnSolid)) return on_solid(call, selection, request);
   v1::GetSpectrumResponse response;
   double best = kInfinity;  // Rounding can leave a finer operator's estimates the larger.
   const auto solve = [&] {

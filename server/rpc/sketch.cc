@@ -84,9 +84,8 @@ v1::Sketch solid_sketch(const Call& call, const std::shared_ptr<const Solid>& so
 void add_operator(const Call& call, const std::string& name, v1::Sketch& sketch) {
   Selection selection(call, call.catalog.spec(id_in(kOperators, name)), false);
   const auto [sources, nodes] = selection.loaded<Loaded>().sketch();
-  if (selection.body().dimension() == 3) return;
-  *sketch.mutable_sources() = write_points(selection.domain(), sources);
-  if (!nodes.empty()) *sketch.mutable_nodes() = write_points(selection.domain(), nodes);
+  *sketch.mutable_sources() = write_positions(selection.body(), sources);
+  if (!nodes.empty()) *sketch.mutable_nodes() = write_positions(selection.body(), nodes);
 }
 
 }  // namespace

@@ -30,7 +30,8 @@ std::shared_ptr<const OperatorSpec> Catalog::spec(const std::string& domain_name
 std::shared_ptr<const OperatorSpec> Catalog::with_options(const std::string& domain_id,
                                                           const v1::TrainingOptions& options) {
   return cache_.get(Key<OperatorSpec>(Named::kByOptions, domain_id, options), [&] {
-    const Order order{.domain_id = domain_id, .options = canonical_options(options)};
+    const Order order{.domain_id = domain_id,
+                      .options = canonical_options(options, body(domain_id)->dimension())};
     return make_spec(operator_id(domain_id, order.options), order);
   });
 }
@@ -49,7 +50,6 @@ std::shared_ptr<const OperatorSpec> Catalog::make_spec(std::string id, Order ord
                                                           .domain_id = order.domain_id,
                                                           .options = std::move(order.options),
                                                           .body = body(order.domain_id)});
-  if (!spec->method().takes_solids) as_plane(*spec->body, "this method");
   spec->domain = std::dynamic_pointer_cast<const Domain>(spec->body);
   if (spec->domain) spec->nodes = read_nodes(*spec->domain, spec->options);
   return spec;

@@ -83,6 +83,12 @@ std::vector<Point> read_points(const v1::Matrix& message, std::string_view field
   return points;
 }
 
+v1::Matrix canonical_points(const v1::Matrix& message, int dimension, std::string_view field,
+                            int limit) {
+  const Contents contents = inspect_points(message, dimension, field, limit);
+  return write(contents.bytes, contents.rows, contents.cols);
+}
+
 v1::Matrix write_columns(const Matrix& columns) {
   return write(columns.data(), columns.cols(), columns.rows());
 }

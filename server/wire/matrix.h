@@ -18,6 +18,9 @@ std::vector<Point> read_points(const v1::Matrix& message, std::string_view field
 // The same, with a column for each of `dimension` axes.
 std::vector<Position> read_positions(const v1::Matrix& message, int dimension,
                                      std::string_view field, int limit);
+// The same points, in the one form that they are stored in.
+v1::Matrix canonical_points(const v1::Matrix& message, int dimension, std::string_view field,
+                            int limit);
 
 // Each column becomes a row of the message.
 v1::Matrix write_columns(const Matrix& columns);

@@ -27,6 +27,10 @@ def against(name, answer, truth):
     return name, answer.values - truth, answer.error_estimate + 1e-11 * abs(truth)
 
 
+def between(name, one, other):
+    return name, one.values - other.values, one.error_estimate + other.error_estimate
+
+
 def dual_setups(client, random, body):
     """Two electrodes, and then the gaps between them."""
     marks = draw.marks(random, body, 4)

@@ -8,13 +8,18 @@ import numpy as np
 import pytest
 from hard_setups import pairs
 from service import DISK
-from sweeps import THROUGH, against, assert_honest, dual_setups, inclusions, mesh, reciprocal
+from sweeps import (
+    THROUGH,
+    against,
+    assert_honest,
+    between,
+    dual_setups,
+    inclusions,
+    mesh,
+    reciprocal,
+)
 
 from dtn import Medium, Protocol
-
-
-def between(name, one, other):
-    return name, one.values - other.values, one.error_estimate + other.error_estimate
 
 
 def engines(client, random):

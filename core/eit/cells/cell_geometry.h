@@ -2,7 +2,7 @@
 // plane, and one for solids. Immutable, and so safe to share between threads.
 #pragma once
 
-#include "core/cells/space.h"
+#include "core/cells/adaptation.h"
 #include "core/eit/forward_model.h"
 
 namespace dtn {
@@ -10,14 +10,6 @@ namespace dtn {
 // An ideal contact is given about this share of the body's resistance, which its errors then
 // include.
 inline constexpr double kLeastResistance = 1e-7;
-
-// The default aims, for the largest voltage and for the largest between undriven electrodes.
-inline constexpr double kSmoothTolerance = 3e-4;
-inline constexpr double kRoughTolerance = 3e-3;
-
-inline double usual_cell_tolerance(int dimension, bool is_rough) {
-  return dimension == 3 || is_rough ? kRoughTolerance : kSmoothTolerance;
-}
 
 class CellGeometry : public BodyWithElectrodes {
  public:
@@ -49,11 +41,5 @@ class CellGeometry : public BodyWithElectrodes {
   // The order of its resistance, at unit conductivity.
   double resistance() const { return std::pow(body().diameter(), 2 - body().dimension()); }
 };
-
-// The coefficients of the function that is 1.
-inline Matrix constant_shape(const Polynomials& polynomials) {
-  return Vector::NullaryExpr(polynomials.size,
-                             [&](Index i) { return i <= polynomials.dimension ? 1.0 : 0.0; });
-}
 
 }  // namespace dtn

@@ -7,7 +7,6 @@
 namespace dtn {
 namespace {
 
-constexpr double kLimitOverAim = 10;
 // Media add errors of their own to what training leaves.
 constexpr std::array kTrainedShare{0.7, 0.85};
 // Undriven voltages that a good conductor has shrunk below this share of the body's resistance need
@@ -15,7 +14,7 @@ constexpr std::array kTrainedShare{0.7, 0.85};
 constexpr double kLeastVoltage = 1e-3;
 // What the spaces that an operator keeps take, for each cell of its grid: in the plane and in
 // space.
-constexpr std::array<std::size_t, 2> kBytesPerCell{1600, 5000};
+constexpr std::array<std::size_t, 2> kBytesPerCell{2000, 8000};
 
 // Each electrode and the next make a pattern. Two patterns are undriven by each other if they share
 // no electrode, and have no finite voltage if they share a point.
@@ -53,9 +52,8 @@ PortProblem::Drive drive_gap(const ComplexMatrix& admittance, const Matrix& patt
 }  // namespace
 
 Tolerance cell_tolerance(const Body& body, const Medium& medium, std::optional<double> given) {
-  const double aim =
-      usual_cell_tolerance(body.dimension(), medium.background && medium.background->is_rough());
-  return given ? Tolerance::of(given, aim) : Tolerance{.aim = aim, .limit = kLimitOverAim * aim};
+  const bool is_rough = medium.background && medium.background->is_rough();
+  return cell_tolerance(given, usual_cell_tolerance(body.dimension(), is_rough));
 }
 
 CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplices grid, int degree)
@@ -71,6 +69,21 @@ std::shared_ptr<const Space> CellOperator::kept_space(const Medium& medium, int 
   lock.unlock();
   std::call_once(kept.made, [&] { kept.space = geometry_->discretise(grid_, medium, degree, {}); });
   return kept.space;
+}
+
+std::shared_ptr<const CellOperator::Start> CellOperator::start_for(
+    const Medium& medium, const Checkpoint& checkpoint) const {
+  const int layers = geometry_->layers_for(medium);
+  std::unique_lock lock(mutex_);
+  if (last_start_ && last_start_->layers == layers &&
+      *last_start_->inclusions == *medium.inclusions)
+    return last_start_;
+  lock.unlock();
+  auto start = std::make_shared<Start>(medium.inclusions, layers, grid_);
+  geometry_->resolve(start->grid, *medium.inclusions);
+  start->space = geometry_->discretise(start->grid, medium, degree_, checkpoint);
+  lock.lock();
+  return last_start_ = std::move(start);
 }
 
 std::size_t CellOperator::bytes() const {
@@ -107,7 +120,10 @@ PortProblem CellOperator::problem(const Medium& medium, const Checkpoint& checkp
 Approximation CellOperator::solve(const Medium& medium, double aim,
                                   const Checkpoint& checkpoint) const {
   const PortProblem own = problem(medium, checkpoint);
-  if (medium.has_inclusions()) return solve(own, grid_, medium, aim, checkpoint);
+  if (medium.has_inclusions()) {
+    const auto start = start_for(medium, checkpoint);
+    return adapt(own, start->grid, start->space, top_degree(aim), aim, checkpoint).approximation;
+  }
   return adapt(own, grid_, own.discretise(grid_, degree_), top_degree(aim), aim, checkpoint)
       .approximation;
 }

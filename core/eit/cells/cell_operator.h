@@ -40,6 +40,15 @@ class CellOperator {
     std::shared_ptr<const Space> space;
   };
 
+  // The first grid and space for some inclusions.
+  struct Start {
+    std::shared_ptr<const Inclusions> inclusions;
+    int layers = 0;
+    Simplices grid;
+    std::shared_ptr<const Space> space;
+  };
+
+  std::shared_ptr<const Start> start_for(const Medium& medium, const Checkpoint& checkpoint) const;
   // On its own grid, for a medium without inclusions.
   std::shared_ptr<const Space> kept_space(const Medium& medium, int degree) const;
   int top_degree(double aim) const { return std::max(degree_, geometry_->top_degree(aim)); }
@@ -50,6 +59,8 @@ class CellOperator {
   Goal goal_;
   mutable std::mutex mutex_;
   mutable std::map<std::pair<int, int>, Kept> kept_;  // By degree and layers.
+  // Fits and sweeps of conductivities keep their inclusions' shapes.
+  mutable std::shared_ptr<const Start> last_start_;
 };
 
 struct TrainedCells {

@@ -49,16 +49,14 @@ Coefficients body_coefficients(const Space& space, const Medium& medium) {
   const FittedMesh& mesh = space.mesh();
   const ConductivityMap* map = medium.background.get();
   const bool by_owner = map != nullptr && map->covering() != nullptr;
-  Coefficients result{.terms = {{space.unit_stiffness(), ComplexVector(mesh.size())}},
-                      .sizes = Vector(mesh.size()),
-                      .uncertain = Vector(mesh.size())};
+  Coefficients result = Coefficients::uniform(space);
   for (Index c = 0; const FittedMesh::Cell& cell : mesh.cells) {
     const Complex given = cell.inclusion >= 0 ? medium.conductivities[cell.inclusion]
                           : by_owner          ? map->values()[cell.owner]
                                               : 1;
     const Complex used = result.terms[0].scales[c] = bounded(given);
     result.sizes[c] = length(used);
-    result.uncertain[c++] = cell.misplaced + (used == given ? 0 : 1);
+    result.uncertain[c++] += used == given ? 0 : 1;
   }
   if (map != nullptr && !by_owner) add_expression(space, *map, result);
   return result;

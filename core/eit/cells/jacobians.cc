@@ -300,7 +300,7 @@ Phasors CellSolution::contact_jacobian(const Protocol& protocol) const {
   const ComplexVector conductances = contact_conductances(space, op_->geometry(), medium_.zeta);
   const Vector sizes = electrode_sizes();
   std::vector<ComplexMatrix> forms(count);
-  for (int k = 0; const auto& [cell, port, mass, shapes] : space.ties()) {
+  for (int k = 0; const auto& [cell, port, mass, shapes, surplus] : space.ties()) {
     const std::span<const int> unknowns = space.unknowns(space.mesh().size() + k);
     const Complex conductance = conductances[k++];
     if (sizes[port] == 0) continue;

@@ -23,7 +23,7 @@ double crowding_of(const Domain& domain, std::span<const Footprint> electrodes,
 
 std::vector<Tie> ties_of(const Domain& domain, std::span<const Footprint> electrodes,
                          std::span<const BoundarySide> boundary, const Polynomials& polynomials) {
-  const Matrix constant = constant_shape(polynomials);
+  const Matrix constant = polynomials.constant();
   std::vector<Tie> ties;
   for (int port = 0; const auto& [loop, begin, end] : electrodes) {
     const double lap = domain.loops()[loop].length();

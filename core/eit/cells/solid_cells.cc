@@ -43,22 +43,13 @@ Tie point_tie(const ClippedSolid& clipped, const Polynomials& polynomials, const
     }
   }
   const Vector values = polynomials.values(best.second);
-  return {best.first, port, values * values.transpose(), constant_shape(polynomials)};
+  return {best.first, port, values * values.transpose(), polynomials.constant()};
 }
 
 }  // namespace
 
 bool needs_ideal_grid(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas) {
   return layers_needed(model, zeta, areas) > 1;
-}
-
-Matrix face_mass(const FittedMesh& mesh, const Polynomials& polynomials, const BoundaryFace& face) {
-  const CellShape shape = mesh.shape(face.cell);
-  const auto& [rule, roots, mass] = polynomials.sides[face.opposite];
-  const Vector areas = Vector::NullaryExpr(roots.cols(), [&, &points = rule.points](Index q) {
-    return shape.side_normal(face.opposite, points[q]).norm();
-  });
-  return outer_product(roots * areas.asDiagonal(), roots);
 }
 
 SolidCells::SolidCells(std::shared_ptr<const Solid> solid, std::vector<Pad> pads,
@@ -135,8 +126,8 @@ std::shared_ptr<const Space> SolidCells::discretise(const Simplices& grid, const
   std::vector<Tie> ties;
   for (const BoundaryFace& face : cells.boundary) {
     if (face.pad < 0) continue;
-    ties.push_back({face.cell, face.pad, face_mass(cells.mesh, polynomials, face),
-                    constant_shape(polynomials)});
+    ties.push_back(
+        {face.cell, face.pad, face_mass(cells.mesh, polynomials, face), polynomials.constant()});
   }
   // A contact's resistance goes with its true area.
   std::vector<double> areas(pads_.size());

@@ -43,7 +43,4 @@ class SolidCells final : public CellGeometry {
 // Whether a solid's grid must have been trained for ideal contacts, to serve these.
 bool needs_ideal_grid(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas);
 
-// ∫ φᵢ φⱼ over a face of the mesh.
-Matrix face_mass(const FittedMesh& mesh, const Polynomials& polynomials, const BoundaryFace& face);
-
 }  // namespace dtn

@@ -8,11 +8,6 @@
 namespace dtn {
 namespace {
 
-constexpr int kRings = 7;
-constexpr double kNearest = 0.5;   // In local node spacings.
-constexpr double kFurthest = 32;   // In mean node spacings.
-constexpr double kFluxUnit = 0.2;  // In diameters.
-
 // A stretch between neighbouring nodes, or the fan of directions around a convex corner.
 struct Section {
   Place start;
@@ -49,13 +44,13 @@ class Rings {
   Rings(const Domain& domain, std::span<const Place> nodes)
       : domain_(domain),
         sections_(sections_of(domain, nodes)),
-        furthest_(kFurthest * domain.perimeter() / static_cast<double>(nodes.size())) {}
+        furthest_(kFurthestRing * domain.perimeter() / static_cast<double>(nodes.size())) {}
 
   // `level` runs from 0 for the nearest ring to 1 for the furthest. Along a ring, sources are
   // spaced in proportion to their distance from the boundary.
   void add(double level, Index count) {
     const auto distance = [&](const Section& section) {
-      return std::pow(kNearest * section.spacing, 1 - level) * std::pow(furthest_, level);
+      return std::pow(kNearestRing * section.spacing, 1 - level) * std::pow(furthest_, level);
     };
     std::vector<double> marks{0};
     for (const Section& section : sections_) {
@@ -88,14 +83,13 @@ class Rings {
   }
 
  private:
-  // In a hole or a notch, a source comes as much nearer as it must.
   void place(const Place& site, double distance) {
-    while (distance > 1e-9 * domain_.diameter() &&
-           domain_.nearest(site.point + distance * site.normal).height < 0.7 * distance) {
-      distance *= 0.7;
-    }
+    const auto source_at = [&](double away) {
+      return to_position(site.point + away * site.normal);
+    };
+    distance = clear_distance(domain_, source_at, distance);
     charges_.push_back(site.point + distance * site.normal);
-    weights_.push_back(std::pow(std::min(1.0, distance / furthest_), 4));
+    weights_.push_back(example_weight(distance, furthest_));
   }
 
   const Domain& domain_;
@@ -107,6 +101,14 @@ class Rings {
 
 }  // namespace
 
+double clear_distance(const Body& body, const std::function<Position(double)>& source_at,
+                      double distance) {
+  while (distance > 1e-9 * body.diameter() &&
+         body.height_above(source_at(distance)) < 0.7 * distance)
+    distance *= 0.7;
+  return distance;
+}
+
 Dataset make_dataset(const NetworkTask& task, Index count, bool scaled) {
   const double unit = task.outputs().derivative() ? kFluxUnit * task.domain().diameter() : 1;
   const auto examples = [&](Index total) {
@@ -117,7 +119,7 @@ Dataset make_dataset(const NetworkTask& task, Index count, bool scaled) {
     return rings.examples(task, scaled, unit);
   };
   return {.training = examples(count),
-          .validation = examples(count / 10 + kRings + 1),
+          .validation = examples(validation_count(count)),
           .output_unit = unit};
 }
 

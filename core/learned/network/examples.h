@@ -5,9 +5,24 @@
 // stable; any single ring is only one of the two.
 #pragma once
 
+#include <functional>
+
 #include "core/learned/network/task.h"
 
 namespace dtn {
+
+inline constexpr int kRings = 7;
+inline constexpr double kNearestRing = 0.5;  // In local node spacings.
+inline constexpr double kFurthestRing = 32;  // In mean node spacings.
+inline constexpr double kFluxUnit = 0.2;     // In diameters.
+
+inline double example_weight(double distance, double furthest) {
+  return std::pow(std::min(1.0, distance / furthest), 4);
+}
+inline Index validation_count(Index training) { return training / 10 + kRings + 1; }
+// In a hole or a notch, a source comes as much nearer as it must.
+double clear_distance(const Body& body, const std::function<Position(double)>& source_at,
+                      double distance);
 
 // A column for each example.
 struct Examples {

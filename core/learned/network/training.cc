@@ -25,20 +25,21 @@ Eigen::MatrixXi neighbours_along_loops(const NetworkTask& task, int kernel_size)
   return neighbours;
 }
 
-Stack build_stack(const NetworkTask& task, const NetworkOptions& options, Random& random) {
+Stack build_stack(const Examples& examples, const Eigen::MatrixXi& neighbours,
+                  const NetworkOptions& options, Random& random) {
   Stack stack;
-  Index width = std::ssize(task.nodes());
+  Index width = examples.inputs.rows();
   if (options.rank) {
     stack.layers.push_back(dense_layer(width, *options.rank, &random));
     width = *options.rank;
   }
   if (options.dropout > 0) stack.layers.push_back(dropout_layer(options.dropout));
   for (int i = 0; i < options.local_layers; ++i) {
-    stack.layers.push_back(local_layer(neighbours_along_loops(task, options.kernel_size)));
+    stack.layers.push_back(local_layer(neighbours));
   }
   // Random weights would stay forever in the rough directions that the examples hardly reach.
   if (options.local_layers == 0)
-    stack.layers.push_back(dense_layer(width, task.outputs().size(), nullptr));
+    stack.layers.push_back(dense_layer(width, examples.outputs.rows(), nullptr));
   return stack;
 }
 
@@ -81,9 +82,7 @@ std::size_t Network::bytes() const {
   return total;
 }
 
-void NetworkOptions::validate(const NetworkTask& task) const {
-  const Index inputs = std::ssize(task.nodes());
-  const Index outputs = task.outputs().size();
+void NetworkOptions::validate(Index inputs, Index outputs, bool along_loops) const {
   if (inputs > kMaxInputs || outputs > kMaxOutputs) {
     throw Error(
         Fault::kLimit,
@@ -106,16 +105,26 @@ void NetworkOptions::validate(const NetworkTask& task) const {
   require_range("the dropout rate", dropout, 0, 0.99);
   require_range("the count of local layers", local_layers, 0, 16);
   require_range("the kernel size", kernel_size, 1, 64);
-  if (local_layers > 0 && (rank || rank_tolerance || !task.outputs_follow_nodes())) {
-    throw Error(Fault::kOptions,
-                "locally connected layers give only the flux at the nodes, at full rank");
+  if (local_layers > 0 && (rank || rank_tolerance || !along_loops)) {
+    throw Error(
+        Fault::kOptions,
+        "locally connected layers give only the flux at the nodes of a flat domain, at full rank");
   }
 }
 
 TrainedNetwork train_network(const NetworkTask& task, const NetworkOptions& options,
                              const EpochCallback& callback) {
   options.validate(task);
-  const Dataset data = make_dataset(task, options.examples, options.scale_examples);
+  TrainedNetwork result =
+      train_network(make_dataset(task, options.examples, options.scale_examples), options, callback,
+                    options.local_layers > 0 ? neighbours_along_loops(task, options.kernel_size)
+                                             : Eigen::MatrixXi());
+  result.network.factors.back() = task.read_out(result.network.factors.back());
+  return result;
+}
+
+TrainedNetwork train_network(const Dataset& data, const NetworkOptions& options,
+                             const EpochCallback& callback, const Eigen::MatrixXi& neighbours) {
   const Index inputs = data.training.inputs.rows();
   TrainedNetwork result;
   const auto progress = [&](double done) {
@@ -125,7 +134,7 @@ TrainedNetwork train_network(const NetworkTask& task, const NetworkOptions& opti
   std::vector<Matrix>& factors = result.network.factors;
   if (options.adam) {
     Random random(options.seed);
-    Stack stack = build_stack(task, options, random);
+    Stack stack = build_stack(data.training, neighbours, options, random);
     result.curve = descend(stack, data, *options.adam, random, callback);
     factors = {stack.collapse(inputs)};
     if (options.rank) factors = {stack.layers.front()->weights, stack.layers.back()->weights};
@@ -145,7 +154,7 @@ TrainedNetwork train_network(const NetworkTask& task, const NetworkOptions& opti
                  .validation = loss_of(whole, data.validation)};
   result.relative_error =
       std::sqrt(result.loss.validation / data.validation.outputs.array().square().mean());
-  factors.back() = task.read_out(factors.back() / data.output_unit);
+  factors.back() /= data.output_unit;
   return result;
 }
 

@@ -39,7 +39,11 @@ struct NetworkOptions {
   int local_layers = 0;
   int kernel_size = 3;
 
-  void validate(const NetworkTask& task) const;
+  // `along_loops` says that each output belongs to a node on a loop.
+  void validate(Index inputs, Index outputs, bool along_loops) const;
+  void validate(const NetworkTask& task) const {
+    validate(std::ssize(task.nodes()), task.outputs().size(), task.outputs_follow_nodes());
+  }
 };
 
 struct TrainedNetwork {
@@ -50,6 +54,10 @@ struct TrainedNetwork {
   std::vector<Loss> curve;    // For Adam, an entry for each epoch.
 };
 
+// For options that have been validated. Local layers need the neighbours of each node.
+TrainedNetwork train_network(const Dataset& data, const NetworkOptions& options,
+                             const EpochCallback& callback = {},
+                             const Eigen::MatrixXi& neighbours = {});
 TrainedNetwork train_network(const NetworkTask& task, const NetworkOptions& options,
                              const EpochCallback& callback = {});
 

@@ -1,0 +1,119 @@
+#include "server/query/solid_batch.h"
+
+#include "core/laplace/solid/dirichlet.h"
+#include "server/query/batch.h"
+#include "server/wire/matrix.h"
+#include "server/wire/options.h"
+
+namespace dtn::server {
+namespace {
+
+// By default, derivatives may be this many times worse than values.
+constexpr double kUsualSlopeAllowance = 10;
+constexpr int kMostTightenings = 3;
+
+// Some of a batch's cases.
+struct Block {
+  SurfaceFunction data;
+  std::span<const Expression> expressions;
+};
+
+// The answers for a block on ever finer grids, until they are within the tolerance.
+std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, const Block& block,
+                                std::span<const Position> points,
+                                std::span<const std::vector<Position>> directions) {
+  const Solid& solid = loaded.spec->solid();
+  const std::optional<double> given = read_train_options(loaded.spec->options).tolerance;
+  const Tolerance tolerance = cell_tolerance(given, kRoughTolerance);
+  Simplices grid = loaded.model.grid;
+  resolve(grid, solid, block.expressions);
+  double aim = energy_aim(tolerance.aim);
+  double reached = 0;
+  int rounds = 0;
+  std::vector<Answer> answers(directions.size());
+  const auto solve = [&] {
+    const SolidHarmonics solved(solid, grid, block.data, aim, {}, call.checkpoint);
+    reached = solved.approximation().error();
+    double worst = 0;
+    for (std::size_t k = 0; k < answers.size(); ++k) {
+      answers[k] = solved.at(points, directions[k], call.checkpoint);
+      const Vector sizes = directions[k].empty()
+                               ? solved.data_sizes()
+                               : (given ? kFluxAllowance : kUsualSlopeAllowance) *
+                                     solved.flux_sizes().cwiseMax(column_sizes(answers[k].values));
+      worst = std::max(
+          worst, column_sizes(answers[k].errors).cwiseQuotient(sizes.cwiseMax(1e-140)).maxCoeff());
+    }
+    return worst;
+  };
+  const auto refine = [&](double error) {
+    if (reached > aim || ++rounds > kMostTightenings) return false;
+    aim = reached * std::clamp(std::pow(tolerance.aim / error, 2), 0.05, 0.5);
+    return true;
+  };
+  refine_to(tolerance, {solve, refine, [] {
+                          return "Keep the points away from edges and from jumps of the data, or "
+                                 "ask for a looser tolerance";
+                        }});
+  return answers;
+}
+
+}  // namespace
+
+SolidBatch::SolidBatch(const Call& call, const v1::BoundaryData& message, const OperatorSpec& spec)
+    : call_(call), message_(message), expressions_(read_expressions(message.expressions(), 3)) {
+  const Index samples = message.has_sample_points()
+                            ? std::ssize(read_positions(message.sample_points(), 3, "sample points",
+                                                        SurfaceSpline::kMostSamples))
+                            : read_resolution(spec.options).nodes;
+  values_ = read_boundary_values(message, samples, TrainOptions::kMaxResolved);
+  if (expressions_.empty())
+    require_within(samples, SurfaceSpline::kMostSamples, "values for each case on a solid");
+}
+
+std::shared_ptr<const SurfaceSpline> SolidBatch::spline_for(const LoadedSolid& loaded) const {
+  if (!expressions_.empty()) return nullptr;
+  return call_.cached(Key<SurfaceSpline>(loaded.serial, message_.sample_points()), [&] {
+    return std::make_shared<SurfaceSpline>(
+        loaded.spec->solid(),
+        message_.has_sample_points()
+            ? read_positions(message_.sample_points(), 3, "sample points", kMaxSamples)
+            : loaded.model.nodes.points);
+  });
+}
+
+std::vector<Answer> SolidBatch::answers(Selection& selection, std::span<const Position> points,
+                                        std::span<const std::vector<Position>> directions) const {
+  const auto& loaded = selection.loaded<LoadedSolid>();
+  const auto spline = spline_for(loaded);
+  const Matrix coefficients = spline ? spline->coefficients(values_) : Matrix();
+  const auto block_of = [&](Index first, Index count) -> Block {
+    const auto own =
+        spline ? std::span<const Expression>() : std::span(expressions_).subspan(first, count);
+    return {[=, &coefficients, &selection](std::span<const Position> at) {
+              return spline ? spline->at(at, coefficients.middleCols(first, count))
+                            : tabulate(own, selection.body(), at);
+            },
+            own};
+  };
+  const Matrix blank(points.size(), cases());
+  std::vector<Answer> all(directions.size(), {blank, blank});
+  for (Index first = 0; first < cases() && !points.empty(); first += SolidHarmonics::kMostCases) {
+    const Index count = std::min(SolidHarmonics::kMostCases, cases() - first);
+    for (std::size_t k = 0; const auto& [values, errors] : solve_block(
+                                call_, loaded, block_of(first, count), points, directions)) {
+      all[k].values.middleCols(first, count) = values;
+      all[k++].errors.middleCols(first, count) = errors;
+    }
+  }
+  for (std::size_t k = 0; spline && k < all.size(); ++k) {
+    const double gain = directions[k].empty() ? 1 : kPi / spline->spacing();
+    all[k].errors.rowwise() += gain * spline->errors(coefficients).transpose();
+  }
+  if (loaded.has_network())
+    all[0] = all[0].replaced_by(
+        loaded.model.network.apply(block_of(0, cases()).data(loaded.model.nodes.points)));
+  return all;
+}
+
+}  // namespace dtn::server

@@ -144,6 +144,7 @@ add_library(dtn_core STATIC
   numerics/least_squares.cc
   numerics/matrix.cc
   numerics/ordering.cc
+  numerics/parallel.cc
   numerics/quadrature.cc
   numerics/refinement.cc
   numerics/tiles.cc

@@ -23,7 +23,8 @@ dtn_add_tests(core_tests SOURCES
   core/laplace_test.cc
   core/network_test.cc
   core/poisson_test.cc
-  core/refinement_test.cc)
+  core/refinement_test.cc
+  core/solid_test.cc)
 dtn_add_tests(server_tests LIBRARIES dtn_server dtn_client SOURCES
   server/cache_test.cc
   server/service_test.cc

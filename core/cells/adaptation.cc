@@ -15,17 +15,8 @@ constexpr double kUncancelledShare = 0.2;
 constexpr int kMostRounds = 40;
 // Refinement gives up once the unknowns have grown this much for no gain.
 constexpr int kPatience = 6;
-constexpr double kGiB = 1 << 30;
-constexpr double kMostToSolve = 6 * kGiB;
 // In the plane and in space. Beyond these, a round takes too long or the next would not fit.
 constexpr std::array kMostToRefine{0.4 * kGiB, 3 * kGiB};
-
-// The space, its factors, and its fields with their residuals and one copy of those.
-double bytes_to_solve(const Space& space, bool is_real) {
-  const Index fields = padded(space.ports()) * (space.size() + Index{2} * space.test_count());
-  return static_cast<double>(space.bytes() +
-                             (space.plan().entries() + fields) * (is_real ? 8 : 16));
-}
 
 struct Multiple {
   Index column = 0;
@@ -101,13 +92,7 @@ Approximation approximate(const PortProblem& problem, std::shared_ptr<const Spac
                           const Checkpoint& checkpoint) {
   Approximation result{.space = std::move(space)};
   const Coefficients coefficients = problem.coefficients(*result.space);
-  if (const double bytes = bytes_to_solve(*result.space, coefficients.is_real());
-      bytes > kMostToSolve) {
-    throw Error(Fault::kLimit,
-                "{} unknowns for each of {} patterns would take {:.1f} GiB, and the limit is {:g}; "
-                "use fewer pixels, elements or electrodes",
-                result.space->size(), result.space->ports(), bytes / kGiB, kMostToSolve / kGiB);
-  }
+  result.space->require_room(coefficients.is_real());
   (coefficients.is_real() ? solve_into<double> : solve_into<Complex>)(result, problem, coefficients,
                                                                       checkpoint);
   judge(problem.goal, result);
@@ -206,7 +191,7 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
     const int dimension = grid.dimension();
     int degree = last.space->polynomials().degree;
     const double room =
-        kMostToRefine.at(dimension - 2) / bytes_to_solve(*last.space, last.fields.index() == 0);
+        kMostToRefine.at(dimension - 2) / last.space->bytes_to_solve(last.fields.index() == 0);
     if (problem.demanded && dimension == 3 && degree == top_degree && std::isfinite(error))
       require_affordable(*problem.demanded, tolerance, error, room);
     if (last.space->size() > kPatience * record.second || ++rounds == kMostRounds ||
@@ -217,8 +202,9 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
     } else {
       const Vector indicators = last.indicators(problem.goal);
       if (!result.grid) result.grid = grid;
-      problem.refine(*result.grid, last.space->mesh(), indicators,
-                     indicators.sum() * tolerance / error);
+      problem.refine(
+          *result.grid, last.space->mesh(), indicators,
+          indicators.sum() * std::max(tolerance / error, dimension == 3 ? 0.7 / room : 0));
     }
     space = problem.discretise(result.grid ? *result.grid : grid, degree);
     return true;

@@ -137,10 +137,7 @@ Simplices sliced(Simplices grid, const Pixels& voxels) {
       }
     }
   }
-  return with_owners(grid, [&](int cell) {
-    return voxels.slot_of(
-        voxels.place_at(grid.center(cell)).cast<int>().max(0).min(voxels.counts() - 1));
-  });
+  return with_owners(grid, [&](int cell) { return voxels.slot_near(grid.center(cell)); });
 }
 
 double finest_for(const Shell& shell) { return kFinestForShell * shell.bounds().diagonal().norm(); }

@@ -3,6 +3,7 @@
 #include <bit>
 #include <unordered_map>
 
+#include "core/error.h"
 #include "core/numerics/ordering.h"
 
 namespace dtn {
@@ -62,6 +63,7 @@ Space::Space(FittedMesh mesh, const Polynomials& polynomials, std::vector<Tie> t
     elements_.close();
   }
   plan_.emplace(elements_, groups, ports);
+  require_room(true);
   unit_stiffness_ = std::make_shared<Stiffness>(mesh_, polynomials);
 }
 
@@ -112,9 +114,24 @@ Vector Space::port_sizes() const {
   return sizes;
 }
 
+double Space::bytes_to_solve(bool is_real) const {
+  const Index fields = padded(ports_) * (size_ + Index{2} * test_count_);
+  return static_cast<double>(bytes() + (plan().entries() + fields) * (is_real ? 8 : 16));
+}
+
+void Space::require_room(bool is_real) const {
+  if (bytes_to_solve(is_real) <= kMostToSolve) return;
+  throw Error(
+      Fault::kLimit,
+      "{} unknowns for each of {} patterns would take {:.1f} GiB, and the limit is {:g}; use "
+      "fewer pixels, elements or electrodes{}",
+      size_, ports_, bytes_to_solve(is_real) / kGiB, kMostToSolve / kGiB,
+      mesh_.dimension == 3 && polynomials_.degree > 2 ? ", or the tolerance 0.01" : "");
+}
+
 std::size_t Space::bytes() const {
   std::size_t total = mesh_.bytes() + elements_.bytes() + tests_.bytes() + plan_->bytes() +
-                      unit_stiffness_->bytes() + 2 * sizeof(Bounds) * mesh_.size();
+                      Stiffness::bytes_for(mesh_, polynomials_) + 2 * sizeof(Bounds) * mesh_.size();
   for (const Tie& tie : ties_) total += bytes_of(tie.mass) + bytes_of(tie.shapes);
   return total;
 }

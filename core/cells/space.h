@@ -24,8 +24,12 @@ struct Tie {
   Matrix surplus;
 };
 
+inline constexpr double kGiB = 1 << 30;
+inline constexpr double kMostToSolve = 6 * kGiB;
+
 class Space {
  public:
+  // Throws, before it takes most of its memory, if even a real medium would need too much.
   Space(FittedMesh mesh, const Polynomials& polynomials, std::vector<Tie> ties, int ports);
 
   const FittedMesh& mesh() const { return mesh_; }
@@ -46,6 +50,9 @@ class Space {
   // For each port, Σ ∫ φₖ² over its ties. That is an electrode's size, or 1 for a point.
   Vector port_sizes() const;
 
+  // With its factors, its fields, their residuals and one copy of those.
+  double bytes_to_solve(bool is_real) const;
+  void require_room(bool is_real) const;
   std::size_t bytes() const;
 
  private:

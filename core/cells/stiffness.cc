@@ -2,6 +2,7 @@
 
 #include <Eigen/LU>
 
+#include "core/numerics/parallel.h"
 #include "core/numerics/tiles.h"
 
 namespace dtn {
@@ -15,23 +16,25 @@ Matrix integrate(const FittedMesh& mesh, const Polynomials& polynomials, std::sp
   const Index entries = polynomials.mean_integrand.cols();
   Matrix result(polynomials.mean_integrand.rows(), cells.size());
   prefer_huge_pages(result.data(), bytes_of(result));
-  for (Index first = 0; first < result.cols(); first += kCellsAtOnce) {
-    const Index count = std::min(kCellsAtOnce, result.cols() - first);
-    Matrix metrics(entries, count * std::ssize(rule));
-    std::vector<Position> points;
-    for (const int cell : cells.subspan(first, count)) {
-      const CellShape shape = mesh.shape(cell);
-      auto here = metric(shape, rule.front());
-      for (const Barycentric& at : rule) {
-        if (shape.curved) here = metric(shape, at);
-        metrics.col(std::ssize(points)) = here;
-        points.push_back(shape.at(at));
-      }
-    }
-    if (weights) metrics *= weights(points).asDiagonal();
-    metrics.resize(metrics.size() / count, count);
-    result.middleCols(first, count) = product(polynomials.weighted_integrands, metrics);
-  }
+  share_within_job(
+      static_cast<int>((result.cols() + kCellsAtOnce - 1) / kCellsAtOnce), [&](int block) {
+        const Index first = block * kCellsAtOnce;
+        const Index count = std::min(kCellsAtOnce, result.cols() - first);
+        Matrix metrics(entries, count * std::ssize(rule));
+        std::vector<Position> points;
+        for (const int cell : cells.subspan(first, count)) {
+          const CellShape shape = mesh.shape(cell);
+          auto here = metric(shape, rule.front());
+          for (const Barycentric& at : rule) {
+            if (shape.curved) here = metric(shape, at);
+            metrics.col(std::ssize(points)) = here;
+            points.push_back(shape.at(at));
+          }
+        }
+        if (weights) metrics *= weights(points).asDiagonal();
+        metrics.resize(metrics.size() / count, count);
+        result.middleCols(first, count) = product(polynomials.weighted_integrands, metrics);
+      });
   return result;
 }
 
@@ -62,6 +65,12 @@ Stiffness::Stiffness(const FittedMesh& mesh, const Polynomials& polynomials, con
     tabled.push_back(cell);
   }
   table_ = integrate(mesh, polynomials, tabled, weights);
+}
+
+std::size_t Stiffness::bytes_for(const FittedMesh& mesh, const Polynomials& polynomials) {
+  const Matrix& mean = polynomials.mean_integrand;
+  return sizeof(double) *
+         (mesh.cells.size() * (mean.cols() + 1) + mesh.bulges.size() * mean.rows());
 }
 
 void Stiffness::write(int cell, double scale, double* column) const {

@@ -24,9 +24,8 @@ class Stiffness {
   void write(int cell, double scale, double* column) const;
   Vector of(int cell) const;
 
-  std::size_t bytes() const {
-    return bytes_of(metrics_) + bytes_of(table_) + places_.size() * sizeof(int);
-  }
+  // What one without weights takes.
+  static std::size_t bytes_for(const FittedMesh& mesh, const Polynomials& polynomials);
 
  private:
   const Polynomials& polynomials_;

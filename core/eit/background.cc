@@ -88,7 +88,8 @@ class Fitter {
     model_.electrode_sizes().maxCoeff(&largest);
     const double widest = model_.electrode_width(largest);
     if (widest == 0 || ideal.misfit() < kSettled) return ideal;
-    if (task_.rough &&
+    // Without a drop on a measured electrode, ζ would do no more than a solid's errors do.
+    if ((task_.rough || model_.body().dimension() == 3) &&
         measured_.contact_drops(model_.electrode_sizes(), ideal.zeta.array() + 1).isZero(0))
       return ideal;
     const auto at_zeta = [&](Complex zeta) {

@@ -20,6 +20,10 @@ struct Pixels {
   int slot_of(const Eigen::Array3i& place) const {
     return (place.z() * side + place.y()) * side + place.x();
   }
+  // The pixel that the point is in, or else the nearest.
+  int slot_near(const Position& position) const {
+    return slot_of(place_at(position).cast<int>().max(0).min(counts() - 1));
+  }
   // Of a place that is counted in pixels from the corner of the first, and back.
   Position at(const Eigen::Array3d& place) const;
   Eigen::Array3d place_at(const Position& position) const;

@@ -3,11 +3,16 @@
 #include <cblas.h>
 
 #include "core/numerics/lapack.h"
+#include "core/numerics/parallel.h"
 
 namespace dtn {
 namespace {
 
 constexpr Index kPivotsAtOnce = 32;
+// The rows or columns of one task. They are the same on any count of cores, and so are the results.
+constexpr Index kStrip = 512;
+
+int strips_in(Index size) { return count((size + kStrip - 1) / kStrip); }
 
 // c -= a bᵀ, where all have columns of `step` entries.
 void subtract_outer(int rows, int cols, int depth, const double* a, const double* b, double* c,
@@ -40,9 +45,14 @@ void factorise_columns(const FrontView<Scalar>& front, Index first, Index end) {
   if (end - first <= kPivotsAtOnce) return eliminate_columns(front, first, end);
   const Index middle = first + padded((end - first) / 2);
   factorise_columns(front, first, middle);
-  const Scalar* below = front.column(first) + middle;
-  subtract_outer(count(front.size - middle), count(end - middle), count(middle - first), below,
-                 below, front.column(middle) + middle, count(padded(front.size)));
+  const Scalar* done = front.column(first);
+  share_within_job(strips_in(front.size - middle), [&](int strip) {
+    const Index top = middle + strip * kStrip;
+    const Index rows = std::min(kStrip, front.size - top);
+    subtract_outer(count(rows), count(std::min(end, top + rows) - middle), count(middle - first),
+                   done + top, done + middle, front.column(middle) + top,
+                   count(padded(front.size)));
+  });
   factorise_columns(front, middle, end);
 }
 
@@ -51,9 +61,17 @@ void factorise_columns(const FrontView<Scalar>& front, Index first, Index end) {
 template <typename Scalar>
 void eliminate_large(const FrontView<Scalar>& front) {
   factorise_columns(front, 0, front.pivots);
-  if (front.pivots == 0 || front.pivots == front.size) return;
-  subtract_square(count(front.size - front.pivots), count(front.pivots), front.panel + front.pivots,
-                  front.rest + front.pivots, count(padded(front.size)));
+  const int step = count(padded(front.size));
+  const int depth = count(front.pivots);
+  const auto update = [&](int strip) {
+    const Index first = front.pivots + strip * kStrip;
+    const Index end = std::min(first + kStrip, front.size);
+    subtract_square(count(end - first), depth, front.panel + first, front.column(first) + first,
+                    step);
+    subtract_outer(count(front.size - end), count(end - first), depth, front.panel + end,
+                   front.panel + first, front.column(first) + end, step);
+  };
+  if (depth > 0) share_within_job(strips_in(front.size - front.pivots), update);
 }
 
 template void eliminate_large(const FrontView<double>&);

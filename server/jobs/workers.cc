@@ -3,6 +3,7 @@
 #include <spdlog/spdlog.h>
 
 #include "core/error.h"
+#include "core/numerics/parallel.h"
 #include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/jobs/heartbeat.h"
@@ -53,6 +54,7 @@ void Workers::take_a_job(const std::stop_token& stop) {
   const std::optional<Lease> lease = claim();
   out_of_room_ = false;
   if (!lease) return;
+  const JobScope scope;
   const Stopwatch stopwatch;
   const std::string outcome = run(*lease, stop);
   metrics_.record_job(outcome, std::chrono::duration<double>(lease->waited).count(),

@@ -41,7 +41,8 @@ v1::TrainingOptions engine_options(v1::Engine engine, const Body& body, const v1
     options = cell_options(medium, body.dimension());
     usual = usual_cell_tolerance(body.dimension(), options.has_pixels() || options.has_mesh());
   }
-  if (tolerance.value_or(usual) < usual) options.set_tolerance(*tolerance);
+  const bool is_loose = body.dimension() == 3 && tolerance >= kLooseTolerance;
+  if (tolerance.value_or(usual) < usual || is_loose) options.set_tolerance(*tolerance);
   return options;
 }
 

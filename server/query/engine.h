@@ -15,8 +15,8 @@ std::shared_ptr<const ConductivityMap> load_map(const Call& call, const Operator
 v1::Engine choose_engine(v1::Engine asked, const Body& body, const v1::Medium& medium,
                          const Inclusions& inclusions);
 
-// A tolerance is part of an operator only if it is tighter than the default's. So a looser one
-// reaches all that the default does.
+// A tolerance is part of an operator only if it is tighter than the default's, or loose on a
+// solid. So in the plane a looser one reaches all that the default does.
 v1::TrainingOptions engine_options(v1::Engine engine, const Body& body, const v1::Medium& medium,
                                    std::optional<double> tolerance);
 

@@ -85,9 +85,9 @@ std::shared_ptr<const OperatorSpec> Experiment::spec_of_engine() const {
   const bool points = medium_.model() == v1::Medium::MODEL_POINT;
   v1::TrainingOptions options =
       with_electrodes(engine_options(engine_, body, medium_, tolerance()), setup_->message, points);
-  options.set_ideal_contacts(
-      body.dimension() == 3 && !points &&
-      needs_ideal_grid(materials_.model, medium().zeta, setup_->electrodes.sizes()));
+  if (body.dimension() == 3)
+    options.set_rim_layers(layers_needed(materials_.model, medium().zeta,
+                                         (points ? 0 : 1) * setup_->electrodes.sizes()));
   return call_.catalog.sibling(*setup_->spec, options);
 }
 

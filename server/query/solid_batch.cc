@@ -10,7 +10,7 @@ namespace {
 
 // By default, derivatives may be this many times worse than values.
 constexpr double kUsualSlopeAllowance = 10;
-constexpr int kMostTightenings = 3;
+constexpr int kMostRounds = 12;
 
 // Some of a batch's cases.
 struct Block {
@@ -27,29 +27,33 @@ std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, con
   const Tolerance tolerance = cell_tolerance(given, kRoughTolerance);
   Simplices grid = loaded.model.grid;
   resolve(grid, solid, block.expressions);
-  double aim = energy_aim(tolerance.aim);
-  double reached = 0;
-  int rounds = 0;
+  std::optional<SolidHarmonics> solved;
   std::vector<Answer> answers(directions.size());
+  Vector worst;  // At each point, on the scale of the tolerance.
   const auto solve = [&] {
-    const SolidHarmonics solved(solid, grid, block.data, aim, {}, call.checkpoint);
-    reached = solved.approximation().error();
-    double worst = 0;
+    solved.emplace(solid, grid, block.data, call.checkpoint);
+    worst.setZero(std::ssize(points));
     for (std::size_t k = 0; k < answers.size(); ++k) {
-      answers[k] = solved.at(points, directions[k], call.checkpoint);
+      answers[k] = solved->at(points, directions[k], call.checkpoint);
       const Vector sizes = directions[k].empty()
-                               ? solved.data_sizes()
+                               ? solved->data_sizes()
                                : (given ? kFluxAllowance : kUsualSlopeAllowance) *
-                                     solved.flux_sizes().cwiseMax(column_sizes(answers[k].values));
-      worst = std::max(
-          worst, column_sizes(answers[k].errors).cwiseQuotient(sizes.cwiseMax(1e-140)).maxCoeff());
+                                     solved->flux_sizes().cwiseMax(column_sizes(answers[k].values));
+      worst =
+          worst.cwiseMax((answers[k].errors * sizes.cwiseMax(1e-140).cwiseInverse().asDiagonal())
+                             .rowwise()
+                             .maxCoeff());
     }
-    return worst;
+    return worst.maxCoeff();
   };
+  int rounds = 0;
   const auto refine = [&](double error) {
-    if (reached > aim || ++rounds > kMostTightenings) return false;
-    aim = reached * std::clamp(std::pow(tolerance.aim / error, 2), 0.05, 0.5);
-    return true;
+    std::vector<Position> missed;
+    for (Index i = 0; i < worst.size(); ++i) {
+      if (worst[i] > 0.7 * tolerance.aim) missed.push_back(points[i]);
+    }
+    return !missed.empty() && ++rounds < kMostRounds &&
+           solved->refine(grid, missed, tolerance.aim / error);
   };
   refine_to(tolerance, {solve, refine, [] {
                           return "Keep the points away from edges and from jumps of the data, or "

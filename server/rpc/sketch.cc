@@ -64,11 +64,11 @@ v1::Sketch solid_sketch(const Call& call, const std::shared_ptr<const Solid>& so
                         const LoadedSetup* setup) {
   const std::vector<Pad> pads = setup != nullptr ? setup->electrodes.pads : std::vector<Pad>();
   const Inclusions* inclusions = setup != nullptr ? setup->inclusions.get() : nullptr;
-  const SolidCells cells(solid, pads, nullptr);
+  const SolidCells cells(solid, pads, nullptr, 0);
   Simplices grid = cells.first_grid(nullptr);
   if (inclusions != nullptr) cells.resolve(grid, *inclusions);
   const auto [mesh, boundary, interfaces, shortfalls] =
-      cells.clipped(grid, inclusions, 0, call.checkpoint);
+      cells.clipped(grid, inclusions, call.checkpoint);
   v1::Sketch sketch;
   *sketch.mutable_surface() = write_faces(*solid, mesh, boundary);
   for (const BoundaryFace& face : boundary)

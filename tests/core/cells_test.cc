@@ -88,7 +88,7 @@ std::vector<Tie> plates(const FittedMesh& mesh, const Polynomials& polynomials) 
       const double area =
           mesh.dimension * shape.measure(shape.center()) / std::abs(apex->x() - port);
       ties.push_back(
-          {cell, port, area * polynomials.side_masses[apex - corners.begin()], constant});
+          {cell, port, area * polynomials.sides[apex - corners.begin()].mass, constant});
     }
   }
   return ties;

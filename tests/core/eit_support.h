@@ -24,15 +24,16 @@ inline std::unique_ptr<ForwardModel> boundary_model(const Shape& shape, int coun
 
 inline Medium medium_with(const ForwardModel& model, Complex zeta, const std::vector<Curve>& curves,
                           const std::vector<Complex>& conductivities) {
-  const auto inclusions = std::make_shared<Inclusions>(model.domain(), curves, model.electrodes());
-  return {.zeta = ComplexVector::Constant(std::ssize(model.electrodes()), zeta),
+  const auto inclusions =
+      std::make_shared<Inclusions>(model.domain(), curves, model.electrode_sizes());
+  return {.zeta = ComplexVector::Constant(std::ssize(model.electrode_sizes()), zeta),
           .inclusions = inclusions,
           .conductivities = ComplexVector::Map(conductivities.data(), std::ssize(conductivities))};
 }
 
 inline Protocol pair_scan(const ForwardModel& model, const PairScan& scan = {}) {
-  Protocol protocol = Protocol::of_pairs(scan, static_cast<int>(model.electrodes().size()));
-  protocol.ground(model.electrodes());
+  Protocol protocol = Protocol::of_pairs(scan, static_cast<int>(model.electrode_sizes().size()));
+  protocol.ground(model.electrode_sizes());
   return protocol;
 }
 

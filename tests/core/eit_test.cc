@@ -76,7 +76,7 @@ TEST_F(Phantom, HasACellJacobianThatAgreesWithDifferences) {
   organs[1] = box({0.25, 1.25}, {0.75, 1.75});
   const auto with = [&](double inside) { return medium_with(*model, 0.05, organs, {4, inside}); };
   const CellJacobian jacobian =
-      model->solve(with(2), kAim)->jacobian({protocol, Partition::pixels(model->domain(), 8)});
+      model->solve(with(2), kAim)->jacobian({protocol, Partition(Pixels(model->body(), 8))});
   const Vector sum = jacobian.values(std::array{9, 10, 17, 18}, Eigen::all).colwise().sum();
   const ComplexVector difference = (readings(with(2.02)) - readings(with(1.98))) / 0.04;
   EXPECT_LT(largest(sum - difference), 1e-3 * largest(difference));

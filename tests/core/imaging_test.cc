@@ -22,7 +22,7 @@ class Tank : public testing::Test {
  protected:
   Protocol scan(const PairScan& settings) const {
     Protocol protocol = Protocol::of_pairs(settings, kElectrodes);
-    protocol.ground(model->electrodes());
+    protocol.ground(model->electrode_sizes());
     return protocol;
   }
 
@@ -113,7 +113,7 @@ TEST_F(Tank, WhiteningIsBlindToContactDrifts) {
 }
 
 TEST_F(Tank, GatheringIsTheTransposeOfPainting) {
-  const Canvas canvas(model->domain(), 20);
+  const Canvas canvas(model->body(), Pixels(model->body(), 20));
   const Vector image = Eigen::ArrayXd::LinSpaced(400, 0, 300).sin();
   const Vector gathered = canvas.gather(image);
   const Vector weights = Eigen::ArrayXd::LinSpaced(gathered.size(), 0, 500).cos();
@@ -155,7 +155,7 @@ TEST_F(Tank, TheShapeJacobianAgreesWithDifferences) {
 TEST_F(Tank, ALinearImageHasAWeakObjectsPlaceAndStrength) {
   const Blob object = disk({0.3, -0.4}, 0.2, 0.05);
   const LinearImager water = imager();
-  const Canvas canvas(model->domain(), 50);
+  const Canvas canvas(model->body(), Pixels(model->body(), 50));
   const Image image =
       water.image(water.baseline().normalised(frame(adjacent, 2, 0, object)), {canvas});
   const Vector values = canvas.mask().array().isNaN().select(0, 2 * image.values);
@@ -180,7 +180,7 @@ TEST_F(Tank, SegmentationRecoversAnObjectAndInventsNone) {
 }
 
 TEST_F(Tank, SamplingIsExactForAPlane) {
-  const Canvas points(model->domain(), std::vector<Point>{{0.31, -0.52}, {-0.7, 0.1}});
+  const Canvas points(model->domain(), std::vector<Position>{{0.31, -0.52, 0}, {-0.7, 0.1, 0}});
   Vector plane(100);
   for (Index i = 0; const Point center : pixel_centers(model->domain(), 10))
     plane[i++] = dot(center, {2, 3});
@@ -190,8 +190,8 @@ TEST_F(Tank, SamplingIsExactForAPlane) {
 // Against its definition, with drawn noise and an object that the forward model solves.
 TEST_F(Tank, GreitHasTheNoiseFigureThatItStates) {
   const Baseline water = baseline();
-  const GreitImager greit(water, Lattice(water.solution(), GreitImager::kPixels));
-  const Canvas canvas(model->domain(), GreitImager::kPixels);
+  const GreitImager greit(water, Lattice(water.solution(), GreitImager::pixels_of(model->body())));
+  const Canvas canvas(model->body(), GreitImager::pixels_of(model->body()));
   const Tikhonov& tikhonov = greit.tikhonov();
   const double regularisation = greit.regularisation_for(0.8);
   const auto image_of = [&](const Vector& whitened) -> Eigen::ArrayXd {
@@ -211,12 +211,13 @@ TEST_F(Tank, GreitHasTheNoiseFigureThatItStates) {
 }
 
 TEST_F(Tank, TheFiguresOfMeritOfADiskWithARing) {
-  const Canvas canvas(model->domain(), 200);
+  const Canvas canvas(model->body(), Pixels(model->body(), 200));
   const Vector image = Vector::NullaryExpr(canvas.mask().size(), [&](Index i) {
     const double distance = length(canvas.points()[i] - Point(0.4, 0));
     return distance < 0.2 ? 1 : distance < 0.4 ? -0.1 : 0;
   });
-  const Merit merit = merit_of(image, canvas, 0.01, 0, {0, 0.5});
+  const Merit merit =
+      merit_of(image, canvas, Pixels(model->body(), 200), Position::Zero(), {0, 0.5, 0});
   EXPECT_NEAR(merit.amplitude_response / (kPi * 20 * 20), 1 - 0.3, 0.01);
   EXPECT_NEAR(merit.position_error, 0.1, 0.005);
   EXPECT_NEAR(merit.resolution, 0.2, 0.005);

@@ -141,14 +141,16 @@ def surface(tmp_path, nodes, faces):
 def test_a_bad_surface_or_mesh_is_refused_with_the_place(dtn, tmp_path):
     nodes, faces = prism(SQUARE)
     assert "is open: the edge from (0, 0, 0)" in dtn.error(
-        "setup", "add", surface(tmp_path, nodes, faces[1:])
+        "eit", "setup", "add", surface(tmp_path, nodes, faces[1:])
     )
     nodes[6] = [0.3, 0.4, -0.5]
-    assert "crosses itself at (" in dtn.error("setup", "add", surface(tmp_path, nodes, faces))
+    assert "crosses itself at (" in dtn.error(
+        "eit", "setup", "add", surface(tmp_path, nodes, faces)
+    )
     nodes, elements = cube_mesh(2)
     nodes[13] = [0.5, 0.5, 1.2]
     mesh = {"nodes": nodes.tolist(), "tetrahedra": elements.tolist()}
-    message = dtn.error("setup", "add", PADS | {"conductivity": {"mesh": mesh}})
+    message = dtn.error("eit", "setup", "add", PADS | {"conductivity": {"mesh": mesh}})
     assert "element" in message
     assert "at (" in message
 
@@ -182,7 +184,7 @@ def pads(*electrodes):
     ],
 )
 def test_bad_setups(dtn, setup, cause):
-    assert cause in dtn.error("setup", "add", setup)
+    assert cause in dtn.error("eit", "setup", "add", setup)
 
 
 def test_what_only_the_plane_has_is_refused(client):

@@ -11,6 +11,9 @@ namespace dtn {
 // include.
 inline constexpr double kLeastResistance = 1e-7;
 
+// From this tolerance up, a solid has an operator of its own, which is several times quicker.
+inline constexpr double kLooseTolerance = 1e-2;
+
 class CellGeometry : public BodyWithElectrodes {
  public:
   // Graded towards the rims and the corners. `partition` may be null.
@@ -23,13 +26,11 @@ class CellGeometry : public BodyWithElectrodes {
   virtual void refine(Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
                       double allowed, bool thrifty) const = 0;
 
-  // The contacts that training provides for. They may be ideal, or need not.
-  virtual ComplexVector trained_zeta(bool /*ideal*/) const {
+  // The least that training provides for.
+  virtual ComplexVector trained_zeta() const {
     return ComplexVector::Zero(electrode_sizes().size());
   }
-  // A space depends on the medium only through this and its inclusions.
-  virtual int layers_for(const Medium& /*medium*/) const { return 0; }
-  // The grid, clipped to the body and those inclusions, with a port for each electrode.
+  // The grid, clipped to the body and the medium's inclusions, with a port for each electrode.
   virtual std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium,
                                                   int degree,
                                                   const Checkpoint& checkpoint) const = 0;

@@ -63,23 +63,18 @@ CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplic
       goal_(adjacent_goal(*geometry_)) {}
 
 // It is shared, so no caller may interrupt its making.
-std::shared_ptr<const Space> CellOperator::kept_space(const Medium& medium, int degree) const {
-  std::unique_lock lock(mutex_);
-  Kept& kept = kept_[{degree, geometry_->layers_for(medium)}];
-  lock.unlock();
-  std::call_once(kept.made, [&] { kept.space = geometry_->discretise(grid_, medium, degree, {}); });
+std::shared_ptr<const Space> CellOperator::kept_space(int degree) const {
+  Kept& kept = kept_.at(degree);
+  std::call_once(kept.made, [&] { kept.space = geometry_->discretise(grid_, {}, degree, {}); });
   return kept.space;
 }
 
 std::shared_ptr<const CellOperator::Start> CellOperator::start_for(
     const Medium& medium, const Checkpoint& checkpoint) const {
-  const int layers = geometry_->layers_for(medium);
   std::unique_lock lock(mutex_);
-  if (last_start_ && last_start_->layers == layers &&
-      *last_start_->inclusions == *medium.inclusions)
-    return last_start_;
+  if (last_start_ && *last_start_->inclusions == *medium.inclusions) return last_start_;
   lock.unlock();
-  auto start = std::make_shared<Start>(medium.inclusions, layers, grid_);
+  auto start = std::make_shared<Start>(medium.inclusions, grid_);
   geometry_->resolve(start->grid, *medium.inclusions);
   start->space = geometry_->discretise(start->grid, medium, degree_, checkpoint);
   lock.lock();
@@ -98,8 +93,7 @@ PortProblem CellOperator::problem(const Medium& medium, const Checkpoint& checkp
   };
   const auto discretise = [this, &medium, checkpoint](const Simplices& grid, int degree) {
     const bool is_kept = &grid == &grid_ && degree <= top_degree(kRoughTolerance);
-    return is_kept ? kept_space(medium, degree)
-                   : geometry_->discretise(grid, medium, degree, checkpoint);
+    return is_kept ? kept_space(degree) : geometry_->discretise(grid, medium, degree, checkpoint);
   };
   const auto coefficients = [this, &medium](const Space& space) {
     Coefficients result = body_coefficients(space, medium);
@@ -137,11 +131,11 @@ Approximation CellOperator::solve(const PortProblem& problem, Simplices grid, co
 
 TrainedCells train_cells(const std::shared_ptr<const CellGeometry>& geometry,
                          const Partition* partition, std::optional<double> tolerance,
-                         bool ideal_contacts, const Checkpoint& checkpoint) {
+                         const Checkpoint& checkpoint) {
   const Stopwatch stopwatch;
   TrainedCells trained{.grid = geometry->first_grid(partition),
                        .degree = geometry->first_degree(partition, tolerance)};
-  const Medium uniform{.zeta = geometry->trained_zeta(ideal_contacts)};
+  const Medium uniform{.zeta = geometry->trained_zeta()};
   std::shared_ptr<const Space> space =
       geometry->discretise(trained.grid, uniform, trained.degree, checkpoint);
   trained.unknowns = space->size();

@@ -3,7 +3,6 @@
 // between threads.
 #pragma once
 
-#include <map>
 #include <mutex>
 
 #include "core/cells/adaptation.h"
@@ -43,14 +42,13 @@ class CellOperator {
   // The first grid and space for some inclusions.
   struct Start {
     std::shared_ptr<const Inclusions> inclusions;
-    int layers = 0;
     Simplices grid;
     std::shared_ptr<const Space> space;
   };
 
   std::shared_ptr<const Start> start_for(const Medium& medium, const Checkpoint& checkpoint) const;
   // On its own grid, for a medium without inclusions.
-  std::shared_ptr<const Space> kept_space(const Medium& medium, int degree) const;
+  std::shared_ptr<const Space> kept_space(int degree) const;
   int top_degree(double aim) const { return std::max(degree_, geometry_->top_degree(aim)); }
 
   std::shared_ptr<const CellGeometry> geometry_;
@@ -58,7 +56,7 @@ class CellOperator {
   int degree_;
   Goal goal_;
   mutable std::mutex mutex_;
-  mutable std::map<std::pair<int, int>, Kept> kept_;  // By degree and layers.
+  mutable std::array<Kept, Polynomials::kMaxDegree + 1> kept_;  // By degree.
   // Fits and sweeps of conductivities keep their inclusions' shapes.
   mutable std::shared_ptr<const Start> last_start_;
 };
@@ -73,6 +71,6 @@ struct TrainedCells {
 // `partition` may be null.
 TrainedCells train_cells(const std::shared_ptr<const CellGeometry>& geometry,
                          const Partition* partition, std::optional<double> tolerance,
-                         bool ideal_contacts = true, const Checkpoint& checkpoint = {});
+                         const Checkpoint& checkpoint = {});
 
 }  // namespace dtn

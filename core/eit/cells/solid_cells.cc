@@ -9,23 +9,11 @@ namespace {
 // Over the body's. A point's own voltage means nothing, and a good contact there would hide the
 // errors around it.
 constexpr double kPointResistance = 1e4;
-// A contact impedance smooths the singularity at a rim, over a distance of about ζ. Under each of
-// these, times the root of an electrode's area, it needs one more layer there.
-constexpr std::array kLayerThresholds{2.0, 0.1, 0.02};
+// A contact impedance smooths the singularity at a rim, over a distance of about ζ. These are the
+// least, over the root of an electrode's area, that one layer there serves, and two, and three.
+constexpr std::array<double, kMostRimLayers> kLeastZetas{0.1, 0.02, 0};
 // With more of the user's tetrahedra than this, they and not the degree resolve the field.
 constexpr Index kManyTetrahedra = 80'000;
-
-int layers_needed(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas) {
-  if (model == ElectrodeModel::kGap) return 1;
-  int layers = 0;
-  for (Index l = 0; l < zeta.size(); ++l) {
-    const auto is_under = [&](double share) {
-      return std::abs(zeta[l]) < share * std::sqrt(areas[l]);
-    };
-    layers = std::max(layers, static_cast<int>(std::ranges::count_if(kLayerThresholds, is_under)));
-  }
-  return layers;
-}
 
 Tie point_tie(const ClippedSolid& clipped, const Polynomials& polynomials, const Position& point,
               int port) {
@@ -48,15 +36,20 @@ Tie point_tie(const ClippedSolid& clipped, const Polynomials& polynomials, const
 
 }  // namespace
 
-bool needs_ideal_grid(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas) {
-  return layers_needed(model, zeta, areas) > 1;
+int layers_needed(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas) {
+  int layers = 1;
+  for (Index l = 0; model == ElectrodeModel::kComplete && l < zeta.size(); ++l) {
+    while (std::abs(zeta[l]) < kLeastZetas.at(layers - 1) * std::sqrt(areas[l])) ++layers;
+  }
+  return layers;
 }
 
 SolidCells::SolidCells(std::shared_ptr<const Solid> solid, std::vector<Pad> pads,
-                       const Partition* partition)
+                       const Partition* partition, int layers)
     : solid_(std::move(solid)),
       pads_(std::move(pads)),
       is_own_grid_(has_own_grid(*solid_, partition)),
+      layers_(layers),
       least_impedances_(pads_.size()) {
   for (Index l = 0; const Pad& pad : pads_) {
     least_impedances_[l++] = pad.is_point() ? kPointResistance / solid_->diameter()
@@ -81,7 +74,8 @@ Simplices SolidCells::first_grid(const Partition* partition) const {
 int SolidCells::first_degree(const Partition* partition, std::optional<double> tolerance) const {
   const Partition* cells = partition != nullptr ? partition : solid_->elements();
   const Index count = cells == nullptr ? 0 : cells->size() * (cells->pixels() ? 6 : 1);
-  return count > kManyTetrahedra ? top_degree(tolerance.value_or(1)) : 3;
+  return count > kManyTetrahedra || tolerance >= kLooseTolerance ? top_degree(tolerance.value_or(1))
+                                                                 : 3;
 }
 
 int SolidCells::top_degree(double aim) const { return aim < kRoughTolerance / 2 ? 3 : 2; }
@@ -95,20 +89,16 @@ void SolidCells::refine(Simplices& grid, const FittedMesh& mesh, const Vector& i
   refine_parents(grid, mesh, indicators, allowed);
 }
 
-ComplexVector SolidCells::trained_zeta(bool ideal) const {
-  return (ideal ? 0 : 1.01 * kLayerThresholds[1]) * electrode_sizes().cwiseSqrt();
+ComplexVector SolidCells::trained_zeta() const {
+  return kLeastZetas.at(std::max(layers_, 1) - 1) * electrode_sizes().cwiseSqrt();
 }
 
-int SolidCells::layers_for(const Medium& medium) const {
-  return layers_needed(medium.model, medium.zeta, electrode_sizes());
-}
-
-ClippedSolid SolidCells::clipped(const Simplices& grid, const Inclusions* inclusions, int layers,
+ClippedSolid SolidCells::clipped(const Simplices& grid, const Inclusions* inclusions,
                                  const Checkpoint& checkpoint) const {
   SolidClipping clipping{.solid = *solid_,
                          .is_own_grid = is_own_grid_,
                          .pads = pads_,
-                         .layers = layers,
+                         .layers = layers_,
                          .checkpoint = checkpoint};
   if (inclusions != nullptr) {
     clipping.inclusions = inclusions->shells();
@@ -120,8 +110,8 @@ ClippedSolid SolidCells::clipped(const Simplices& grid, const Inclusions* inclus
 std::shared_ptr<const Space> SolidCells::discretise(const Simplices& grid, const Medium& medium,
                                                     int degree,
                                                     const Checkpoint& checkpoint) const {
-  ClippedSolid cells = clipped(grid, medium.has_inclusions() ? medium.inclusions.get() : nullptr,
-                               layers_for(medium), checkpoint);
+  ClippedSolid cells =
+      clipped(grid, medium.has_inclusions() ? medium.inclusions.get() : nullptr, checkpoint);
   const Polynomials& polynomials = Polynomials::of(3, degree);
   std::vector<Tie> ties;
   for (const BoundaryFace& face : cells.boundary) {

@@ -10,7 +10,8 @@ namespace dtn {
 class SolidCells final : public CellGeometry {
  public:
   // `partition` is the one that its grids are made for, or null. There may be no electrodes.
-  SolidCells(std::shared_ptr<const Solid> solid, std::vector<Pad> pads, const Partition* partition);
+  SolidCells(std::shared_ptr<const Solid> solid, std::vector<Pad> pads, const Partition* partition,
+             int layers);
 
   const Body& body() const override { return *solid_; }
   Vector electrode_sizes() const override { return areas_of(pads_); }
@@ -21,26 +22,27 @@ class SolidCells final : public CellGeometry {
   void resolve(Simplices& grid, const Inclusions& inclusions) const override;
   void refine(Simplices& grid, const FittedMesh& mesh, const Vector& indicators, double allowed,
               bool thrifty) const override;
-  ComplexVector trained_zeta(bool ideal) const override;
-  int layers_for(const Medium& medium) const override;
+  ComplexVector trained_zeta() const override;
   std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium, int degree,
                                           const Checkpoint& checkpoint) const override;
   const Vector& least_impedances() const override { return least_impedances_; }
   double crowding() const override { return crowding_; }
 
   // `inclusions` may be null.
-  ClippedSolid clipped(const Simplices& grid, const Inclusions* inclusions, int layers,
+  ClippedSolid clipped(const Simplices& grid, const Inclusions* inclusions,
                        const Checkpoint& checkpoint) const;
 
  private:
   std::shared_ptr<const Solid> solid_;
   std::vector<Pad> pads_;
   bool is_own_grid_;
+  int layers_;
   Vector least_impedances_;
   double crowding_ = 1;
 };
 
-// Whether a solid's grid must have been trained for ideal contacts, to serve these.
-bool needs_ideal_grid(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas);
+inline constexpr int kMostRimLayers = 3;
+// How many layers of thin cells these contacts need along their rims.
+int layers_needed(ElectrodeModel model, const ComplexVector& zeta, const Vector& areas);
 
 }  // namespace dtn

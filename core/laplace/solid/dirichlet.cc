@@ -13,6 +13,11 @@ constexpr double kHoldingImpedance = 1e-8;
 // size.
 constexpr double kFinestForData = 0.03;
 constexpr double kRoughShare = 0.02;
+// The share of a Green's function's gradient that a cell's polynomials are taken to miss.
+constexpr double kUnresolvedShare = 0.15;
+// Dipoles are gathered in this many boxes to a side.
+constexpr int kDipoleBoxes = 8;
+constexpr int kMostUnknowns = 350'000;
 
 std::vector<Position> boundary_samples(const Solid& solid) {
   std::vector<Position> points = solid.wall().samples();
@@ -41,8 +46,8 @@ void resolve(Simplices& grid, const Solid& solid, std::span<const Expression> ex
 }
 
 SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const SurfaceFunction& data,
-                               double aim, std::optional<double> demanded,
-                               const Checkpoint& checkpoint)
+                               const Checkpoint& checkpoint, double aim,
+                               std::optional<double> demanded)
     : solid_(solid) {
   const Matrix samples = data(boundary_samples(solid));
   const Index cases = samples.cols();
@@ -76,6 +81,28 @@ SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const Surfac
             discretise(grid, kLaplaceDegree), kLaplaceDegree, aim, checkpoint);
   approximation_ = std::move(reached);
   if (finer) grid = std::move(*finer);
+  find_dipoles();
+}
+
+// By Cauchy and Schwarz, the error at a point is at most the sum over the cells of the root of the
+// error's energy times that of the point's Green's function, which is √volume / 2πr².
+void SolidHarmonics::find_dipoles() {
+  const Space& space = *approximation_.space;
+  const auto& fields = std::get<Fields<double>>(approximation_.fields);
+  dipoles_.resize(sizes_.size(), space.mesh().size());
+  for (Index k = 0; k < dipoles_.rows(); ++k) {
+    Vector squares = fields.residuals.view().row(k).cwiseAbs2();
+    const Vector geometry = squares.tail(std::ssize(fields.uncertain));
+    squares.tail(geometry.size()).setZero();
+    dipoles_.row(k) = kUnresolvedShare * fields.by_cell(space, squares).cwiseSqrt();
+    // A face that is out of place changes the data by the gap times the gradient.
+    for (Index column = 0; const int cell : fields.uncertain)
+      dipoles_(k, cell) += std::sqrt(geometry[column++] * space.mesh().cells[cell].misplaced);
+  }
+  for (int cell = 0; cell < space.mesh().size(); ++cell) {
+    const CellShape shape = space.mesh().shape(cell);
+    dipoles_.col(cell) *= std::sqrt(shape.measure(shape.center())) / (2 * kPi);
+  }
 }
 
 // The root of the mean square of the gradient over the bounds, at least.
@@ -85,24 +112,54 @@ Vector SolidHarmonics::flux_sizes() const {
   return ranges_.cwiseProduct(slopes).cwiseMax(sizes_ / solid_.diameter());
 }
 
-// A value's error from afar is the product of the solution's error in energy and the like error of
-// the point's own Green's function.
 Answer SolidHarmonics::at(std::span<const Position> points, std::span<const Position> directions,
                           const Checkpoint& checkpoint) const {
+  const FittedMesh& mesh = approximation_.space->mesh();
+  const Pixels boxes =
+      Pixels::suited(solid_, kDipoleBoxes, kDipoleBoxes * kDipoleBoxes * kDipoleBoxes);
+  Matrix gathered = Matrix::Zero(dipoles_.rows(), boxes.size());
+  for (int cell = 0; cell < mesh.size(); ++cell)
+    gathered.col(boxes.slot_near(mesh.vertices[mesh.cells[cell].corners[0]])) +=
+        ranges_.cwiseProduct(dipoles_.col(cell));
+  const std::vector<Position> centers = boxes.centers();
+  const double blur = boxes.steps.square().sum() / 12;
+
   const Matrix patterns = ranges_.asDiagonal();
-  const double remote =
-      approximation_.allowance * approximation_.entry_errors.maxCoeff() / solid_.diameter();
   auto [values, errors] =
       read_field(approximation_, {solid_,
                                   patterns,
-                                  (remote + 100 * kHoldingImpedance) * ranges_ + 1e-15 * sizes_,
+                                  100 * kHoldingImpedance * ranges_ + 1e-15 * sizes_,
                                   points,
                                   directions,
                                   {},
                                   checkpoint});
+  Vector falls(boxes.size());
+  for (Index i = 0; const Position& point : points) {
+    for (Index k = 0; k < falls.size(); ++k)
+      falls[k] = 1 / ((centers[k] - point).squaredNorm() + blur);
+    if (!directions.empty()) falls = falls.cwiseProduct(falls.cwiseSqrt());
+    errors.row(i++) += product(gathered, falls).transpose();
+  }
   Answer answer{values.real(), std::move(errors)};
   if (directions.empty()) answer.values.rowwise() += middles_.transpose();
   return answer;
+}
+
+bool SolidHarmonics::refine(Simplices& grid, std::span<const Position> points, double share) const {
+  if (approximation_.space->size() > kMostUnknowns) return false;
+  const FittedMesh& mesh = approximation_.space->mesh();
+  const BoxTree tree(std::vector<Bounds>(points.begin(), points.end()));
+  Vector indicators = dipoles_.colwise().maxCoeff();
+  for (int cell = 0; cell < mesh.size(); ++cell) {
+    const Bounds box = mesh.shape(cell).bounds();
+    double least = kInfinity;
+    tree.approach(box.center(), [&](int k) {
+      return least = std::min(least, (points[k] - box.center()).squaredNorm());
+    });
+    indicators[cell] /= least + box.diagonal().squaredNorm() / 50;
+  }
+  refine_parents(grid, mesh, indicators, share * share * indicators.sum());
+  return true;
 }
 
 }  // namespace dtn

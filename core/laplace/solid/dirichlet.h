@@ -18,26 +18,35 @@ class SolidHarmonics {
  public:
   static constexpr Index kMostCases = 24;
 
-  // Refines the grid until each case's energy is within `aim`, or memory runs out. It fails then if
-  // the user has `demanded` a tolerance.
-  SolidHarmonics(const Solid& solid, Simplices& grid, const SurfaceFunction& data, double aim,
-                 std::optional<double> demanded, const Checkpoint& checkpoint);
+  // With an aim, it refines the grid until each case's energy is within that, or memory runs out.
+  // It fails then if the user has `demanded` a tolerance.
+  SolidHarmonics(const Solid& solid, Simplices& grid, const SurfaceFunction& data,
+                 const Checkpoint& checkpoint, double aim = kInfinity,
+                 std::optional<double> demanded = {});
 
   // The values, or the derivative along each direction.
   Answer at(std::span<const Position> points, std::span<const Position> directions,
             const Checkpoint& checkpoint) const;
+  // Refines its grid so that the errors at these points will be this share of what they are. False
+  // if the cells are too many already.
+  bool refine(Simplices& grid, std::span<const Position> points, double share) const;
+
   // For each case: the largest of its data, and about that of its flux.
   const Vector& data_sizes() const { return sizes_; }
   Vector flux_sizes() const;
   const Approximation& approximation() const { return approximation_; }
 
  private:
+  // Each cell's error acts from afar as a dipole would, of this strength for each case.
+  void find_dipoles();
+
   const Solid& solid_;
   // The cases are solved for with a range of about 1, around 0.
   Vector middles_;
   Vector ranges_;
   Vector sizes_;
   Approximation approximation_;
+  Matrix dipoles_;  // A column for each cell.
 };
 
 }  // namespace dtn

@@ -81,7 +81,7 @@ bool Session::about_a_file() const {
   // So that a mistyped path is reported as one.
   const std::string extension = formats::extension_of(subject);
   const bool resource = subject.starts_with("domains/") || subject.starts_with("setups/");
-  if (names_a_file(subject) || extension == "json" || extension == "csv" ||
+  if (names_a_file(subject) || extension == "json" || extension == "csv" || extension == "mat" ||
       formats::is_surface_file(subject) || (subject.find('/') != std::string::npos && !resource))
     return true;
   if (arguments_.smooth)

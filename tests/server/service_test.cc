@@ -61,6 +61,18 @@ class ServiceTest : public testing::Test {
   Client client{server->address()};
 };
 
+TEST_F(ServiceTest, TheClientDescribesEachKindOfSolid) {
+  const Matrix corners{{0, 0, 0}, {1, 0, 0}, {0, 1, 0}, {0, 0, 3}};
+  for (const v1::Shape& shape :
+       {sphere({0, 0, 1}, 2), extruded(l_shape(), 3),
+        polyhedron(corners, Eigen::MatrixXi{{0, 1, 2, 3}}),
+        polyhedron(corners, Eigen::MatrixXi{{0, 2, 1}, {0, 1, 3}, {1, 2, 3}, {0, 3, 2}})}) {
+    v1::GetDomainRequest request;
+    request.set_name(add(shape));
+    EXPECT_NEAR(client.call(request).high().z(), 3, 1e-9);
+  }
+}
+
 TEST_F(ServiceTest, ExpressionsValuesAndSamplesGiveOneAnswer) {
   const Operator op(client, l_shape());
   const Matrix point{{0.99, 0.99}};

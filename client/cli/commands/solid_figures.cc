@@ -21,6 +21,7 @@ constexpr Index kMostSlices = 9;
 constexpr Colour kGlass{0.76, 0.85, 0.94};
 constexpr Colour kMetal{0.98, 0.76, 0.25};
 constexpr Colour kFirstElectrode{0.4, 0.85, 0.5};
+constexpr Colour kFarInk{0.4, 0.4, 0.42};
 constexpr Colour kInclusion{0.85, 0.35, 0.4};
 
 std::vector<Triangle> triangles_of(const v1::Mesh& mesh) {
@@ -117,7 +118,7 @@ void add_electrode_numbers(const v1::Sketch& sketch, std::vector<Triangle> walls
   for (Triangle& corners : walls) corners = in_view(corners);
   for (int number = 1; const v1::Matrix& center : sketch.electrodes()) {
     RowVector3d place = in_view(from_message(center));
-    const Colour ink = is_hidden(place, walls, 0.03 * size) ? kGrey : kBlack;
+    const Colour ink = is_hidden(place, walls, 0.03 * size) ? kFarInk : kBlack;
     if (std::ranges::count(sketch.surface_electrodes(), number) == 0) {
       figure.series.push_back({.points = place.head(2), .colour = number == 1 ? kGreen : ink});
       place.y() += 0.035 * size;

@@ -26,8 +26,9 @@ Resource describe(const v1::Job& job) {
 std::string outcome(const v1::Operator& op) {
   const v1::TrainingReport& report = op.report();
   if (!op.options().electrodes().empty()) {
-    return fmt::format("{:.1e} of a current leaks, with {} sources", report.value_error(),
-                       report.sources());
+    return fmt::format("{:.1e} of a current leaks, with {} {}", report.value_error(),
+                       report.sources(),
+                       op.options().method() == v1::METHOD_CELLS ? "unknowns" : "sources");
   }
   if (!report.has_network()) {
     return fmt::format("{}: {:.1e} for values and {:.1e} for flux, with {} {}",

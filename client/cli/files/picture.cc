@@ -75,6 +75,9 @@ class Painter {
     }
     for (const Figure::Facet& facet : figure.facets) reach(facet.corners);
     reach(figure.bounds);
+    for (const Figure::Note& note : figure.notes) {
+      if (!figure.has_axes) reach(client::Matrix{{note.x, note.y}});
+    }
     values_.include(figure.image);
     values_.include(figure.extremes);
     coloured_ = !values_.empty();

@@ -120,7 +120,9 @@ class Grammar {
     Fields(added, "Training", &to_.options)
         .add("--tol", &v1::TrainingOptions::set_tolerance,
              "The relative error to meet [aim at 1e-8]");
-    added.add_option("--nodes", to_.nodes, "A count of even nodes, or a file of your own [256]")
+    added
+        .add_option("--nodes", to_.nodes,
+                    "A count of even nodes, or a file of your own [256; 512 on a solid]")
         ->type_name("N|FILE")
         ->group("Training");
     return added;

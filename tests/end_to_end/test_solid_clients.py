@@ -88,7 +88,9 @@ def test_nodes_come_back_as_boundary_data(dtn, client):
     for data in dtn.file(named), np.c_[nodes, z], z:
         assert dtn.values("flux", BALL, "--values", data) == pytest.approx(z, abs=0.03)
     assert dtn.values("flux", BALL, "--values", np.array([z, -z])).shape == (2, len(z))
-    assert dtn.values("matrix", BALL, "--at", "0,0,1") @ z == pytest.approx([1], abs=0.03)
+    learned = dtn.values("matrix", BALL, "--method", "least-squares", "--at", "0,0,1")
+    assert learned @ z == pytest.approx([1], abs=0.03)
+    assert "two-dimensional" in dtn.error("matrix", BALL["outer"], "--basis", "trig")
     ball = client.operator(BALL)
     assert (ball.nodes == nodes).all()
     assert ball.flux(Samples(nodes, z), [0, 0, -1]).values == pytest.approx([-1], abs=0.03)

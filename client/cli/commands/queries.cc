@@ -20,8 +20,9 @@ Matrix nodes_of(Session& session, const std::string& operator_name) {
 // The shape and the medium, if the command is about a setup, or a domain in JSON.
 std::optional<v1::RegisterSetupRequest> body_of(Session& session, const Arguments& arguments) {
   if (session.about_a_file() && !formats::holds_eidors_model(disk(), arguments.subject)) {
-    if (formats::extension_of(arguments.subject) != "json" ||
-        !formats::JsonNode::read(disk(), arguments.subject).is_object())
+    if (formats::extension_of(arguments.subject) != "json") return std::nullopt;
+    const auto root = formats::JsonNode::read(disk(), arguments.subject);
+    if (!root.is_object() || (!root.find("outer") && !root.find("conductivity")))
       return std::nullopt;
     auto body = formats::read_setup_file(disk(), arguments.subject, arguments.smooth);
     if (body.has_shape()) return body;

@@ -8,6 +8,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,14 +47,12 @@ def growth() -> Rows:
     known = case("solid_tank_two_rings")
     protocol = dtn.Protocol.matrices(known["currents"])
     media = [dtn.Medium(conductivity=1 + k / 100) for k in range(5)]
-    for tolerance in 2e-2, None, 5e-4, 1.5e-4:
+    for tolerance in 2e-2, None, 5e-4, 2.5e-4:
         with running(cores=1) as server, dtn.Client(server.address, timeout=900) as client:
             tank = client.setup(known["setup"])
             answer = tank.forward(protocol, tolerance=tolerance)
             report = server.ask("operator", "list")["operators"][0]["report"]
-            seconds = seconds_each(
-                lambda one, t=tolerance: tank.forward(protocol, one, tolerance=t), media
-            )  # noqa: B023
+            seconds = seconds_each(partial(tank.forward, protocol, tolerance=tolerance), media)
             scale = abs(answer.values).max()
             yield [
                 short(tolerance) if tolerance else "default",
@@ -71,7 +71,7 @@ def kinds_of_media() -> Rows:
     def ball(x: float) -> list[dict[str, Any]]:
         return [{"sphere": {"center": [x, 0.1, 0.5], "radius": 0.2}, "conductivity": 0.1}]
 
-    kinds = {
+    kinds: dict[str, Callable[[int], dtn.Medium]] = {
         "New contact impedances": lambda k: dtn.Medium(
             contact_impedance=random.uniform(0.02, 0.04, 32)
         ),

@@ -167,8 +167,7 @@ Vector Approximation::indicators(const Goal& goal) const {
 }
 
 std::size_t Approximation::bytes() const {
-  return space->bytes() + 3 * complex_bytes(form) +
-         std::visit([](const auto& all) { return all.bytes(); }, fields);
+  return 3 * complex_bytes(form) + std::visit([](const auto& all) { return all.bytes(); }, fields);
 }
 
 Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr<const Space> space,

@@ -73,6 +73,7 @@ struct Approximation {
                       std::span<const std::array<Index, 2>> pairs) const;
   // Each cell's share of the goal's error.
   Vector indicators(const Goal& goal) const;
+  // Without its space.
   std::size_t bytes() const;
 };
 

@@ -79,9 +79,7 @@ const Polynomials& Polynomials::of(int dimension, int degree) {
 }
 
 Polynomials::Polynomials(int in_dimension, int of_degree)
-    : dimension(in_dimension),
-      degree(of_degree),
-      rule(simplex_rule(dimension, degree + 4 - dimension)) {
+    : dimension(in_dimension), degree(of_degree) {
   Index lower = 0;
   for (int own_degree = 1; own_degree <= degree + 1; ++own_degree) {
     lower = std::exchange(size, std::ssize(functions));
@@ -91,12 +89,21 @@ Polynomials::Polynomials(int in_dimension, int of_degree)
     }
   }
   const Index entries = dimension * (dimension + 1) / 2;
-  weighted_integrands.resize(padded(stiffness_size()), entries * std::ssize(rule.points));
-  mean_integrand.setZero(padded(stiffness_size()), entries);
-  for (Index q = 0; q < std::ssize(rule.points); ++q) {
-    mean_integrand += weighted_integrands.middleCols(q * entries, entries) =
-        rule.weights[q] * integrand(rule.points[q]);
-  }
+  const auto quadrature = [&](int count) {
+    Quadrature made{simplex_rule(dimension, count)};
+    made.integrands.resize(padded(stiffness_size()), entries * std::ssize(made.rule.points));
+    for (Index q = 0; const Barycentric& at : made.rule.points) {
+      made.integrands.middleCols(q * entries, entries) = made.rule.weights[q] * integrand(at);
+      ++q;
+    }
+    return made;
+  };
+  fine = quadrature(degree + 4 - dimension);
+  for_weights = dimension == 2 ? fine : quadrature(std::max(degree, 3));
+  const SimplexRule& rule = fine.rule;
+  mean_integrand.setZero(fine.integrands.rows(), entries);
+  for (Index first = 0; first < fine.integrands.cols(); first += entries)
+    mean_integrand += fine.integrands.middleCols(first, entries);
   Matrix table(rule.points.size(), lower + dimension * size);
   for (Index q = 0; const Barycentric& at : rule.points)
     table.row(q++) << values(at, lower).transpose(),

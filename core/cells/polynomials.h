@@ -41,6 +41,11 @@ class Polynomials {
     Matrix mass;   // The mean of φᵢ φⱼ.
   };
 
+  struct Quadrature {
+    SimplexRule rule;
+    Matrix integrands;  // At each of its points in turn, times its weight.
+  };
+
   Polynomials(int in_dimension, int of_degree);
 
   Index tests() const { return std::ssize(functions) - size; }
@@ -65,9 +70,9 @@ class Polynomials {
   int degree;
   Index size = 0;
   std::vector<Function> functions;
-  SimplexRule rule;
-  // The integrand at each of the rule's points in turn, times its weight; and their sum.
-  Matrix weighted_integrands;
+  // For curved cells, and for what a weight adds to its least value in a cell.
+  Quadrature fine;
+  Quadrature for_weights;
   Matrix mean_integrand;
   // For each axis, the solution functions' slopes in the functions of one degree less.
   std::vector<Matrix> derivatives;

@@ -1,6 +1,6 @@
 #include "core/cells/stiffness.h"
 
-#include <Eigen/LU>
+#include <numeric>
 
 #include "core/numerics/parallel.h"
 #include "core/numerics/tiles.h"
@@ -10,61 +10,102 @@ namespace {
 
 constexpr Index kCellsAtOnce = 128;
 
-Matrix integrate(const FittedMesh& mesh, const Polynomials& polynomials, std::span<const int> cells,
-                 const Weights& weights) {
-  const std::vector<Barycentric>& rule = polynomials.rule.points;
-  const Index entries = polynomials.mean_integrand.cols();
-  Matrix result(polynomials.mean_integrand.rows(), cells.size());
-  prefer_huge_pages(result.data(), bytes_of(result));
-  share_within_job(
-      static_cast<int>((result.cols() + kCellsAtOnce - 1) / kCellsAtOnce), [&](int block) {
-        const Index first = block * kCellsAtOnce;
-        const Index count = std::min(kCellsAtOnce, result.cols() - first);
-        Matrix metrics(entries, count * std::ssize(rule));
-        std::vector<Position> points;
-        for (const int cell : cells.subspan(first, count)) {
-          const CellShape shape = mesh.shape(cell);
-          auto here = metric(shape, rule.front());
-          for (const Barycentric& at : rule) {
-            if (shape.curved) here = metric(shape, at);
-            metrics.col(std::ssize(points)) = here;
-            points.push_back(shape.at(at));
-          }
-        }
-        if (weights) metrics *= weights(points).asDiagonal();
-        metrics.resize(metrics.size() / count, count);
-        result.middleCols(first, count) = product(polynomials.weighted_integrands, metrics);
-      });
-  return result;
+// From the Jacobian's cofactors, which are the rows of its inverse times its determinant.
+void write_metric(const Eigen::Matrix3d& jacobian, int dimension, double* entries) {
+  const std::array<Position, 3> rows{jacobian.col(1).cross(jacobian.col(2)),
+                                     jacobian.col(2).cross(jacobian.col(0)),
+                                     jacobian.col(0).cross(jacobian.col(1))};
+  const double factor = 1 / (std::abs(rows[0].dot(jacobian.col(0))) * (dimension == 2 ? 2 : 6));
+  for (int a = 0; a < dimension; ++a) {
+    for (int b = 0; b <= a; ++b) *entries++ = factor * rows[a].dot(rows[b]);
+  }
+}
+
+// A column for each of the rule's points in one cell after another.
+Matrix metrics_at(const FittedMesh& mesh, std::span<const int> cells, const SimplexRule& rule) {
+  Matrix metrics(mesh.dimension * (mesh.dimension + 1) / 2, cells.size() * rule.points.size());
+  for (Index column = 0; const int cell : cells) {
+    const CellShape shape = mesh.shape(cell);
+    Eigen::Matrix<double, 9, 4> corners = Eigen::Matrix<double, 9, 4>::Zero();
+    for (int k = 0; k <= mesh.dimension; ++k)
+      corners.col(k) = shape.jacobian(Barycentric::Unit(k)).reshaped();
+    for (const Barycentric& at : rule.points) {
+      const Eigen::Vector<double, 9> jacobian = corners * at;
+      write_metric(Eigen::Matrix3d::Map(jacobian.data()), mesh.dimension, &metrics(0, column++));
+    }
+  }
+  return metrics;
+}
+
+// `fill` gets some of the cells at a time, and their columns.
+Matrix table_of(Index rows, std::span<const int> cells,
+                const std::function<void(std::span<const int>, Eigen::Ref<Matrix>)>& fill) {
+  Matrix table(rows, cells.size());
+  prefer_huge_pages(table.data(), bytes_of(table));
+  share_within_job(static_cast<int>((table.cols() + kCellsAtOnce - 1) / kCellsAtOnce),
+                   [&](int block) {
+                     const Index first = block * kCellsAtOnce;
+                     const Index count = std::min(kCellsAtOnce, table.cols() - first);
+                     fill(cells.subspan(first, count), table.middleCols(first, count));
+                   });
+  return table;
+}
+
+Matrix integrated(const Polynomials::Quadrature& quadrature, Matrix metrics) {
+  metrics.resize(quadrature.integrands.cols(), metrics.size() / quadrature.integrands.cols());
+  return product(quadrature.integrands, metrics);
 }
 
 }  // namespace
 
 Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> metric(const CellShape& shape,
                                                       const Barycentric& at) {
-  const Eigen::Matrix3d inverse = shape.jacobian(at).inverse();
-  const double measure = shape.measure(at);
   Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> entries(shape.dimension * (shape.dimension + 1) /
                                                          2);
-  for (int next = 0, a = 0; a < shape.dimension; ++a) {
-    for (int b = 0; b <= a; ++b) entries[next++] = measure * inverse.row(a).dot(inverse.row(b));
-  }
+  write_metric(shape.jacobian(at), shape.dimension, entries.data());
   return entries;
 }
 
-Stiffness::Stiffness(const FittedMesh& mesh, const Polynomials& polynomials, const Weights& weights)
+Stiffness::Stiffness(const FittedMesh& mesh, const Polynomials& polynomials)
     : polynomials_(polynomials),
       metrics_(polynomials.mean_integrand.cols(), mesh.size()),
       places_(mesh.size(), -1) {
-  std::vector<int> tabled;
+  std::vector<int> curved;
   for (int cell = 0; cell < mesh.size(); ++cell) {
     const CellShape shape = mesh.shape(cell);
     metrics_.col(cell) = metric(shape, shape.center());
-    if (!shape.curved && !weights) continue;
-    places_[cell] = static_cast<int>(tabled.size());
-    tabled.push_back(cell);
+    if (!shape.curved) continue;
+    places_[cell] = static_cast<int>(curved.size());
+    curved.push_back(cell);
   }
-  table_ = integrate(mesh, polynomials, tabled, weights);
+  table_ = table_of(polynomials.mean_integrand.rows(), curved,
+                    [&](std::span<const int> cells, Eigen::Ref<Matrix> columns) {
+                      columns = integrated(polynomials.fine,
+                                           metrics_at(mesh, cells, polynomials.fine.rule));
+                    });
+}
+
+Stiffness::Stiffness(const FittedMesh& mesh, const Stiffness& unit, const Weights& weights)
+    : polynomials_(unit.polynomials_), places_(mesh.size()) {
+  std::iota(places_.begin(), places_.end(), 0);
+  const SimplexRule& rule = polynomials_.for_weights.rule;
+  table_ = table_of(
+      unit.table_.rows(), places_, [&](std::span<const int> cells, Eigen::Ref<Matrix> columns) {
+        std::vector<Position> points;
+        points.reserve(cells.size() * rule.points.size());
+        for (const int cell : cells) {
+          const CellShape shape = mesh.shape(cell);
+          for (const Barycentric& at : rule.points) points.push_back(shape.at(at));
+        }
+        Matrix rest = weights(points);
+        rest.resize(std::ssize(rule.points), columns.cols());
+        const Eigen::RowVectorXd least = rest.colwise().minCoeff();
+        rest.rowwise() -= least;
+        for (Index k = 0; k < columns.cols(); ++k) unit.write(cells[k], least[k], &columns(0, k));
+        columns += integrated(
+            polynomials_.for_weights,
+            metrics_at(mesh, cells, rule) * Vector::Map(rest.data(), rest.size()).asDiagonal());
+      });
 }
 
 std::size_t Stiffness::bytes_for(const FittedMesh& mesh, const Polynomials& polynomials) {

@@ -17,8 +17,10 @@ Eigen::Matrix<double, Eigen::Dynamic, 1, 0, 6> metric(const CellShape& shape,
 
 class Stiffness {
  public:
-  // Without weights, at unit conductivity.
-  Stiffness(const FittedMesh& mesh, const Polynomials& polynomials, const Weights& weights = {});
+  // At unit conductivity.
+  Stiffness(const FittedMesh& mesh, const Polynomials& polynomials);
+  // The least weight in each cell multiplies that, so that quadrature errs only on the rest.
+  Stiffness(const FittedMesh& mesh, const Stiffness& unit, const Weights& weights);
 
   // `scale` times the cell's column, which Polynomials lays out and pads.
   void write(int cell, double scale, double* column) const;

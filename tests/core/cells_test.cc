@@ -87,8 +87,7 @@ std::vector<Tie> plates(const FittedMesh& mesh, const Polynomials& polynomials) 
       const auto apex = std::ranges::find_if(corners, is_off);
       const double area =
           mesh.dimension * shape.measure(shape.center()) / std::abs(apex->x() - port);
-      ties.push_back(
-          {cell, port, area * polynomials.sides[apex - corners.begin()].mass, constant});
+      ties.push_back({cell, port, area * polynomials.sides[apex - corners.begin()].mass, constant});
     }
   }
   return ties;
@@ -106,7 +105,7 @@ TEST(Cells, EstimateTheirErrorInTwoAndThreeDimensions) {
       const FittedMesh mesh = unit_box(dimension);
       const Space space(mesh, polynomials, plates(mesh, polynomials), 2);
       const Coefficients coefficients{
-          .terms = {{std::make_shared<Stiffness>(mesh, polynomials, exponential),
+          .terms = {{std::make_shared<Stiffness>(mesh, *space.unit_stiffness(), exponential),
                      ComplexVector::Ones(mesh.size())}},
           .sizes = Vector::Ones(mesh.size()),
           .uncertain = Vector::Zero(mesh.size()),

@@ -24,8 +24,7 @@ inline std::unique_ptr<ForwardModel> boundary_model(const Shape& shape, int coun
 
 inline Medium medium_with(const ForwardModel& model, Complex zeta, const std::vector<Curve>& curves,
                           const std::vector<Complex>& conductivities) {
-  const auto inclusions =
-      std::make_shared<Inclusions>(model.domain(), curves, model.electrode_sizes());
+  const auto inclusions = std::make_shared<Inclusions>(model.domain(), curves, model.electrodes());
   return {.zeta = ComplexVector::Constant(std::ssize(model.electrode_sizes()), zeta),
           .inclusions = inclusions,
           .conductivities = ComplexVector::Map(conductivities.data(), std::ssize(conductivities))};

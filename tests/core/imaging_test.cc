@@ -184,7 +184,8 @@ TEST_F(Tank, SamplingIsExactForAPlane) {
   Vector plane(100);
   for (Index i = 0; const Point center : pixel_centers(model->domain(), 10))
     plane[i++] = dot(center, {2, 3});
-  EXPECT_TRUE(points.sample(plane).isApprox(Eigen::Vector2d(0.62 - 1.56, -1.4 + 0.3), 1e-12));
+  EXPECT_TRUE(points.sample(Pixels(model->body(), 10), plane)
+                  .isApprox(Eigen::Vector2d(0.62 - 1.56, -1.4 + 0.3), 1e-12));
 }
 
 // Against its definition, with drawn noise and an object that the forward model solves.
@@ -213,7 +214,7 @@ TEST_F(Tank, GreitHasTheNoiseFigureThatItStates) {
 TEST_F(Tank, TheFiguresOfMeritOfADiskWithARing) {
   const Canvas canvas(model->body(), Pixels(model->body(), 200));
   const Vector image = Vector::NullaryExpr(canvas.mask().size(), [&](Index i) {
-    const double distance = length(canvas.points()[i] - Point(0.4, 0));
+    const double distance = (canvas.points()[i] - Position(0.4, 0, 0)).norm();
     return distance < 0.2 ? 1 : distance < 0.4 ? -0.1 : 0;
   });
   const Merit merit =

@@ -31,11 +31,11 @@ Measures measures_of(const Solid& solid, const Pad& pad,
                                          .uppermost = [](std::uint64_t /*around*/) { return 0; },
                                          .layers = 2});
   const Polynomials& polynomials = Polynomials::of(3, 2);
-  Measures found;
+  Measures found{.pad = cells.shortfalls[0]};
   for (int cell = 0; cell < cells.mesh.size(); ++cell) {
     const CellShape shape = cells.mesh.shape(cell);
-    for (std::size_t q = 0; const Barycentric& at : polynomials.rule.points) {
-      const double part = polynomials.rule.weights[q++] * shape.measure(at);
+    for (std::size_t q = 0; const Barycentric& at : polynomials.fine.rule.points) {
+      const double part = polynomials.fine.rule.weights[q++] * shape.measure(at);
       found.volume += part;
       found.inclusion += cells.mesh.cells[cell].inclusion == 0 ? part : 0;
       found.misplaced += part * cells.mesh.cells[cell].misplaced;
@@ -66,7 +66,7 @@ TEST(SolidClipping, KeepsVolumesAndAreasAndTurnsNothingInsideOut) {
     EXPECT_NEAR(found.volume, 4 * kPi / 3, std::min(found.misplaced, 1e-3));
     EXPECT_NEAR(found.inclusion, 4 * kPi / 3 * axes.prod(),
                 std::min(found.misplaced, 0.01 * found.inclusion));
-    EXPECT_NEAR(found.pad / (kPi * radius * radius), 1, 5e-3);
+    EXPECT_NEAR(found.pad / (kPi * radius * radius), 1, 2e-3);
   }
 }
 

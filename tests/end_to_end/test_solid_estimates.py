@@ -81,7 +81,7 @@ def voxels(client, random):
 
 
 def shells(client, random):
-    """Point electrodes on a ball with a core. The series is that of the uniform ball's remainder."""
+    """Point electrodes on a ball with a core. The series is what that adds to a uniform ball."""
     core, sigma = random.uniform(0.3, 0.9), draw.log_uniform(random, 0.01, 100)
     radius, center = draw.log_uniform(random, 0.01, 100), random.normal(0, 1, 3)
     ways = Rotation.random(random_state=random).apply(np.r_[np.eye(3), -np.eye(3)])

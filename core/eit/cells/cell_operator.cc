@@ -12,9 +12,6 @@ constexpr std::array kTrainedShare{0.7, 0.85};
 // Undriven voltages that a good conductor has shrunk below this share of the body's resistance need
 // no further digits.
 constexpr double kLeastVoltage = 1e-3;
-// What the spaces that an operator keeps take, for each cell of its grid: in the plane and in
-// space.
-constexpr std::array<std::size_t, 2> kBytesPerCell{2000, 8000};
 
 // Each electrode and the next make a pattern. Two patterns are undriven by each other if they share
 // no electrode, and have no finite voltage if they share a point.
@@ -60,7 +57,9 @@ CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplic
     : geometry_(std::move(geometry)),
       grid_(std::move(grid)),
       degree_(degree),
-      goal_(adjacent_goal(*geometry_)) {}
+      goal_(adjacent_goal(*geometry_)) {
+  kept_space(degree_);
+}
 
 // It is shared, so no caller may interrupt its making.
 std::shared_ptr<const Space> CellOperator::kept_space(int degree) const {
@@ -81,9 +80,10 @@ std::shared_ptr<const CellOperator::Start> CellOperator::start_for(
   return last_start_ = std::move(start);
 }
 
+// One for inclusions is about as large as its first, and one of the next degree twice that.
 std::size_t CellOperator::bytes() const {
-  return geometry_->body().bytes() + grid_.bytes() +
-         (degree_ - 1) * kBytesPerCell.at(grid_.dimension() - 2) * grid_.cells().size();
+  const std::size_t spaces = degree_ < top_degree(kRoughTolerance) ? 4 : 2;
+  return geometry_->body().bytes() + 2 * grid_.bytes() + spaces * kept_space(degree_)->bytes();
 }
 
 PortProblem CellOperator::problem(const Medium& medium, const Checkpoint& checkpoint) const {
@@ -136,15 +136,14 @@ TrainedCells train_cells(const std::shared_ptr<const CellGeometry>& geometry,
   TrainedCells trained{.grid = geometry->first_grid(partition),
                        .degree = geometry->first_degree(partition, tolerance)};
   const Medium uniform{.zeta = geometry->trained_zeta()};
-  std::shared_ptr<const Space> space =
-      geometry->discretise(trained.grid, uniform, trained.degree, checkpoint);
+  const CellOperator first(geometry, trained.grid, trained.degree);
+  PortProblem problem = first.problem(uniform, checkpoint);
+  std::shared_ptr<const Space> space = problem.discretise(first.grid(), trained.degree);
   trained.unknowns = space->size();
   if (uniform.zeta.size() > 0) {
     const double aim = kTrainedShare.at(trained.grid.dimension() - 2) *
                        tolerance.value_or(usual_cell_tolerance(geometry->body().dimension(),
                                                                partition != nullptr));
-    const CellOperator first(geometry, trained.grid, trained.degree);
-    PortProblem problem = first.problem(uniform, checkpoint);
     problem.demanded = tolerance;
     problem.refine = [&](Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
                          double allowed) {

@@ -30,6 +30,7 @@ class CellOperator {
   Approximation solve(const PortProblem& problem, Simplices grid, const Medium& medium, double aim,
                       const Checkpoint& checkpoint) const;
 
+  bool owns(const Space& space) const { return &space == kept_space(degree_).get(); }
   // With all the spaces that it may come to keep.
   std::size_t bytes() const;
 

@@ -27,7 +27,9 @@ class CellSolution final : public ForwardSolution {
   Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const override;
   Phasors contact_jacobian(const Protocol& protocol) const override;
   std::size_t bytes() const override {
-    return approximation_.bytes() + (medium_.background ? medium_.background->bytes() : 0);
+    const Space& space = *approximation_.space;
+    return approximation_.bytes() + (op_->owns(space) ? 0 : space.bytes()) +
+           (medium_.background ? medium_.background->bytes() : 0);
   }
 
   const Approximation& approximation() const { return approximation_; }

@@ -38,9 +38,11 @@ void add_expression(const Space& space, const ConductivityMap& map, Coefficients
       return (map.at(points).unaryExpr(&bounded) * std::conj(part)).real();
     };
     result.terms.push_back(
-        {std::make_shared<Stiffness>(mesh, space.polynomials(), weights), part * shows});
+        {std::make_shared<Stiffness>(mesh, *space.unit_stiffness(), weights), part * shows});
     if (!map.is_complex()) break;
   }
+  // One term alone is quicker.
+  if (result.terms[0].scales.isZero(0)) result.terms.erase(result.terms.begin());
 }
 
 }  // namespace

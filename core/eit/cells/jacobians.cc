@@ -75,6 +75,12 @@ class PatternEnergies {
   void add(Index target, int cell, const PatternFields<Scalar>& field, const double* own) {
     add_row_products(sizes.rows(), field.local.cols(), field.local.data(), field.loaded.data(),
                      &sizes(0, target));
+    if (const double misplaced = space_.mesh().cells[cell].misplaced; misplaced > 0) {
+      Vector energies = Vector::Zero(sizes.rows());
+      add_row_products(sizes.rows(), field.local.cols(), field.local.data(), field.loaded.data(),
+                       energies.data());
+      errors.col(target) += misplaced * misplaced * energies;
+    }
     for (const int test : space_.tests(cell)) {
       const double share = *own++ * test_weights_[test];
       add_product(sizes.rows(), 1, 1, &squares_(0, test), {&share, 1, 0}, &errors(0, target));

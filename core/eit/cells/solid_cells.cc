@@ -14,6 +14,7 @@ constexpr double kPointResistance = 1e4;
 constexpr std::array<double, kMostRimLayers> kLeastZetas{0.1, 0.02, 0};
 // With more of the user's tetrahedra than this, they and not the degree resolve the field.
 constexpr Index kManyTetrahedra = 80'000;
+constexpr int kQuickCells = 40'000;
 
 Tie point_tie(const ClippedSolid& clipped, const Polynomials& polynomials, const Position& point,
               int port) {
@@ -85,7 +86,9 @@ void SolidCells::resolve(Simplices& grid, const Inclusions& inclusions) const {
 }
 
 void SolidCells::refine(Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
-                        double allowed, bool /*thrifty*/) const {
+                        double allowed, bool thrifty) const {
+  // Shorter steps end on a smaller grid, while rounds are still quick.
+  if (thrifty && mesh.size() < kQuickCells) allowed *= std::cbrt(indicators.sum() / allowed);
   refine_parents(grid, mesh, indicators, allowed);
 }
 

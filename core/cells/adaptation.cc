@@ -8,10 +8,10 @@ namespace dtn {
 namespace {
 
 constexpr double kMostAllowance = 60;
-constexpr double kSolidAllowance = 2.5;
+constexpr double kSolidAllowance = 3.3;
 // A solid's residuals are so many that their products cancel reliably. Of the sum of those
 // products' sizes, beyond the size of their sum, only this share counts.
-constexpr double kUncancelledShare = 0.2;
+constexpr double kUncancelledShare = 0.35;
 constexpr int kMostRounds = 40;
 // Refinement gives up once the unknowns have grown this much for no gain.
 constexpr int kPatience = 6;

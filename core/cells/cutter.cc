@@ -15,6 +15,9 @@ constexpr double kMostSnappedBulge = 0.13;
 constexpr std::array<std::pair<double, double>, 3> kBooleRule{
     {{0.5, 12.0 / 90}, {0.25, 32.0 / 90}, {0.75, 32.0 / 90}}};
 
+// The cosine between the normals on the two sides of a thin layer is under this.
+constexpr double kOpposed = -0.3;
+
 // A change may leave each cell this share of its quality, or else a decent quality. A sixth of a
 // cube has 0.19.
 struct Leeway {
@@ -73,7 +76,9 @@ double Cutter::height(int vertex) const {
   const Sheet& sheet = cuts_.back().sheet;
   const double outside = sheet.bounds.exteriorDistance(grid_.vertex(vertex));
   if (!sheet.distance && outside > 2 * reaches_[vertex]) return height = outside;
-  height = sheet.level(grid_.vertex(vertex)).height;
+  const Level level = sheet.level(grid_.vertex(vertex));
+  height = level.height;
+  normals_[vertex] = level.normal;
   if (std::abs(height) < 1e-7 * reaches_[vertex]) height = 0;
   return height;
 }
@@ -93,25 +98,26 @@ std::vector<int> Cutter::cells_near() const {
   return cells;
 }
 
-// Those of the cells, or for a rim of the boundary's faces, that the surface meets.
-std::vector<Cutter::Ends> Cutter::edges_to_cut() const {
+bool Cutter::reaches_curve(std::span<const int> corners) const {
   const Sheet& sheet = cuts_.back().sheet;
+  if (!sheet.distance) return true;
+  Position center = Position::Zero();
+  for (const int corner : corners) center += grid_.vertex(corner) / corners.size();
+  const double distance = sheet.distance(center);
+  return std::ranges::any_of(
+      corners, [&](int v) { return 1.1 * (grid_.vertex(v) - center).norm() > distance; });
+}
+
+// Those of the cells, or for a rim of the boundary's faces, that the surface meets. A vertex on it
+// is listed as an edge to itself.
+std::vector<Cutter::Ends> Cutter::edges_to_cut() const {
   std::vector<Ends> edges;
   const auto consider = [&](std::span<const int> corners) {
     const auto [low, high] = std::ranges::minmax(corners, {}, [&](int v) { return height(v); });
-    if (height(low) > 0 || height(high) < 0) return;
-    if (sheet.distance) {
-      Position center = Position::Zero();
-      for (const int corner : corners) center += grid_.vertex(corner) / corners.size();
-      const double distance = sheet.distance(center);
-      const auto is_further = [&](int v) {
-        return 1.1 * (grid_.vertex(v) - center).norm() > distance;
-      };
-      if (std::ranges::none_of(corners, is_further)) return;
-    }
+    if (height(low) > 0 || height(high) < 0 || !reaches_curve(corners)) return;
+    const bool is_cut = height(low) < 0 && height(high) > 0;
     for (const int a : corners) {
       for (const int b : corners) {
-        const bool is_cut = height(low) < 0 && height(high) > 0;
         if (a <= b && (is_cut || (height(a) == 0 && height(b) == 0))) edges.push_back({a, b});
       }
     }
@@ -269,6 +275,56 @@ void Cutter::try_bend(const Ends& edge, const Position& change) {
   grid_.set_bulge(a, b, old);
 }
 
+int Cutter::add_vertex(const Ends& edge, double share, double own_height) {
+  const auto [a, b] = edge;
+  lies_on_.push_back(shared_cuts(edge));
+  reaches_.push_back(std::max(reaches_[a], reaches_[b]));
+  heights_.push_back(own_height);
+  normals_.emplace_back(Position::Zero());
+  return grid_.split(a, b, std::clamp(share, kLeastShare / 2, 1 - kLeastShare / 2));
+}
+
+// The share of the way and the height, where the edge passes through a thin layer of the other
+// side.
+std::optional<std::pair<double, double>> Cutter::dip_in(const Ends& edge) const {
+  const auto [a, b] = edge;
+  const Position way = grid_.vertex(b) - grid_.vertex(a);
+  const double sum = height(a) + height(b);
+  if (crosses(edge) || std::abs(sum) > 1.5 * way.norm() || normals_[a].dot(normals_[b]) > kOpposed)
+    return std::nullopt;
+  const double side = std::copysign(1, sum != 0 ? sum : -normals_[a].dot(way));
+  if (side * normals_[a].dot(way) >= 0 || side * normals_[b].dot(way) <= 0) return std::nullopt;
+  std::array ends{0.0, 1.0};
+  std::pair deepest{0.0, 0.0};
+  while (ends[1] - ends[0] > kLeastShare / 100) {
+    const double share = (ends[0] + ends[1]) / 2;
+    const auto [own, normal] = cuts_.back().sheet.level(grid_.along(a, b, share));
+    if (side * own < side * deepest.second) deepest = {share, own};
+    ends.at(side * normal.dot(way) < 0 ? 0 : 1) = share;
+  }
+  const bool is_clear = deepest.first > kLeastShare / 2 && deepest.first < 1 - kLeastShare / 2;
+  return is_clear ? std::optional(deepest) : std::nullopt;
+}
+
+// A layer that is thinner than the cells gets vertices within it, and so shows in their signs.
+void Cutter::split_dips() {
+  std::vector<Ends> edges;
+  for (const int cell : cells_near()) {
+    for (const int a : grid_.corners(cell)) {
+      for (const int b : grid_.corners(cell)) {
+        if (a < b && normals_[a].dot(normals_[b]) <= kOpposed) edges.push_back({a, b});
+      }
+    }
+  }
+  make_distinct(edges);
+  for (const Ends& edge : edges) {
+    const auto dip = dip_in(edge);
+    if (!dip) continue;
+    const int middle = add_vertex(edge, dip->first, dip->second);
+    std::erase(lies_on_[middle], last());
+  }
+}
+
 // At the root, by the Illinois method.
 void Cutter::split(const Ends& edge) {
   const auto [a, b] = edge;
@@ -281,25 +337,22 @@ void Cutter::split(const Ends& edge) {
     older = value * newer.second < 0 ? newer : std::pair(older.first, older.second / 2);
     newer = {share, value};
   }
-  const int middle =
-      grid_.split(a, b, std::clamp(newer.first, kLeastShare / 2, 1 - kLeastShare / 2));
-  lies_on_.push_back(shared_cuts(edge));
-  reaches_.push_back(std::max(reaches_[a], reaches_[b]));
-  heights_.push_back(0);
-  put_on(middle);
+  put_on(add_vertex(edge, newer.first, 0));
 }
 
 void Cutter::cut(const Sheet& sheet, Kind kind) {
   cuts_.push_back({sheet, kind});
   heights_.assign(reaches_.size(), kNaN);
+  normals_.assign(reaches_.size(), Position::Zero());
   snap_vertices();
+  if (kind == Kind::kSurface) split_dips();
   std::vector<std::pair<double, Ends>> crossing;
   for (const Ends& edge : edges_to_cut()) {
     const auto [a, b] = edge;
     if (a == b) continue;
-    // Beside a crease, the level has a kink that no parabola follows.
+    // Beside a crease or a thin layer, the level has a kink that no parabola follows.
     if (!is_on(a, Kind::kCrease) && !is_on(b, Kind::kCrease) &&
-        (height(a) != 0 || height(b) != 0 || kind != Kind::kCrease))
+        (kind == Kind::kRim || (kind == Kind::kSurface && normals_[a].dot(normals_[b]) > 0)))
       try_bend(edge, offset(edge, 0.5, (height(a) + height(b)) / 2));
     if (crosses(edge)) crossing.emplace_back((grid_.vertex(a) - grid_.vertex(b)).norm(), edge);
   }

@@ -1,7 +1,8 @@
 // Makes a curved grid follow one surface after another (docs/theory.md#solids). Vertices near the
-// surface are moved onto it. The cells that it still crosses are bent until it is flat in their own
-// coordinates, as in Lehrenfeld's isoparametric method, and only then split. A change that would
-// spoil a cell is not made, so the grid stays valid whatever the surfaces do.
+// surface are moved onto it, and edges that pass through a thin layer are split within it. The
+// cells that it still crosses are bent until it is flat in their own coordinates, as in
+// Lehrenfeld's isoparametric method, and only then split. A change that would spoil a cell is not
+// made, so the grid stays valid whatever the surfaces do.
 #pragma once
 
 #include <deque>
@@ -43,6 +44,7 @@ class Cutter {
   int last() const { return static_cast<int>(cuts_.size()) - 1; }
   double height(int vertex) const;
   std::vector<int> cells_near() const;
+  bool reaches_curve(std::span<const int> corners) const;
   std::vector<Ends> edges_to_cut() const;
   bool crosses(const Ends& edge) const { return height(edge[0]) * height(edge[1]) < 0; }
   std::vector<int> shared_cuts(std::span<const int> vertices) const;
@@ -56,6 +58,9 @@ class Cutter {
   void try_bend(const Ends& edge, const Position& change);
   // What takes a point of the edge to where `projected` would.
   Position offset(const Ends& edge, double share, std::optional<double> last_height) const;
+  int add_vertex(const Ends& edge, double share, double own_height);
+  std::optional<std::pair<double, double>> dip_in(const Ends& edge) const;
+  void split_dips();
   void split(const Ends& edge);
 
   CurvedGrid& grid_;
@@ -68,6 +73,7 @@ class Cutter {
   std::vector<std::vector<int>> lies_on_;
   std::vector<double> reaches_;
   mutable std::vector<double> heights_;
+  mutable std::vector<Position> normals_;  // There. Zero where it is far, or within a thin layer.
 };
 
 }  // namespace dtn

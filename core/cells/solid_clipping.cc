@@ -15,11 +15,22 @@ namespace {
 constexpr double kLayerRatio = 0.27;
 // A rim that is out of place changes this many times the energy that the cell inside has beside it.
 constexpr double kRimWeight = 2;
+// In barycentric coordinates. Nearer to a face, a surface is taken to be the one that it stands
+// for.
+constexpr double kLeastIntrusion = 0.03;
+// Between the faces at an edge that is worth layers.
+constexpr double kSharpCosine = 0.7;
 // A smaller share of a cell is not worth the estimate's work.
 constexpr double kLeastMisplaced = 3e-5;
 
 Barycentric side_center(int opposite) {
   return (Barycentric::Ones() - Barycentric::Unit(opposite)) / 3;
+}
+
+// Each with its lower vertex first.
+std::array<std::array<int, 2>, 3> edges_of(std::array<int, 3> face) {
+  std::ranges::sort(face);
+  return {{{face[0], face[1]}, {face[0], face[2]}, {face[1], face[2]}}};
 }
 
 class SolidClipper {
@@ -41,7 +52,11 @@ class SolidClipper {
       bit <<= 1;
     }
     measure_gaps();
-    const std::vector<Ends> singular = singular_edges();
+    if (!clipping_.is_own_grid) measure_intrusions(clipping_.solid.wall());
+    for (const auto& shell : clipping_.inclusions) measure_intrusions(*shell);
+    std::vector<Ends> singular = singular_edges();
+    add_sharp_interfaces(singular);
+    std::ranges::sort(singular);
     if (clipping_.layers > 0) lay_layers(singular);
     return fitted();
   }
@@ -96,8 +111,12 @@ class SolidClipper {
     for_each_boundary_face([&](int cell, int k) {
       const Position center = grid_.shape(grid_.corners(cell)).at(side_center(k));
       tree.for_each_meeting(Bounds(center), [&](int pad) {
-        if (clipping_.pads[pad].beyond(center) < 0)
-          grid_.tags(cell).sides.at(k) = static_cast<std::int16_t>(pad);
+        if (!(clipping_.pads[pad].beyond(center) < 0)) return;
+        const int other =
+            std::exchange(grid_.tags(cell).sides.at(k), static_cast<std::int16_t>(pad));
+        if (other < 0) return;
+        throw Error(Fault::kGeometry, "electrodes {} and {} overlap near {}",
+                    std::min(pad, other) + 1, std::max(pad, other) + 1, to_string(center, 3));
       });
     });
   }
@@ -110,6 +129,15 @@ class SolidClipper {
     if (clipping_.inclusions.empty() || grid_.tags(cell).sides.at(k) != CurvedGrid::kInner)
       return false;
     return material(grid_.beyond(cell, k)) != material(cell);
+  }
+
+  bool is_upper_side(int cell, int k) const {
+    return is_interface(cell, k) && material(cell) > material(grid_.beyond(cell, k));
+  }
+
+  Position normal_of(const BoundaryFace& face) const {
+    return grid_.shape(grid_.corners(face.cell))
+        .side_normal(face.opposite, side_center(face.opposite));
   }
 
   // Of the surface that a face stands for, or null.
@@ -143,6 +171,24 @@ class SolidClipper {
     }
   }
 
+  // A sheet that no face follows has next to no volume, and may yet block a cell or short it.
+  void measure_intrusions(const Shell& shell) {
+    const Bounds bounds = shell.bounds();
+    for (int cell = 0; cell < grid_.size(); ++cell) {
+      const Position center = grid_.straight().center(cell);
+      const double reach = grid_.straight().diameter(cell) / 2;
+      if (bounds.exteriorDistance(center) > reach) continue;
+      const auto [height, normal] = shell.at(center);
+      if (std::abs(height) > reach) continue;
+      const CellShape shape = grid_.shape(grid_.corners(cell));
+      const Position foot = center - height * normal;
+      const Barycentric where = shape.locate(foot);
+      if (where.minCoeff() > kLeastIntrusion && (shape.at(where) - foot).norm() < 1e-3 * reach &&
+          std::abs(shell.at(foot).height) < 0.02 * reach)
+        grid_.tags(cell).misplaced += 4 * where.minCoeff();
+    }
+  }
+
   void measure_rim_gap(const Ends& edge, const BoundaryFace& face, double area) {
     static const SimplexRule rule = simplex_rule(1, 3);
     const Pad& pad = clipping_.pads[face.pad];
@@ -161,10 +207,6 @@ class SolidClipper {
   std::vector<Ends> singular_edges() {
     std::map<Ends, BoundaryFace> open;
     std::vector<Ends> singular;
-    const auto normal_of = [&](const BoundaryFace& face) {
-      return grid_.shape(grid_.corners(face.cell))
-          .side_normal(face.opposite, side_center(face.opposite));
-    };
     for_each_boundary_face([&](int cell, int k) {
       const BoundaryFace own{cell, k, grid_.tags(cell).sides.at(k)};
       const std::array<int, 3> face = grid_.face(cell, k);
@@ -179,7 +221,7 @@ class SolidClipper {
         const double cosine = normal.dot(normal_of(own).normalized());
         const bool is_convex =
             normal.dot(grid_.vertex(face.at((side + 2) % 3)) - grid_.vertex(a)) < 0;
-        if (is_rim ? !is_convex || cosine > 0.2 : !is_convex && cosine < 0.7)
+        if (is_rim ? !is_convex || cosine > 0.2 : !is_convex && cosine < kSharpCosine)
           singular.push_back({a, b});
         if (is_rim) {
           const BoundaryFace& inner = own.pad > other.pad ? own : other;
@@ -187,8 +229,22 @@ class SolidClipper {
         }
       }
     });
-    std::ranges::sort(singular);
     return singular;
+  }
+
+  void add_sharp_interfaces(std::vector<Ends>& singular) const {
+    std::map<Ends, Position> normals;
+    for (int cell = 0; cell < grid_.size(); ++cell) {
+      for (int k = 0; grid_.tags(cell).around != 0 && k < 4; ++k) {
+        if (!is_upper_side(cell, k)) continue;
+        for (const Ends& edge : edges_of(grid_.face(cell, k))) {
+          if (cutter_.shared_level(edge, Kind::kCrease) == nullptr) continue;
+          const Position normal = normal_of({cell, k}).normalized();
+          if (normals.try_emplace(edge, normal).first->second.dot(normal) < kSharpCosine)
+            singular.push_back(edge);
+        }
+      }
+    }
   }
 
   // The edges that leave these vertices, each once, with the longest first.
@@ -250,8 +306,7 @@ class SolidClipper {
             std::ranges::find(corners, grid_.corners(cell).at(k)) - corners.begin());
         if (tags.sides.at(k) != CurvedGrid::kInner)
           result.boundary.push_back({mesh.size(), opposite, tags.sides.at(k)});
-        if (tags.around != 0 && is_interface(cell, k) &&
-            material(cell) > material(grid_.beyond(cell, k)))
+        if (tags.around != 0 && is_upper_side(cell, k))
           result.interfaces.push_back({mesh.size(), opposite});
       }
       FittedMesh::Cell& added = mesh.cells.emplace_back();

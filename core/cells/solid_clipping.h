@@ -17,7 +17,8 @@ struct SolidClipping {
   std::span<const std::shared_ptr<const Shell>> inclusions;
   // From a bit for each inclusion that a cell is in to the one that shows there, or -1.
   std::function<int(std::uint64_t)> uppermost;
-  // How many ever thinner layers of cells to lay along the pads' rims and the re-entrant edges.
+  // How many ever thinner layers of cells to lay along the pads' rims, the re-entrant edges, and
+  // the sharp edges of inclusions.
   int layers = 0;
   Checkpoint checkpoint;
 };

@@ -11,6 +11,7 @@ constexpr std::size_t kMostCells = 1'500'000;
 // sake, over the diagonal of its bounds.
 constexpr double kMostSag = 0.08;
 constexpr double kFinestForShell = 0.025;
+constexpr std::size_t kFewCreases = 24;
 // How fast cells grow with their distance from a rim.
 constexpr double kGrading = 3;
 // A bisection leaves about this share of a cell's error.
@@ -142,17 +143,20 @@ Simplices sliced(Simplices grid, const Pixels& voxels) {
 
 double finest_for(const Shell& shell) { return kFinestForShell * shell.bounds().diagonal().norm(); }
 
+// A thin layer with parallel sides does not, since it is cut as it is.
 bool sags(const Simplices& grid, int cell, const Shell& shell) {
-  std::array<double, 4> heights{};
+  std::array<Level, 4> levels{};
   const auto corner = [&](int k) { return grid.vertices()[grid.corners(cell)[k]]; };
   const double diameter = grid.diameter(cell);
   for (int i = 0; i < 4; ++i) {
-    heights.at(i) = shell.at(corner(i)).height;
+    const Level& own = levels.at(i) = shell.at(corner(i));
     for (int j = 0; j < i; ++j) {
+      const Level& other = levels.at(j);
+      if (own.normal.dot(other.normal) < -0.99) continue;
       const double middle = shell.at((corner(i) + corner(j)) / 2).height;
-      const auto [low, high] = std::minmax({heights.at(i), heights.at(j), middle});
+      const auto [low, high] = std::minmax({own.height, other.height, middle});
       if (low < 0.15 * diameter && high > -0.15 * diameter &&
-          std::abs(middle - (heights.at(i) + heights.at(j)) / 2) > kMostSag * diameter)
+          std::abs(middle - (own.height + other.height) / 2) > kMostSag * diameter)
         return true;
     }
   }
@@ -184,7 +188,7 @@ Simplices grid_over(const Solid& solid, const Partition* partition) {
 }
 
 bool is_resolved(const Sheet& crease, const Shell& shell) {
-  return crease.size >= 2 * finest_for(shell);
+  return shell.creases().size() <= kFewCreases || crease.size >= 2 * finest_for(shell);
 }
 
 void resolve(Simplices& grid, const Shell& shell) {
@@ -200,7 +204,7 @@ void resolve(Simplices& grid, const Shell& shell) {
     for (const Sheet& crease : shell.creases()) {
       if (is_resolved(crease, shell) && crease.bounds.exteriorDistance(center) < diameter &&
           crease.distance(center) < diameter)
-        wanted = std::min(wanted, crease.size);
+        wanted = std::min(wanted, std::max(crease.size, 4 * finest_for(shell)));
     }
     return wanted < kInfinity ? diameter > wanted : sags(grid, cell, shell);
   });

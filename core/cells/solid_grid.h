@@ -13,7 +13,7 @@ Simplices grid_over(const Solid& solid, const Partition* partition);
 
 // Until the shell is nearly flat within each cell, but for its creases.
 void resolve(Simplices& grid, const Shell& shell);
-// Whether a crease is long enough for that. The others are rounded off.
+// Whether a crease is followed: it is long, or one of few. The others are rounded off.
 bool is_resolved(const Sheet& crease, const Shell& shell);
 // Towards their rims, or the points that they are.
 void resolve(Simplices& grid, std::span<const Pad> pads);

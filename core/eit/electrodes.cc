@@ -108,7 +108,6 @@ Place outline_start(const Domain& domain, std::optional<Point> user_point) {
 
 std::vector<Electrode> even_electrodes(const Domain& domain, int count, double width,
                                        std::optional<Point> first, bool clockwise) {
-  require_electrode_count(count);
   const Loop& outline = domain.loops().front();
   const double start = outline_start(domain, first).s;
   const double pitch = (clockwise ? -1 : 1) * outline.length() / count;

@@ -51,7 +51,7 @@ inline Matrix unit_patterns(Index electrodes) {
 // lowest).
 Place outline_start(const Domain& domain, std::optional<Point> user_point);
 
-// Even by arc length along the outline.
+// Even by arc length along the outline. The count must be positive.
 std::vector<Electrode> even_electrodes(const Domain& domain, int count, double width,
                                        std::optional<Point> first, bool clockwise);
 

@@ -89,6 +89,14 @@ Pad pad_of(const Solid& solid, const SolidElectrode& electrode, std::size_t numb
                 "point",
                 number, radius, width, height, kLeastPad * solid.diameter());
   }
+  if (const Domain* outline = solid.outline()) {
+    const Place place = outline->nearest(outline->to_local(to_point(foot))).place;
+    if (const double lap = outline->loops()[place.loop].length(); width >= lap) {
+      throw Error(Fault::kGeometry,
+                  "electrode {} has the width {}; it must be under {:.6g}, the length of its loop",
+                  number, width, lap);
+    }
+  }
   Pad pad = Pad::rectangle(solid, foot, width, height);
   for (const Position& point : pad.rim_points) {
     if (std::abs(solid.height_above(point)) < 10 * kPadRounding * solid.diameter() &&

@@ -51,7 +51,7 @@ std::optional<Position> piercing(const Facets& surface, int one, int other) {
     const double above_b = normal.dot(b - surface.corner(other, 0));
     const bool is_level = std::abs(above_a - above_b) <= 1e-5 * normal.norm() * (b - a).norm();
     if (above_a * above_b > 0 || is_level) continue;
-    const Position point = a + above_a / (above_a - above_b) * (b - a);
+    Position point = a + above_a / (above_a - above_b) * (b - a);
     const auto is_within = [&](int side) {
       const Position& from = surface.corner(other, side);
       return (surface.corner(other, side + 1) - from).cross(point - from).dot(normal) >

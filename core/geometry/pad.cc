@@ -138,8 +138,11 @@ Pad Pad::rectangle(const Solid& solid, const Position& center, double width, dou
     for (const double offset : {-halves[axis], halves[axis]}) {
       Sheet& side =
           pad.rims.emplace_back(side_of(chart_at(axis == 0 ? offset : 0), halves, axis, offset));
-      for (int k = 0; k <= kRimPoints / 4; ++k) {
-        const double along = halves[1 - axis] * (8.0 * k / kRimPoints - 1);
+      // Close enough that a strip which crosses this one has some of them, or this has its own.
+      const auto steps = static_cast<int>(
+          std::clamp(4 * halves[1 - axis] / halves[axis], kRimPoints / 4.0, 2000.0));
+      for (int k = 0; k <= steps; ++k) {
+        const double along = halves[1 - axis] * (2.0 * k / steps - 1);
         side.bounds.extend(pad.rim_points.emplace_back(axis == 0 ? chart.place(offset, along)
                                                                  : chart.place(along, offset)));
       }

@@ -63,7 +63,7 @@ std::pair<SolidModel, v1::TrainingReport> train_grid(const OperatorSpec& spec, c
   };
   const std::optional<double> tolerance = read_train_options(spec.options).tolerance;
   const double aim = energy_aim(tolerance.value_or(kRoughTolerance));
-  const SolidHarmonics solved(solid, model.grid, probes, [&] { tell({}); }, aim, tolerance);
+  const SolidHarmonics solved(solid, model.grid, {probes}, [&] { tell({}); }, aim, tolerance);
   const double error = solved.approximation().error();
   const TrainingReport report{.stop = error > aim ? Stop::kNoProgress : Stop::kToleranceMet,
                               .value_error = error / energy_aim(1),

@@ -12,14 +12,8 @@ namespace {
 constexpr double kUsualSlopeAllowance = 10;
 constexpr int kMostRounds = 12;
 
-// Some of a batch's cases.
-struct Block {
-  SurfaceFunction data;
-  std::span<const Expression> expressions;
-};
-
 // The answers for a block on ever finer grids, until they are within the tolerance.
-std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, const Block& block,
+std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, const SolidData& block,
                                 std::span<const Position> points,
                                 std::span<const std::vector<Position>> directions) {
   const Solid& solid = loaded.spec->solid();
@@ -31,7 +25,7 @@ std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, con
   std::vector<Answer> answers(directions.size());
   Vector worst;  // At each point, on the scale of the tolerance.
   const auto solve = [&] {
-    solved.emplace(solid, grid, block.data, call.checkpoint);
+    solved.emplace(solid, grid, block, call.checkpoint);
     worst.setZero(std::ssize(points));
     for (std::size_t k = 0; k < answers.size(); ++k) {
       answers[k] = solved->at(points, directions[k], call.checkpoint);
@@ -91,7 +85,7 @@ std::vector<Answer> SolidBatch::answers(Selection& selection, std::span<const Po
   const auto& loaded = selection.loaded<LoadedSolid>();
   const auto spline = spline_for(loaded);
   const Matrix coefficients = spline ? spline->coefficients(values_) : Matrix();
-  const auto block_of = [&](Index first, Index count) -> Block {
+  const auto block_of = [&](Index first, Index count) -> SolidData {
     const auto own =
         spline ? std::span<const Expression>() : std::span(expressions_).subspan(first, count);
     return {[=, &coefficients, &selection](std::span<const Position> at) {
@@ -116,7 +110,7 @@ std::vector<Answer> SolidBatch::answers(Selection& selection, std::span<const Po
   }
   if (loaded.has_network())
     all[0] = all[0].replaced_by(
-        loaded.model.network.apply(block_of(0, cases()).data(loaded.model.nodes.points)));
+        loaded.model.network.apply(block_of(0, cases()).values(loaded.model.nodes.points)));
   return all;
 }
 

@@ -42,7 +42,7 @@ def spread_over(name, solid, flat, shares):
 
 def prisms(client, random):
     body = draw.outline(random)
-    curves = draw.shapes(random, body, thinnest=1 / 8, narrowest=0.02)
+    curves = draw.shapes(random, body, thinnest=1 / 300, narrowest=5e-3)
     flat, solid = flat_and_extruded(
         random,
         body,

@@ -53,6 +53,13 @@ def test_data_that_jump(dtn):
     assert_close_and_honest(answer, [1 / 6], 2e-2)
 
 
+def test_a_narrow_peak_is_found(dtn):
+    """The value at the centre is the mean over the sphere."""
+    answer = dtn.ask("interior", BALL, "--g=max(0, z - 0.9996)", "--at", "0,0,0")
+    assert abs(answer["values"][0] - 4e-4**2 / 4) <= 2 * answer["error_estimate"][0] < 3e-6
+    assert answer["values"][0] > 0
+
+
 @pytest.mark.parametrize("as_surface", [False, True])
 def test_a_re_entrant_edge(dtn, tmp_path, as_surface):
     """The field of the plane's corner, which is singular along the edge."""

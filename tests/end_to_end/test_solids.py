@@ -70,6 +70,24 @@ def test_one_medium_as_voxels_elements_and_an_inclusion(client):
     assert_agree(own.forward(ADJACENT, Medium(conductivity=voxels)), want)
 
 
+def test_a_sheet_that_is_far_thinner_than_the_cells_blocks_the_current(client):
+    sheet = {"polygon": [[-0.61, 0.131], [0.63, 0.231], [0.63, 0.236], [-0.61, 0.136]]}
+    body, belt = {"outer": TANK["outer"], "contact_impedance": 0.2}, {"count": 4, "width": 0.4}
+    insulator = {"inclusions": [sheet | {"conductivity": 0}]}
+    solid = body | {"height": 1, "electrodes": belt | {"heights": [0.5], "height": 1}}
+    every = Protocol.scan(keep_driven=True)
+    truth = client.setup(body | insulator | {"electrodes": belt}).forward(every).values
+    for barrier in insulator, {"holes": [sheet]}:
+        answer = client.setup(solid | barrier).forward(every)
+        assert abs(answer.values - truth).max() < 3e-3 * abs(truth).max()
+        assert (abs(answer.values - truth) <= 2 * answer.error_estimate).all()
+
+
+def test_a_ring_may_be_one_electrode(client):
+    line = {"count": 1, "heights": [0.2, 0.4, 0.6, 0.8]}
+    assert len(client.setup(TANK | {"electrodes": line}).electrodes) == 4
+
+
 def test_lengths_may_be_in_any_unit(client):
     rings = {"count": 8, "heights": [300, 700], "radius": 120}
     outer = {"circle": {"center": [0, 0], "radius": 1000}}
@@ -177,10 +195,18 @@ def pads(*electrodes):
         ),
         (pads({"center": [1, 0.5, 0.5], "width": 0.2}), "a radius, or a width and a height"),
         (BOX | PADS | {"inclusions": [ball([3, 0, 0], 0.1, 2)]}, "inclusion 1, through"),
+        (pads({"center": [1, 0.5, 0.1], "width": 5, "height": 0.1}), "under 4, the length"),
+        (
+            pads(
+                {"center": [1, 0.5, 0.52], "width": 0.9, "height": 0.004},
+                {"center": [1, 0.531, 0.5], "width": 0.004, "height": 0.8},
+            ),
+            "electrodes 2 and 3 overlap",
+        ),
         (BOX | PADS | {"thickness": 1}, "no thickness"),
         (BOX | PADS | {"conductivity": "z - 0.5"}, "its real part 0 or more"),
         (BALL | {"electrodes": {"count": 8, "heights": [2]}}, "z = 2 is off the body"),
-        ({"outer": BOX["outer"]} | PADS, "the body is flat"),
+        ({"outer": BOX["outer"]} | PADS, "this is for a solid"),
     ],
 )
 def test_bad_setups(dtn, setup, cause):

@@ -8,7 +8,7 @@ namespace dtn {
 namespace {
 
 // Media add errors of their own to what training leaves.
-constexpr std::array kTrainedShare{0.7, 0.85};
+constexpr std::array kTrainedShare{0.7, 0.95};
 // Undriven voltages that a good conductor has shrunk below this share of the body's resistance need
 // no further digits.
 constexpr double kLeastVoltage = 1e-3;

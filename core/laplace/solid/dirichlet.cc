@@ -17,6 +17,8 @@ constexpr double kRoughShare = 0.02;
 constexpr double kUnresolvedShare = 0.15;
 // Dipoles are gathered in this many boxes to a side.
 constexpr int kDipoleBoxes = 8;
+// Of a face on which data are rough, the share that its points may miss.
+constexpr double kUnseenShare = 0.02;
 constexpr int kMostUnknowns = 350'000;
 
 std::vector<Position> boundary_samples(const Solid& solid) {
@@ -45,26 +47,26 @@ void resolve(Simplices& grid, const Solid& solid, std::span<const Expression> ex
   });
 }
 
-SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const SurfaceFunction& data,
+SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const SolidData& data,
                                const Checkpoint& checkpoint, double aim,
                                std::optional<double> demanded)
     : solid_(solid) {
-  const Matrix samples = data(boundary_samples(solid));
-  const Index cases = samples.cols();
-  sizes_ = column_sizes(samples);
-  middles_ = samples.colwise().mean();
-  ranges_ = column_sizes(samples.rowwise() - middles_.transpose())
-                .cwiseMax(1e-9 * sizes_)
-                .cwiseMax(1e-150);
   const auto scaled = [&](std::span<const Position> points) -> Matrix {
-    return (data(points).rowwise() - middles_.transpose()) * ranges_.cwiseInverse().asDiagonal();
+    const Matrix values = data.values(points);
+    sizes_ = column_sizes(values);
+    middles_ = values.colwise().mean();
+    const Matrix centered = values.rowwise() - middles_.transpose();
+    ranges_ = column_sizes(centered).cwiseMax(1e-9 * sizes_).cwiseMax(1e-100);
+    return centered * ranges_.cwiseInverse().asDiagonal();
   };
   const auto discretise = [&](const Simplices& finer, int degree) {
     ClippedSolid cells = clip_bare(solid, finer, checkpoint);
     std::vector<Tie> ties = interpolating_ties(cells, scaled);
     return std::make_shared<Space>(std::move(cells.mesh), Polynomials::of(3, degree),
-                                   std::move(ties), cases);
+                                   std::move(ties), sizes_.size());
   };
+  const std::shared_ptr<const Space> first = discretise(grid, kLaplaceDegree);
+  const Index cases = sizes_.size();
   const auto coefficients = [&](const Space& space) {
     Coefficients result = Coefficients::uniform(space);
     result.conductances = ComplexVector::Constant(std::ssize(space.ties()),
@@ -77,16 +79,16 @@ SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const Surfac
   };
   const Goal each_energy{identity, identity.cast<int>().array() - 1, 0.1 * solid.diameter()};
   auto [reached, finer] =
-      adapt({refine_parents, discretise, coefficients, drive, each_energy, demanded}, grid,
-            discretise(grid, kLaplaceDegree), kLaplaceDegree, aim, checkpoint);
+      adapt({refine_parents, discretise, coefficients, drive, each_energy, demanded}, grid, first,
+            kLaplaceDegree, aim, checkpoint);
   approximation_ = std::move(reached);
   if (finer) grid = std::move(*finer);
-  find_dipoles();
+  find_dipoles(data.expressions);
 }
 
 // By Cauchy and Schwarz, the error at a point is at most the sum over the cells of the root of the
 // error's energy times that of the point's Green's function, which is √volume / 2πr².
-void SolidHarmonics::find_dipoles() {
+void SolidHarmonics::find_dipoles(std::span<const Expression> expressions) {
   const Space& space = *approximation_.space;
   const auto& fields = std::get<Fields<double>>(approximation_.fields);
   dipoles_.resize(sizes_.size(), space.mesh().size());
@@ -102,6 +104,21 @@ void SolidHarmonics::find_dipoles() {
   for (int cell = 0; cell < space.mesh().size(); ++cell) {
     const CellShape shape = space.mesh().shape(cell);
     dipoles_.col(cell) *= std::sqrt(shape.measure(shape.center())) / (2 * kPi);
+  }
+  for (const Tie& tie : space.ties()) {
+    Bounds face;
+    for (int k = 0; k < 4; ++k) {
+      if (tie.mass(k, k) > 0) face.extend(space.mesh().vertices[space.mesh().corners(tie.cell)[k]]);
+    }
+    const Position foot = solid_.foot_of(face.center());
+    face.extend(foot);
+    const double strength = kUnseenShare * tie.mass.topLeftCorner<4, 4>().sum() / (2 * kPi);
+    for (Index k = 0; const Expression& expression : expressions) {
+      const double rough =
+          std::min(roughness(expression.program(), face), 10 * std::max(sizes_[k], 1.0));
+      dipoles_(k, tie.cell) = std::max(dipoles_(k, tie.cell), strength * rough / ranges_[k]);
+      ++k;
+    }
   }
 }
 

@@ -13,6 +13,12 @@ inline double energy_aim(double tolerance) { return tolerance / 30; }
 // Where the expressions may have features that their values at the cells' points would miss.
 void resolve(Simplices& grid, const Solid& solid, std::span<const Expression> expressions);
 
+struct SolidData {
+  SurfaceFunction values;
+  // If the cases are these, what they may do between the cells' points counts in the errors.
+  std::span<const Expression> expressions;
+};
+
 // For a few cases at once. Refers to the solid.
 class SolidHarmonics {
  public:
@@ -20,7 +26,7 @@ class SolidHarmonics {
 
   // With an aim, it refines the grid until each case's energy is within that, or memory runs out.
   // It fails then if the user has `demanded` a tolerance.
-  SolidHarmonics(const Solid& solid, Simplices& grid, const SurfaceFunction& data,
+  SolidHarmonics(const Solid& solid, Simplices& grid, const SolidData& data,
                  const Checkpoint& checkpoint, double aim = kInfinity,
                  std::optional<double> demanded = {});
 
@@ -38,7 +44,7 @@ class SolidHarmonics {
 
  private:
   // Each cell's error acts from afar as a dipole would, of this strength for each case.
-  void find_dipoles();
+  void find_dipoles(std::span<const Expression> expressions);
 
   const Solid& solid_;
   // The cases are solved for with a range of about 1, around 0.

@@ -1,6 +1,6 @@
 """Solids on one core: training, growth with the tolerance, and queries beside EIDORS.
 
-usage: solids.py [FINENESS]    EIDORS's mesh has about 30,000 FINENESS³ tetrahedra. By default 2.5.
+usage: solids.py [FINENESS]    EIDORS's mesh has about 25,000 FINENESS³ tetrahedra. By default 4.
 """
 
 import os
@@ -47,7 +47,7 @@ def growth() -> Rows:
     known = case("solid_tank_two_rings")
     protocol = dtn.Protocol.matrices(known["currents"])
     media = [dtn.Medium(conductivity=1 + k / 100) for k in range(5)]
-    for tolerance in 2e-2, None, 5e-4, 2.5e-4:
+    for tolerance in 2e-2, None, 1e-3, 5e-4:
         with running(cores=1) as server, dtn.Client(server.address, timeout=900) as client:
             tank = client.setup(known["setup"])
             answer = tank.forward(protocol, tolerance=tolerance)
@@ -217,4 +217,4 @@ if __name__ == "__main__":
     print_table("The tank with two rings", header, growth())
     print_table("Its media", ["Medium", "First call", "Each later one"], kinds_of_media())
     header = ["Work", "dtn", "EIDORS", "dtn is", "Errors"]
-    print_table("Beside EIDORS", header, eidors(float(sys.argv[1]) if sys.argv[1:] else 2.5))
+    print_table("Beside EIDORS", header, eidors(float(sys.argv[1]) if sys.argv[1:] else 4))

@@ -60,6 +60,7 @@ add_library(dtn_server STATIC
   ticker.cc
   watch/logging.cc
   watch/metrics.cc
+  watch/web_page.cc
   wire/conductivity.cc
   wire/electrodes.cc
   wire/images.cc
@@ -77,7 +78,7 @@ target_link_libraries(dtn_server
   PUBLIC dtn_core dtn_proto spdlog::spdlog absl::cleanup
   PRIVATE dtn_formats dtn_stored_proto absl::status absl::strings gRPC::grpc++_reflection
     nlohmann_json::nlohmann_json OpenSSL::Crypto PkgConfig::POSTGRES PkgConfig::PROMETHEUS
-    SQLite::SQLite3)
+    ${HTTP_LIBRARY} SQLite::SQLite3)
 dtn_unite(dtn_server)
 
 add_executable(dtn-server main.cc)

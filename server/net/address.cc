@@ -79,6 +79,14 @@ bool is_local(const std::string& address) {
   return true;
 }
 
+sockaddr_in ipv4_of(const std::string& address) {
+  const Resolved resolved = resolve(address);
+  for (const addrinfo* one = resolved.get(); one != nullptr; one = one->ai_next) {
+    if (one->ai_family == AF_INET) return *reinterpret_cast<const sockaddr_in*>(one->ai_addr);
+  }
+  refuse(address, "its host has no IPv4 address");
+}
+
 void require_free(const std::string& address) {
   if (address.starts_with(kUnix)) {
     const std::string path = address.substr(kUnix.size());

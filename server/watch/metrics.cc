@@ -2,18 +2,18 @@
 
 #include <absl/status/status.h>
 #include <prometheus/counter.h>
-#include <prometheus/exposer.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
 
 #include <optional>
 
 #include "server/api_error.h"
 #include "server/cache.h"
 #include "server/net/address.h"
-#include "server/net/token.h"
 #include "server/store/job_table.h"
 #include "server/ticker.h"
+#include "server/watch/web_page.h"
 
 namespace dtn::server {
 namespace {
@@ -31,12 +31,11 @@ Histogram::BucketBoundaries seconds() {
 }
 
 // What is read off the cache and the store at each visit.
-class Readings : public prometheus::Collectable {
+class Readings {
  public:
   Readings(const Cache& cache, const JobTable& jobs) : cache_(cache), jobs_(jobs) {}
 
-  std::vector<MetricFamily> Collect() const override {
-    std::vector<MetricFamily> all;
+  std::vector<MetricFamily> added_to(std::vector<MetricFamily> all) const {
     const auto add = [&](const char* name, const char* help, auto count) {
       const auto value = static_cast<double>(count);
       const bool counter = std::string_view(name).ends_with("_total");
@@ -72,9 +71,12 @@ struct Metrics::Parts {
   Family<Histogram>& histogram(const char* name, const char* help) const {
     return BuildHistogram().Name(name).Help(help).Register(*registry);
   }
+  std::string text() const {
+    return prometheus::TextSerializer().Serialize(readings.added_to(registry->Collect()));
+  }
 
-  std::shared_ptr<Readings> readings;
-  std::shared_ptr<prometheus::Registry> registry = std::make_shared<prometheus::Registry>();
+  Readings readings;
+  std::unique_ptr<prometheus::Registry> registry = std::make_unique<prometheus::Registry>();
   Family<Counter>& calls = counter("dtn_calls_total", "Calls that have ended");
   Family<Histogram>& call_work = histogram("dtn_call_seconds", "The work on a call");
   Histogram& call_wait =
@@ -82,11 +84,11 @@ struct Metrics::Parts {
   Family<Histogram>& job_work = histogram("dtn_job_seconds", "The work on a job");
   Histogram& job_wait =
       histogram("dtn_job_wait_seconds", "The wait in the queue").Add({}, seconds());
-  std::optional<prometheus::Exposer> page;
+  std::optional<WebPage> page;
 };
 
 Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& jobs)
-    : parts_(std::make_unique<Parts>(std::make_shared<Readings>(cache, jobs))) {
+    : parts_(std::make_unique<Parts>(Readings(cache, jobs))) {
   if (options.listen.empty()) return;
   if (std::ranges::count(options.listen, ':') != 1 || options.listen.starts_with("unix:"))
     throw std::runtime_error("--metrics takes HOST:PORT, with an IPv4 host");
@@ -96,17 +98,12 @@ Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& job
         in_quotes(options.listen)));
   }
   require_free(options.listen);
-  prometheus::Exposer& page = parts_->page.emplace(options.listen);
-  if (!options.token_file.empty()) {
-    page.RegisterAuth([token = Token(options.token_file)](const std::string& /*user*/,
-                                                          const std::string& password) {
-      return token.matches(password);
-    });
-  }
-  page.RegisterCollectable(parts_->registry);
-  page.RegisterCollectable(parts_->readings);
-  address_ = fmt::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')),
-                         page.GetListeningPorts().front());
+  WebPage::Content content{.path = "/metrics",
+                           .type = "text/plain; version=0.0.4; charset=utf-8",
+                           .text = [&parts = *parts_] { return parts.text(); }};
+  if (!options.token_file.empty()) content.token.emplace(options.token_file);
+  const WebPage& page = parts_->page.emplace(options.listen, std::move(content));
+  address_ = fmt::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), page.port());
 }
 
 Metrics::~Metrics() = default;

@@ -198,9 +198,24 @@ class SolidClipper {
     for (std::size_t q = 0; q < rule.points.size(); ++q)
       gap += rule.weights[q] * pad.beyond(grid_.along(a, b, rule.points[q][0]));
     if (!std::isfinite(gap)) return;
-    const double sliver = gap * (grid_.vertex(a) - grid_.vertex(b)).norm();
-    grid_.tags(face.cell).misplaced += kRimWeight * std::abs(sliver) / area;
-    shortfalls_[face.pad] -= sliver;
+    const double length = (grid_.vertex(a) - grid_.vertex(b)).norm();
+    grid_.tags(face.cell).misplaced += kRimWeight * std::abs(gap * length) / area;
+    shortfalls_[face.pad] -= area_beyond(pad, edge);
+  }
+
+  // Between a curved edge and the true rim. What runs across the rim encloses nothing.
+  double area_beyond(const Pad& pad, const Ends& edge) const {
+    constexpr int kSteps = 16;
+    const auto at = [&](double step) { return grid_.along(edge[0], edge[1], step / kSteps); };
+    double area = 0;
+    for (int step = 0; step < kSteps; ++step) {
+      const Position from = at(step);
+      const Position to = at(step + 1);
+      const double across = pad.beyond(to) - pad.beyond(from);
+      area += pad.beyond(at(step + 0.5)) *
+              std::sqrt(std::max(0.0, (to - from).squaredNorm() - across * across));
+    }
+    return std::isfinite(area) ? area : 0;
   }
 
   // A rim is harmless only on an edge that is convex and about square.

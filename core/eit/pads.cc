@@ -73,9 +73,8 @@ Pad pad_on_nodes(const Solid& solid, std::span<const int> nodes, std::size_t num
               number, solid.describe(first));
 }
 
-Pad pad_of(const Solid& solid, const SolidElectrode& electrode, std::size_t number) {
+Pad pad_of_size(const Solid& solid, const SolidElectrode& electrode, std::size_t number) {
   const auto& [center, width, height, radius, nodes] = electrode;
-  if (!nodes.empty()) return pad_on_nodes(solid, nodes, number);
   const auto fits = [&](double size, double most) {
     return size >= kLeastPad * solid.diameter() && size < most * solid.diameter();
   };
@@ -109,13 +108,13 @@ Pad pad_of(const Solid& solid, const SolidElectrode& electrode, std::size_t numb
 }
 
 void require_apart(const Solid& solid, std::span<const Pad> pads) {
+  std::vector<Bounds> boxes(pads.size());
+  std::ranges::transform(pads, boxes.begin(), &Pad::bounds);
   for (std::size_t j = 0; j < pads.size(); ++j) {
     std::vector<Position> points = pads[j].rim_points;
     points.push_back(pads[j].center);
     for (std::size_t i = 0; i < pads.size(); ++i) {
-      if (i == j ||
-          pads[i].bounds().exteriorDistance(pads[j].bounds()) > kPadRounding * solid.diameter())
-        continue;
+      if (i == j || boxes[i].exteriorDistance(boxes[j]) > kPadRounding * solid.diameter()) continue;
       const double gap = 2e-3 * std::sqrt(pads[i].area) + kPadRounding * solid.diameter();
       for (const Position& point : points) {
         if (pads[i].beyond(point) > gap) continue;
@@ -148,13 +147,17 @@ std::vector<Position> ring_around(const Solid& solid, double height, int count,
 
 std::vector<Pad> place_electrodes(const Solid& solid, std::span<const SolidElectrode> electrodes) {
   require_electrode_count(std::ssize(electrodes));
-  std::vector<Position> centers;
-  for (const SolidElectrode& one : electrodes)
-    centers.push_back(one.nodes.empty() ? one.center
-                                        : pad_of(solid, one, centers.size() + 1).center);
+  std::vector<Pad> pads(electrodes.size());
+  std::vector<Position> centers(electrodes.size());
+  for (std::size_t l = 0; l < pads.size(); ++l) {
+    const std::vector<int>& nodes = electrodes[l].nodes;
+    if (!nodes.empty()) pads[l] = pad_on_nodes(solid, nodes, l + 1);
+    centers[l] = nodes.empty() ? electrodes[l].center : pads[l].center;
+  }
   require_near_boundary(solid, centers);
-  std::vector<Pad> pads;
-  for (const SolidElectrode& one : electrodes) pads.push_back(pad_of(solid, one, pads.size() + 1));
+  for (std::size_t l = 0; l < pads.size(); ++l) {
+    if (electrodes[l].nodes.empty()) pads[l] = pad_of_size(solid, electrodes[l], l + 1);
+  }
   require_apart(solid, pads);
   return pads;
 }

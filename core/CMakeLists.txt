@@ -20,6 +20,7 @@ add_library(dtn_core STATIC
   data/expression.cc
   data/interpolation.cc
   data/parser.cc
+  data/power_law.cc
   data/program.cc
   data/resampling.cc
   data/stencil_curve.cc
@@ -64,6 +65,7 @@ add_library(dtn_core STATIC
   eit/readings.cc
   geometry/box_tree.cc
   geometry/canonical.cc
+  geometry/clusters.cc
   geometry/contact.cc
   geometry/crossings.cc
   geometry/domain.cc
@@ -99,9 +101,12 @@ add_library(dtn_core STATIC
   imaging/segment.cc
   imaging/series.cc
   imaging/tikhonov.cc
+  laplace/boundary_condition.cc
   laplace/boundary_fit.cc
   laplace/boundary_rule.cc
   laplace/collocation.cc
+  laplace/conditions.cc
+  laplace/drift.cc
   laplace/far_field.cc
   laplace/influence.cc
   laplace/kernels.cc
@@ -113,15 +118,18 @@ add_library(dtn_core STATIC
   laplace/probes.cc
   laplace/quick_bound.cc
   laplace/scan.cc
+  laplace/sharp_points.cc
   laplace/singularity.cc
   laplace/solid/dirichlet.cc
   laplace/solid/held_faces.cc
   laplace/solid/nodes.cc
   laplace/solid/samples.cc
   laplace/solid/steklov.cc
+  laplace/source_columns.cc
   laplace/sources.cc
   laplace/spacing.cc
   laplace/spectrum.cc
+  laplace/stretches.cc
   laplace/training.cc
   learned/network/adam.cc
   learned/network/direct.cc
@@ -140,6 +148,8 @@ add_library(dtn_core STATIC
   numerics/complex.cc
   numerics/decompose.cc
   numerics/frontal.cc
+  numerics/hierarchical_qr.cc
+  numerics/hierarchy.cc
   numerics/large_fronts.cc
   numerics/least_squares.cc
   numerics/matrix.cc
@@ -147,6 +157,7 @@ add_library(dtn_core STATIC
   numerics/parallel.cc
   numerics/quadrature.cc
   numerics/refinement.cc
+  numerics/skeleton.cc
   numerics/tiles.cc
   poisson/formula_source.cc
   poisson/lifting.cc

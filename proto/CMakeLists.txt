@@ -1,6 +1,7 @@
 dtn_add_protos(dtn_proto ${CMAKE_CURRENT_SOURCE_DIR}
   PROTOS
     dtn/v1/body.proto
+    dtn/v1/condition.proto
     dtn/v1/document.proto
     dtn/v1/domain.proto
     dtn/v1/eit.proto

@@ -61,6 +61,7 @@ add_library(dtn_server STATIC
   watch/logging.cc
   watch/metrics.cc
   watch/web_page.cc
+  wire/conditions.cc
   wire/conductivity.cc
   wire/electrodes.cc
   wire/images.cc

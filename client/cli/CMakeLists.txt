@@ -37,6 +37,7 @@ add_executable(dtn
   commands/setups.cc
   commands/solid_figures.cc
   commands/training.cc
+  conditions.cc
   experiment.cc
   grammar.cc
   main.cc

@@ -47,6 +47,7 @@ struct Arguments {
   bool total = false;
   int smoothing_window = 0;
   bool factors = false;
+  bool neumann_to_dirichlet = false;
   int count = 0;
 
   std::vector<std::string> f;

@@ -166,14 +166,23 @@ class Grammar {
              "The nodes that each of their units sees [3]");
   }
 
-  CLI::App& boundary_data(CLI::App& query) {
-    CLI::App& data = *query.add_option_group("Boundary data")->require_option(1);
+  void boundary_data(CLI::App& query) {
+    CLI::App& data = *query.add_option_group("Boundary data")->require_option(0, 1);
     data.add_option("--g", to_.g, "A formula in x, y and a solid's z; repeat it for a batch")
         ->type_name("EXPR")
         ->allow_extra_args(false);
     data.add_option("--values", to_.values, "Values at the nodes, or rows of a point and its value")
         ->type_name("FILE");
-    return data;
+    const auto condition = [&](const std::string& name, auto& into, const std::string& form,
+                               const std::string& help) {
+      query.add_option(name, into, help + " on the edge through X,Y; may be repeated")
+          ->type_name(form)
+          ->allow_extra_args(false)
+          ->group("Conditions on single edges");
+    };
+    condition("--dirichlet", to_.dirichlet, "X,Y:EXPR", "u");
+    condition("--neumann", to_.neumann, "X,Y:EXPR", "du/dn");
+    condition("--robin", to_.robin, "X,Y:ALPHA:EXPR", "ALPHA u + du/dn");
   }
 
   CLI::App& interior_targets(CLI::App& query) {
@@ -241,6 +250,8 @@ class Grammar {
     CLI::App& dense = on_operator("matrix", matrix, "The matrix from values at the nodes to flux");
     points(dense, "Boundary points for its rows");
     dense.add_flag("--factors", to_.factors, "Give the two factors of a network of low rank");
+    dense.add_flag("--neumann-to-dirichlet", to_.neumann_to_dirichlet,
+                   "Give the inverse, from flux to values with mean zero");
     dense
         .add_option("--basis", to_.basis,
                     "Or trig: cosines and sines of arc length, for a domain or an EIT setup")
@@ -264,23 +275,13 @@ class Grammar {
         ->type_name("EXPR")
         ->allow_extra_args(false);
     source.add_option("--f-values", to_.f_values, "Rows of x, y and value")->type_name("FILE");
-    boundary_data(solve).require_option(0, 1);
+    boundary_data(solve);
     interior_targets(solve).require_option(0, 1);
     solve.add_flag("--flux", to_.flux, "Give the flux on the boundary, by default at the nodes");
     Fields(solve, "Training", &to_.options)
         .choice("--solver", &v1::TrainingOptions::set_method,
                 {{"lifting", v1::METHOD_ADAPTIVE}, {"rbf", v1::METHOD_RBF}},
                 "How to solve [lifting]");
-    const auto condition = [&](const std::string& name, auto& into, const std::string& form,
-                               const std::string& help) {
-      solve.add_option(name, into, help + " on the edge through X,Y")
-          ->type_name(form)
-          ->allow_extra_args(false)
-          ->group("RBF network");
-    };
-    condition("--dirichlet", to_.dirichlet, "X,Y:EXPR", "u");
-    condition("--neumann", to_.neumann, "X,Y:EXPR", "du/dn");
-    condition("--robin", to_.robin, "X,Y:ALPHA:EXPR", "ALPHA u + du/dn");
     rbf_options(solve);
   }
 

@@ -2,6 +2,7 @@
 
 #include <absl/strings/numbers.h>
 
+#include "client/cli/conditions.h"
 #include "client/cli/failure.h"
 #include "client/cli/progress_bar.h"
 #include "dtn/operator.h"
@@ -52,8 +53,15 @@ v1::TrainingOptions Session::training_options() {
 }
 
 v1::BoundaryData Session::boundary_data() {
+  v1::BoundaryData data =
+      arguments_.values.empty() ? client::expressions(arguments_.g) : boundary_values();
+  add_conditions(arguments_, data);
+  if (data.ByteSizeLong() == 0) throw Failure("give the boundary values with --g or --values");
+  return data;
+}
+
+v1::BoundaryData Session::boundary_values() {
   constexpr int kDefaultNodes = 256;
-  if (!arguments_.g.empty()) return client::expressions(arguments_.g);
   const Table table = read_table(disk(), arguments_.values, {"values"});
   const int axes = domain_coordinates().axes;
   const v1::TrainingOptions options = training_options();

@@ -66,6 +66,7 @@ class Session {
   }
 
  private:
+  v1::BoundaryData boundary_values();
   const v1::Shape& shape_in_file();
   v1::TrainingOptions training_options();
 

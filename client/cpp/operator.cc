@@ -11,6 +11,13 @@ std::string registered(const Client& client, const v1::Shape& shape) {
   return client.call(request).name();
 }
 
+v1::Condition condition_at(const Eigen::Vector2d& on_edge) {
+  v1::Condition condition;
+  condition.mutable_on_edge()->set_x(on_edge.x());
+  condition.mutable_on_edge()->set_y(on_edge.y());
+  return condition;
+}
+
 }  // namespace
 
 v1::Shape polygon(const Matrix& vertices) {
@@ -66,6 +73,28 @@ v1::BoundaryData samples(const Matrix& points, const Matrix& values) {
   return data;
 }
 
+v1::Condition dirichlet(const Eigen::Vector2d& on_edge, const std::string& formula) {
+  v1::Condition condition = condition_at(on_edge);
+  condition.set_dirichlet(formula);
+  return condition;
+}
+
+v1::Condition neumann(const Eigen::Vector2d& on_edge, const std::string& formula) {
+  return robin(on_edge, 0, formula);
+}
+
+v1::Condition robin(const Eigen::Vector2d& on_edge, double coefficient, const std::string& formula) {
+  v1::Condition condition = condition_at(on_edge);
+  condition.set_robin(formula);
+  condition.set_robin_coefficient(coefficient);
+  return condition;
+}
+
+v1::BoundaryData with_conditions(v1::BoundaryData data, const std::vector<v1::Condition>& conditions) {
+  data.mutable_conditions()->Add(conditions.begin(), conditions.end());
+  return data;
+}
+
 v1::SourceData source_expressions(const std::vector<std::string>& texts) {
   v1::SourceData source;
   source.mutable_expressions()->Assign(texts.begin(), texts.end());
@@ -114,6 +143,13 @@ Field Operator::flux(v1::BoundaryData data, const Matrix& points) const {
 
 Field Operator::matrix(const Matrix& points) const {
   auto query = request<v1::GetDtnMatrixRequest>();
+  if (points.cols() > 0) *query.mutable_points() = to_message(points);
+  return from_message(client_.call(std::move(query)).matrix());
+}
+
+Field Operator::neumann_to_dirichlet(const Matrix& points) const {
+  auto query = request<v1::GetDtnMatrixRequest>();
+  query.set_neumann_to_dirichlet(true);
   if (points.cols() > 0) *query.mutable_points() = to_message(points);
   return from_message(client_.call(std::move(query)).matrix());
 }

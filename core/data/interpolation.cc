@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/data/stencil_curve.h"
+#include "core/error.h"
 #include "core/geometry/nodes.h"
 
 namespace dtn {
@@ -57,7 +58,8 @@ Blend consensus(std::initializer_list<Guess> guesses) {
 
 class Interpolation::LoopCurves {
  public:
-  LoopCurves(const Loop& loop, const Knots& knots)
+  // `wanted` says for each side whether it is of the knots' kind.
+  LoopCurves(const Loop& loop, const Knots& knots, const std::vector<bool>& wanted)
       : sides_(sides_of(loop)), around_(knots, all_of(loop), 4), own_counts_(sides_.size()) {
     if (sides_.front().start == nullptr) {
       curves_.emplace_back(knots, all_of(loop), kWidestStencil);
@@ -77,6 +79,7 @@ class Interpolation::LoopCurves {
           std::min(own[i].size(), own[previous].size()) >= kSelfSufficient) {
         continue;
       }
+      if (wanted[i] != wanted[previous] && own[wanted[i] ? i : previous].size() >= kSparse) continue;
       // A straight line across the vertex misses the kink that data have there.
       const double spacing = loop.length() / static_cast<double>(knots.size()) / scale;
       const Blend value =
@@ -89,6 +92,7 @@ class Interpolation::LoopCurves {
     }
     for (std::size_t i = 0; i < sides_.size(); ++i) {
       const StencilCurve::Range range{.begin = sides_[i].begin, .end = sides_[i].end};
+      if (extended[i].empty()) extended[i].push_back({.s = range.begin});  // It is not wanted.
       curves_.emplace_back(std::move(extended[i]), range, kWidestStencil);
     }
   }
@@ -119,14 +123,26 @@ class Interpolation::LoopCurves {
   std::vector<StencilCurve> curves_;
 };
 
-Interpolation::Interpolation(const Domain& domain, std::span<const Place> nodes)
-    : nodes_(nodes.begin(), nodes.end()) {
-  for (const std::vector<int>& order : order_along_loops(domain, nodes)) {
-    Knots knots;
-    for (const int node : order) {
-      knots.push_back({.s = nodes[node].s, .value = {{.node = node, .weight = 1}}});
+Interpolation::Interpolation(const Domain& domain, std::span<const Place> nodes, Kinds kinds)
+    : domain_(domain), nodes_(nodes.begin(), nodes.end()), kinds_(std::move(kinds)) {
+  if (!kinds_) kinds_ = [](const Place& /*place*/) { return 0.0; };
+  for (int index = 0; const std::vector<int>& order : order_along_loops(domain, nodes)) {
+    const Loop& loop = domain.loops()[index++];
+    std::vector<Place> middles;
+    for (const Side& side : sides_of(loop)) middles.push_back(loop.at((side.begin + side.end) / 2));
+    for (const Place& middle : middles) {
+      const std::optional<double> kind = kinds_(middle);
+      if (!kind || curves_.contains({middle.loop, *kind})) continue;
+      Knots knots;
+      for (const int node : order) {
+        if (kinds_(nodes[node]) == kind)
+          knots.push_back({.s = nodes[node].s, .value = {{.node = node, .weight = 1}}});
+      }
+      if (knots.empty()) continue;
+      std::vector<bool> wanted(middles.size());
+      for (std::size_t i = 0; i < wanted.size(); ++i) wanted[i] = kinds_(middles[i]) == kind;
+      curves_[{middle.loop, *kind}] = std::make_unique<LoopCurves>(loop, knots, wanted);
     }
-    loops_.emplace_back(domain.loops()[loops_.size()], knots);
   }
 }
 
@@ -142,11 +158,19 @@ SparseRows Interpolation::interpolation_errors(std::span<const Place> places) co
 
 SparseRows Interpolation::assemble(std::span<const Place> places, bool minus_rival) const {
   std::vector<Eigen::Triplet<double>> entries;
-  for (int row = 0; const Place& place : places) {
-    Blend blend = loops_[place.loop].at(place.s);
-    if (minus_rival) add_scaled(blend, loops_[place.loop].rival(place.s), -1);
+  for (int row = 0; row < std::ssize(places); ++row) {
+    const std::optional<double> kind = kinds_(places[row]);
+    if (!kind) continue;
+    const auto found = curves_.find({places[row].loop, *kind});
+    if (found == curves_.end()) {
+      throw Error(Fault::kData,
+                  "there is no node or sample on the edge through {}, or on one like it; add some",
+                  domain_.describe(places[row].point));
+    }
+    const LoopCurves& curves = *found->second;
+    Blend blend = curves.at(places[row].s);
+    if (minus_rival) add_scaled(blend, curves.rival(places[row].s), -1);
     for (const NodeShare& share : blend) entries.emplace_back(row, share.node, share.weight);
-    ++row;
   }
   SparseRows matrix(std::ssize(places), std::ssize(nodes_));
   matrix.setFromTriplets(entries.begin(), entries.end());

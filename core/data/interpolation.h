@@ -5,6 +5,10 @@
 #pragma once
 
 #include <Eigen/SparseCore>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -17,12 +21,18 @@ using SparseRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;
 // Refers to the domain, which must outlive it. Immutable, and so safe to share between threads.
 class Interpolation {
  public:
-  // Every loop needs at least one node, and no two may coincide.
-  Interpolation(const Domain& domain, std::span<const Place> nodes);
+  // Tells what quantity the samples on a place's side are. Only sides of one kind share values. On
+  // those of none, samples are ignored and the result is 0.
+  using Kinds = std::function<std::optional<double>(const Place&)>;
+
+  // No two nodes may coincide.
+  Interpolation(const Domain& domain, std::span<const Place> nodes, Kinds kinds = {});
   ~Interpolation();
 
   std::span<const Place> nodes() const { return nodes_; }
-  // The matrix from values at the nodes to values at the places.
+  bool ignores(Eigen::Index node) const { return !kinds_(nodes_[node]); }
+  // The matrix from values at the nodes to values at the places. Throws for a place whose loop has
+  // no node on a side of its kind.
   SparseRows weights(std::span<const Place> places) const;
   // The same, minus a rival that does without the nearest sample. The size of its product with the
   // values estimates the interpolation error.
@@ -32,8 +42,10 @@ class Interpolation {
   class LoopCurves;
   SparseRows assemble(std::span<const Place> places, bool minus_rival) const;
 
+  const Domain& domain_;
   std::vector<Place> nodes_;
-  std::vector<LoopCurves> loops_;
+  Kinds kinds_;
+  std::map<std::pair<int, double>, std::unique_ptr<LoopCurves>> curves_;  // By loop and kind.
 };
 
 }  // namespace dtn

@@ -5,12 +5,14 @@
 #include <utility>
 
 #include "core/data/enclosure.h"
+#include "core/data/power_law.h"
 
 namespace dtn {
 namespace {
 
 constexpr std::size_t kMaxPieces = 1 << 17;
 constexpr double kLongestPiece = 1.0 / 32;  // Relative to the perimeter.
+constexpr double kPowerLawDistance = 1e-3;  // Relative to an edge.
 // These two are relative to the data's size.
 constexpr double kNegligible = 1e-14;
 constexpr double kLively = 1e-10;
@@ -46,9 +48,10 @@ struct Piece {
 
 class Surveyor {
  public:
-  Surveyor(const Domain& domain, const Expression& expression)
+  Surveyor(const Domain& domain, const Expression& expression, const Covers& covers)
       : domain_(domain),
         expression_(expression),
+        covers_(covers),
         grain_(std::max(1e-10 * domain.diameter(), 1e3 * domain.resolution())) {}
 
   Survey run() && {
@@ -57,12 +60,11 @@ class Surveyor {
     bisect(std::move(pieces));
     for (const Loop& loop : domain_.loops()) {
       for (const Joint& joint : loop.joints()) {
-        if (joint.kind == Joint::Kind::kCorner)
-          absorb_step(joint.place, kCornerBlindSpot * joint.shorter_edge);
+        if (joint.kind == Joint::Kind::kCorner) inspect_corner(joint);
       }
     }
     find_breaks();
-    for (const Place& place : result_.breaks) absorb_step(place, 10 * grain_);
+    for (const Survey::Break& one : result_.breaks) absorb_step(one.place, 10 * grain_);
     for (const Piece& piece : fine_) {
       result_.witnesses.push_back({.place = piece.middle, .value = piece.value});
       if (is_detail(piece))
@@ -85,6 +87,7 @@ class Surveyor {
                       .begin = loop.start_of(branch.begin),
                       .end = loop.start_of(branch.end),
                       .curvature = 8 * chord.bend / chord.length()};
+    if (covers_ && !covers_(loop.at((whole.begin + whole.end) / 2))) return;
     const int count = 1 + static_cast<int>(whole.length() / (kLongestPiece * domain_.perimeter()));
     for (int k = 0; k < count; ++k) all.push_back(whole.part(k, count));
   }
@@ -134,6 +137,28 @@ class Surveyor {
     return expression_(domain_.to_user(domain_.loops()[place.loop].at(place.s + offset).point));
   }
 
+  std::vector<double> exponents_at(const Place& place, double scale) const {
+    std::vector<double> found;
+    for (const double side : {-1.0, 1.0}) {
+      const double distance = kPowerLawDistance * scale;
+      if (covers_ && !covers_(domain_.loops()[place.loop].at(place.s + side * distance))) continue;
+      const auto value = [&](double r) { return value_near(place, side * r); };
+      const double slope = std::abs(value(distance / 128) - value(distance / 256)) * 256 / distance;
+      const double noise = 4 * kEpsilon * result_.size + slope * domain_.resolution();
+      if (const auto exponent = leading_exponent(value, distance, noise)) found.push_back(*exponent);
+    }
+    return found;
+  }
+
+  void inspect_corner(const Joint& corner) {
+    const double blind_spot = kCornerBlindSpot * corner.shorter_edge;
+    const auto near = [&](const Piece& piece) { return piece.distance(corner.place) < blind_spot; };
+    if (std::ranges::none_of(fine_, near)) return;
+    std::vector<double> exponents = exponents_at(corner.place, corner.shorter_edge);
+    if (!exponents.empty()) result_.breaks.push_back({corner.place, std::move(exponents)});
+    absorb_step(corner.place, blind_spot);
+  }
+
   // Drops the pieces around a place, as far out as the data there only step from the value on one
   // side to that on the other. A spike stays.
   void absorb_step(const Place& place, double radius) {
@@ -170,13 +195,13 @@ class Surveyor {
       const double after = value_near(piece.middle, grain_);
       const double slope = result_.size / domain_.diameter() + std::abs(after - before) / grain_;
       if (std::abs(before - 2 * piece.value + after) > 4 * slope * domain_.resolution())
-        result_.breaks.push_back(piece.middle);
+        result_.breaks.push_back({piece.middle, exponents_at(piece.middle, domain_.diameter())});
     }
   }
 
   bool near_a_break(const Piece& piece, double reach) const {
     return std::ranges::any_of(result_.breaks,
-                               [&](const Place& place) { return piece.distance(place) < reach; });
+                               [&](const Survey::Break& one) { return piece.distance(one.place) < reach; });
   }
 
   // What happens beside a break is left to its line source.
@@ -187,6 +212,7 @@ class Surveyor {
 
   const Domain& domain_;
   const Expression& expression_;
+  const Covers& covers_;
   double grain_;  // What happens within this length happens at one point.
   Matrix steps_;
   std::vector<Piece> fine_;  // The settled pieces that the scan would step over.
@@ -195,8 +221,17 @@ class Surveyor {
 
 }  // namespace
 
-Survey survey(const Domain& domain, const Expression& expression) {
-  return Surveyor(domain, expression).run();
+void Survey::add(const Survey& other) {
+  breaks.insert(breaks.end(), other.breaks.begin(), other.breaks.end());
+  witnesses.insert(witnesses.end(), other.witnesses.begin(), other.witnesses.end());
+  details.insert(details.end(), other.details.begin(), other.details.end());
+  if (other.unresolved > unresolved) unresolved_point = other.unresolved_point;
+  unresolved = std::max(unresolved, other.unresolved);
+  size = std::max(size, other.size);
+}
+
+Survey survey(const Domain& domain, const Expression& expression, const Covers& covers) {
+  return Surveyor(domain, expression, covers).run();
 }
 
 }  // namespace dtn

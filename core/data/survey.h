@@ -2,6 +2,7 @@
 // bound: the boundary is bisected until the expression is smooth on the scale of every piece.
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "core/data/detail.h"
@@ -22,8 +23,14 @@ struct Survey {
     double value = 0;
   };
 
-  // Where the data jump or have a kink, other than at a corner. May list a place twice.
-  std::vector<Place> breaks;
+  struct Break {
+    Place place;
+    std::vector<double> exponents;  // Those of r^β on either side, if the data are not smooth there.
+  };
+
+  // Where the data jump or have a kink, other than at a corner, or follow a power law. May list a
+  // place twice.
+  std::vector<Break> breaks;
   // A sample of each piece that is shorter than the scan's step.
   std::vector<Witness> witnesses;
   std::vector<Detail> details;
@@ -31,9 +38,15 @@ struct Survey {
   double unresolved = 0;
   Point unresolved_point;
   double size = 0;  // The largest value seen.
+
+  // Takes in that of other edges.
+  void add(const Survey& other);
 };
 
-// Empty for most expressions, and then quick.
-Survey survey(const Domain& domain, const Expression& expression);
+// Whether an expression holds on the edge that a place is on.
+using Covers = std::function<bool(const Place&)>;
+
+// Empty for most expressions, and then quick. By default of the whole boundary.
+Survey survey(const Domain& domain, const Expression& expression, const Covers& covers = {});
 
 }  // namespace dtn

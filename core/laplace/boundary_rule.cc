@@ -1,10 +1,13 @@
 #include "core/laplace/boundary_rule.h"
 
-#include <algorithm>
-
 #include "core/numerics/quadrature.h"
 
 namespace dtn {
+
+Vector BoundaryRule::mean_weights() const {
+  const Vector weights = Vector::Map(root_weights.data(), std::ssize(root_weights)).cwiseAbs2();
+  return weights / weights.sum();
+}
 
 BoundaryRule boundary_rule(const Operator& op) {
   const Collocation& collocation = op.model().collocation;
@@ -13,9 +16,8 @@ BoundaryRule boundary_rule(const Operator& op) {
     const Loop& loop = op.domain().loops()[patch.middle.loop];
     const auto is_sharp = [&](double s) {
       const Point end = loop.at(s).point;
-      return std::ranges::any_of(collocation.sharp_points, [&](const SharpPoint& sharp) {
-        return std::norm(sharp.point - end) < sharp.blind_spot * sharp.blind_spot / 4;
-      });
+      const SharpPoint* sharp = op.influence().sharp_points().nearest(end);
+      return sharp != nullptr && length(sharp->point - end) < sharp->blind_spot / 2;
     };
     // Flux may be infinite at a corner; substituting t³ there tames it.
     const bool backwards = is_sharp(patch.end);

@@ -8,6 +8,9 @@ namespace dtn {
 struct BoundaryRule {
   std::vector<Place> places;
   std::vector<double> root_weights;
+
+  // Those that give a function's mean.
+  Vector mean_weights() const;
 };
 
 BoundaryRule boundary_rule(const Operator& op);

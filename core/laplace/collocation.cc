@@ -71,10 +71,16 @@ double thinness(const Domain& domain, const Place& middle, double length) {
 }
 
 bool near_smooth_joint(const Loop& loop, double s, double reach) {
-  return std::ranges::any_of(loop.joints(), [&](const Joint& joint) {
-    return joint.kind != Joint::Kind::kCorner &&
-           std::abs(std::remainder(joint.place.s - s, loop.length())) < reach;
-  });
+  const std::span<const Joint> joints = loop.joints();
+  const auto along = [](const Joint& joint) { return joint.place.s; };
+  const double from = loop.wrapped(s - reach);
+  const std::size_t first = std::ranges::upper_bound(joints, from, {}, along) - joints.begin();
+  for (std::size_t k = 0; k < joints.size(); ++k) {
+    const Joint& joint = joints[(first + k) % joints.size()];
+    if (loop.wrapped(joint.place.s - from) >= 2 * reach) break;
+    if (joint.kind != Joint::Kind::kCorner) return true;
+  }
+  return false;
 }
 
 class Builder {
@@ -89,7 +95,7 @@ class Builder {
       ends.emplace_back(singularity.place.s, crowding);
       if (singularity.sharp) {
         result_.sharp_points.push_back({.point = singularity.place.point,
-                                        .alpha = singularity.alpha(),
+                                        .alpha = singularity.exponent(1),
                                         .margin = crowding.margin(),
                                         .blind_spot = crowding.blind_spot()});
       }
@@ -155,6 +161,23 @@ class Builder {
 };
 
 }  // namespace
+
+Vector Collocation::point_gaps() const {
+  const Index count = std::ssize(points);
+  return Vector::NullaryExpr(count, [&](Index i) {
+    return std::min(length(points[i].point - points[(i + count - 1) % count].point),
+                    length(points[(i + 1) % count].point - points[i].point));
+  });
+}
+
+Vector Collocation::check_gaps() const {
+  Vector gaps(checks.size());
+  for (Index first = 0; const Patch& patch : patches) {
+    gaps.segment(first, patch.checks).setConstant(patch.check_gap());
+    first += patch.checks;
+  }
+  return gaps;
+}
 
 Matrix Collocation::patch_maxima(const MatrixView& at_checks) const {
   Matrix maxima(patches.size(), at_checks.cols());

@@ -23,6 +23,7 @@ struct Patch {
   double slope_factor = 1;
 
   double length() const { return end - begin; }
+  double check_gap() const { return length() / checks; }
 };
 
 // A corner or a break in the data.
@@ -41,6 +42,9 @@ struct Collocation {
   std::vector<Patch> patches;
   std::vector<SharpPoint> sharp_points;
 
+  // About the length of boundary that each point stands for, and each check point.
+  Vector point_gaps() const;
+  Vector check_gaps() const;
   // From a row for each check point to a row for each patch: the largest magnitude on it.
   Matrix patch_maxima(const MatrixView& at_checks) const;
 };

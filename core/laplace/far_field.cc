@@ -64,12 +64,6 @@ struct Selection {
 
 }  // namespace
 
-Box box_around(std::span<const Point> points) {
-  Box box;
-  for (const Point point : points) box.include(point);
-  return box;
-}
-
 Matrix field_of_charges(std::span<const Point> charges, double scale, const MatrixView& strengths,
                         const Targets& targets) {
   const Box box = box_around(targets.points);

@@ -2,6 +2,7 @@
 // of them share one Taylor series, which is exact to rounding.
 #pragma once
 
+#include "core/geometry/clusters.h"
 #include "core/laplace/sources.h"
 
 namespace dtn {
@@ -12,7 +13,5 @@ Matrix field_of_charges(std::span<const Point> charges, double scale, const Matr
 // `sources.rows(targets)` times the strengths.
 Matrix field_of_sources(const Sources& sources, const MatrixView& strengths,
                         const Targets& targets);
-
-Box box_around(std::span<const Point> points);
 
 }  // namespace dtn

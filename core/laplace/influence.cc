@@ -1,35 +1,74 @@
 #include "core/laplace/influence.h"
 
 #include <algorithm>
+#include <numeric>
 
 namespace dtn {
 namespace {
 
-// A re-entrant corner concentrates the field by (distance / ρ)^(1 - α) at a distance ρ from it.
-struct Exposure {
-  double corner_distance = kInfinity;
-  double concentration = 1;  // Its limit, for a misfit on the far side of the domain.
-  double unsampled = 1;      // Grows like 1 / ρ inside the blind spot, where a jump could hide.
-};
-
-Exposure exposure(const Collocation& collocation, double diameter, Point point) {
-  const auto nearest =
-      std::ranges::min_element(collocation.sharp_points, {},
-                               [&](const SharpPoint& p) { return std::norm(p.point - point); });
-  if (nearest == collocation.sharp_points.end()) return {};
-  const double distance = std::max(length(nearest->point - point), 1e-40 * diameter);
-  return {
-      .corner_distance = distance,
-      .concentration = nearest->alpha < 1 ? std::pow(diameter / distance, 1 - nearest->alpha) : 1,
-      .unsampled = std::max(1.0, nearest->blind_spot / distance)};
-}
+constexpr Index kMostUnclustered = 1024;
+constexpr Index kPatchesInCluster = 16;
+constexpr double kFarInDiagonals = 3;
 
 }  // namespace
 
+Influence::Influence(const Collocation& collocation, double diameter, Drift drift)
+    : sharp_points_(collocation.sharp_points),
+      diameter_(diameter),
+      drift_(std::move(drift)),
+      patches_(std::ssize(collocation.patches)) {
+  std::vector<Point> middles;
+  for (const Patch& patch : collocation.patches) {
+    middles.push_back(patch.middle.point);
+    parts_.push_back({middles.back(), patch.length(), patch.slope_factor, exposure(middles.back())});
+  }
+  clusters_ = cluster(middles, patches_ <= kMostUnclustered ? patches_ : kPatchesInCluster);
+  for (int c = 0; c < std::ssize(clusters_); ++c) {
+    Part whole{.middle = clusters_[c].box.center(), .slope_factor = 0};
+    for (const Index part : parts_in(c)) {
+      whole.length += parts_[part].weight(false);
+      whole.slope_factor += parts_[part].weight(true);
+    }
+    whole.slope_factor /= whole.length;
+    parts_.push_back(whole);
+  }
+}
+
+Influence::Exposure Influence::exposure(Point point) const {
+  const SharpPoint* nearest = sharp_points_.nearest(point);
+  if (nearest == nullptr) return {};
+  const double distance = std::max(length(nearest->point - point), 1e-40 * diameter_);
+  return {
+      .corner_distance = distance,
+      .concentration = sharp_points_.concentration(point, diameter_),
+      .unsampled = std::max(1.0, nearest->blind_spot / distance),
+      .gentle = nearest->alpha >= 0.5};
+}
+
+std::vector<Index> Influence::parts_in(int cluster) const {
+  std::vector<Index> parts = clusters_[cluster].members;
+  for (const int child : clusters_[cluster].children) parts.push_back(part_of(child));
+  return parts;
+}
+
+void Influence::add_seen(const Box& box, int cluster, std::vector<Index>& parts) const {
+  const Cluster& one = clusters_[cluster];
+  const double size = std::max(one.box.diagonal(), parts_[part_of(cluster)].length / 100);
+  if (clusters_.size() > 1 && box.distance(one.box.center()) > kFarInDiagonals * size)
+    return parts.push_back(part_of(cluster));
+  parts.insert(parts.end(), one.members.begin(), one.members.end());
+  for (const int child : one.children) add_seen(box, child, parts);
+}
+
+std::vector<Index> Influence::parts_seen(const Box& box) const {
+  std::vector<Index> parts;
+  add_seen(box, static_cast<int>(clusters_.size()) - 1, parts);
+  return parts;
+}
+
 // A patch of length ℓ at distance d has harmonic measure about ℓ / πd, whose gradient is about
 // ℓ / d². On the patch itself, a misfit of wavelength ℓ has slope about 2π / ℓ.
-Influence::Influence(const Collocation& collocation, double diameter, const Targets& targets)
-    : kernel_(targets.size(), collocation.patches.size()), derivative_(targets.derivative()) {
+Matrix Influence::kernel(const Targets& targets, std::span<const Index> parts) const {
   using Eigen::ArrayXd;
   const Index count = targets.size();
   ArrayXd x(count);
@@ -37,59 +76,116 @@ Influence::Influence(const Collocation& collocation, double diameter, const Targ
   ArrayXd closeness(count);
   ArrayXd concentration(count);
   ArrayXd unsampled(count);
+  const auto closeness_of = [](const Exposure& at) {
+    return at.gentle ? 1 / std::sqrt(at.corner_distance) : kInfinity;
+  };
   for (Index i = 0; i < count; ++i) {
     const Point point = targets.points[i];
-    const Exposure at = derivative_ ? exposure(collocation, diameter, point) : Exposure{};
+    const Exposure at = targets.derivative() ? exposure(point) : Exposure{};
     x[i] = point.real();
     y[i] = point.imag();
-    closeness[i] = 1 / std::sqrt(at.corner_distance);
+    closeness[i] = closeness_of(at);
     concentration[i] = at.concentration;
     unsampled[i] = at.unsampled;
   }
+  Matrix result(count, parts.size());
   ArrayXd squared(count);
   ArrayXd root(count);
-  for (Index column = 0; const Patch& patch : collocation.patches) {
-    const double length = patch.length();
-    const Point middle = patch.middle.point;
-    const Exposure at = exposure(collocation, diameter, middle);
-    squared = (x - middle.real()).square() + (y - middle.imag()).square() + length * length / 4;
-    // The exponent is at most 1/2. Single precision is ample for it, and much faster.
-    root = (squared / (diameter * diameter)).cast<float>().rsqrt().rsqrt().cast<double>() *
-           std::sqrt(diameter);
-    const auto spread =
-        (root / std::sqrt(at.corner_distance)).min(at.concentration).max(1) * length;
-    if (derivative_) {
-      kernel_.col(column++) = spread * patch.slope_factor * unsampled *
-                              (root * closeness).min(concentration).max(1) / squared;
+  for (Index column = 0; const Index index : parts) {
+    const auto& [middle, length, slope_factor, at] = parts_[index];
+    const double blur = index < patches_ ? length / 2 : 0;
+    squared = (x - middle.real()).square() + (y - middle.imag()).square() + blur * blur;
+    // Single precision is ample for the square root of the distance, and much faster.
+    root = (squared / (diameter_ * diameter_)).cast<float>().rsqrt().rsqrt().cast<double>() *
+           std::sqrt(diameter_);
+    const auto spread = (root * closeness_of(at)).min(at.concentration).max(1) * length;
+    if (targets.derivative()) {
+      result.col(column++) = spread * slope_factor * unsampled *
+                             (root * closeness).min(concentration).max(1) / squared;
     } else {
-      kernel_.col(column++) = (spread / (kPi * root.square())).min(1);
+      result.col(column++) = (spread / (kPi * root.square())).min(index < patches_ ? 1 : kInfinity);
     }
   }
-}
-
-Matrix Influence::errors(const MatrixView& misfit) const {
-  Matrix result = product(kernel_, misfit);
-  if (!derivative_) {
-    // The maximum principle.
-    const Vector largest = column_sizes(misfit);
-    for (Index j = 0; j < result.cols(); ++j) result.col(j) = result.col(j).cwiseMin(largest[j]);
-  }
-  result *= kPeakAllowance;
   return result;
 }
 
-Vector concentrations(const Collocation& collocation, double diameter, const Targets& targets) {
+Vector Influence::drift_gains(const Targets& targets) const {
+  return concentrations(targets) * (targets.derivative() ? drift_.slope : 1);
+}
+
+Matrix Influence::kernel(const Targets& targets) const {
+  std::vector<Index> all(patches_);
+  std::iota(all.begin(), all.end(), 0);
+  Matrix result = kernel(targets, all);
+  if (drift_.weights.size() > 0) result += outer_product(drift_gains(targets), drift_.weights);
+  return result;
+}
+
+// The maximum principle.
+Vector Influence::largest_errors(const MatrixView& misfit) const {
+  Vector largest = column_sizes(misfit);
+  if (drift_.weights.size() > 0) largest += transposed_product(misfit, drift_.weights);
+  return kPeakAllowance * largest;
+}
+
+Matrix Influence::capped(Matrix errors, bool derivative, const MatrixView& misfit) const {
+  errors *= kPeakAllowance;
+  if (derivative) return errors;
+  const Vector largest = largest_errors(misfit);
+  for (Index j = 0; j < errors.cols(); ++j) errors.col(j) = errors.col(j).cwiseMin(largest[j]);
+  return errors;
+}
+
+Matrix Influence::errors(const Matrix& kernel, bool derivative, const MatrixView& misfit) const {
+  return capped(product(kernel, misfit), derivative, misfit);
+}
+
+Matrix Influence::errors(const Targets& targets, const MatrixView& misfit, const Checkpoint& checkpoint) const {
+  const bool derivative = targets.derivative();
+  Matrix means = Matrix::Zero(std::ssize(parts_), misfit.cols());
+  means.topRows(patches_) = misfit;
+  for (int c = 0; c + 1 < std::ssize(clusters_); ++c) {
+    for (const Index part : parts_in(c))
+      means.row(part_of(c)) += parts_[part].weight(derivative) * means.row(part);
+    means.row(part_of(c)) /= parts_[part_of(c)].weight(derivative);
+  }
+  Matrix result(targets.size(), misfit.cols());
+  for (const Cluster& group : neighbourhoods(targets.points, kTargetBlock / 2)) {
+    if (checkpoint) checkpoint();
+    const std::vector<Index> parts = parts_seen(group.box);
+    result(group.members, Eigen::all) = product(
+        kernel(TargetList::chosen(targets, group.members), parts), means(parts, Eigen::all));
+  }
+  if (drift_.weights.size() > 0)
+    result += product(drift_gains(targets), transposed_product(drift_.weights, misfit));
+  return capped(std::move(result), derivative, misfit);
+}
+
+Matrix Influence::gains(const Targets& targets, const MatrixView& scales) const {
+  Matrix result = Matrix::Zero(std::ssize(parts_), scales.cols());
+  for (const Cluster& group : neighbourhoods(targets.points, kTargetBlock / 2)) {
+    const std::vector<Index> parts = parts_seen(group.box);
+    const Matrix near = kernel(TargetList::chosen(targets, group.members), parts);
+    for (Index j = 0; j < scales.cols(); ++j) {
+      const Vector own = scales(group.members, j);
+      result(parts, j) = result(parts, j).cwiseMax(column_sizes(own.asDiagonal() * near));
+    }
+  }
+  for (int c = static_cast<int>(clusters_.size()); c-- > 0;) {
+    const double whole = parts_[part_of(c)].weight(targets.derivative());
+    for (const Index part : parts_in(c)) {
+      result.row(part) = result.row(part).cwiseMax(
+          result.row(part_of(c)) * (parts_[part].weight(targets.derivative()) / whole));
+    }
+  }
+  return result.topRows(patches_);
+}
+
+Vector Influence::concentrations(const Targets& targets) const {
   Vector result = Vector::Ones(targets.size());
-  for (Index i = 0; targets.derivative() && i < targets.size(); ++i) {
-    result[i] = exposure(collocation, diameter, targets.points[i]).concentration;
-  }
+  for (Index i = 0; targets.derivative() && i < targets.size(); ++i)
+    result[i] = sharp_points_.concentration(targets.points[i], diameter_);
   return result;
-}
-
-bool derivative_promised(const Collocation& collocation, Point point) {
-  return std::ranges::none_of(collocation.sharp_points, [&](const SharpPoint& sharp) {
-    return std::norm(sharp.point - point) < sharp.margin * sharp.margin;
-  });
 }
 
 }  // namespace dtn

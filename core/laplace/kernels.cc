@@ -51,18 +51,22 @@ DTN_KERNEL void complex_log(std::span<const Point> values, Point* out) {
   }
 }
 
-DTN_KERNEL void complex_exp(std::span<const Point> values, Point* out) {
+DTN_KERNEL void complex_expm1(std::span<const Point> values, Point* out) {
   const double* z = pairs(values.data());
   double* w = pairs(out);
   const std::size_t count = values.size();
   // Two loops, because GCC fuses a sine and a cosine into one call that it cannot vectorise.
 #pragma omp simd
   for (std::size_t i = 0; i < count; ++i) {
-    w[2 * i] = std::exp(z[2 * i]);
-    w[2 * i + 1] = w[2 * i] * std::sin(z[2 * i + 1]);
+    w[2 * i] = std::expm1(z[2 * i]);
+    w[2 * i + 1] = std::sin(z[2 * i + 1] / 2);
   }
 #pragma omp simd
-  for (std::size_t i = 0; i < count; ++i) w[2 * i] *= std::cos(z[2 * i + 1]);
+  for (std::size_t i = 0; i < count; ++i) {
+    const double twice = 2 * (w[2 * i] + 1) * w[2 * i + 1];
+    w[2 * i] -= twice * w[2 * i + 1];
+    w[2 * i + 1] = twice * std::cos(z[2 * i + 1] / 2);
+  }
 }
 
 }  // namespace dtn::kernels

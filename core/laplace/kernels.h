@@ -14,8 +14,8 @@ void potential(std::span<const Point> points, Point source, double scale, double
 void potential_slope(std::span<const Point> points, const Point* directions, Point source,
                      double* out);
 
-// The principal logarithm and the exponential of complex numbers. `out` may not alias the input.
+// The principal logarithm of complex numbers, and exp(z) - 1. `out` may not alias the input.
 void complex_log(std::span<const Point> values, Point* out);
-void complex_exp(std::span<const Point> values, Point* out);
+void complex_expm1(std::span<const Point> values, Point* out);
 
 }  // namespace dtn::kernels

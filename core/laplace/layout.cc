@@ -29,12 +29,36 @@ Layout::Layout(const Domain& domain, std::vector<Singularity> singularities, dou
       s += arc;
     }
   }
+  std::vector<Bounds> territories;
   for (Singularity& singularity : singularities_) {
     singularity.choose_order(digits);
     if (singularity.active()) demand_near(singularity);
+    territories.push_back(to_bounds(Box::around(singularity.place.point, singularity.scale / 2)));
   }
+  if (!territories.empty()) territories_ = BoxTree(territories);
   settle();
   make_room(budget);
+  if (size() <= budget) demand_across_holes();
+}
+
+// A hole's charges have mirror images behind the other loops, whose own charges must stand in front
+// of those.
+void Layout::demand_across_holes() {
+  const std::span<const Loop> loops = domain_->loops();
+  for (std::size_t hole = 1; hole < loops.size(); ++hole) {
+    for (const auto [s, width] : spacings_[hole].slots()) {
+      const Place site = loops[hole].at(s);
+      const Point charge = site.point + standoff_ * width * site.normal;
+      for (std::size_t other = 0; other < loops.size(); ++other) {
+        Projection image{.height = standoff_ * loops[other].length() / kFewestCharges};
+        if (other != hole) loops[other].approach(charge, image);
+        const double spacing = -image.height / standoff_;
+        if (spacing > 0 && spacing < spacings_[other].at(image.place.s))
+          spacings_[other].demand(image.place.s, image.place.s, spacing);
+      }
+    }
+  }
+  settle();
 }
 
 void Layout::demand_near(const Singularity& singularity) {
@@ -85,10 +109,13 @@ bool Layout::has_room(const Place& site, double offset) const {
 
 // The gap closes at a re-entrant corner, so there the line source takes over from the charges.
 bool Layout::in_notch(const Place& site) const {
-  return std::ranges::any_of(singularities_, [&](const Singularity& corner) {
+  bool found = false;
+  territories_.for_each_meeting(Bounds(to_position(site.point)), [&](int index) {
+    const Singularity& corner = singularities_[index];
     const double depth = std::min(corner.reach > 0 ? corner.reach : kInfinity, corner.scale) / 4;
-    return corner.turn < 0 && length(site.point - corner.place.point) < depth;
+    found |= corner.turn < 0 && length(site.point - corner.place.point) < depth;
   });
+  return found;
 }
 
 Sources Layout::sources() const {
@@ -138,14 +165,14 @@ Place Layout::most_crowded() const {
 std::optional<std::size_t> Layout::singularity_behind(const Place& place) const {
   std::optional<std::size_t> nearest;
   double least = kInfinity;
-  for (std::size_t i = 0; i < singularities_.size(); ++i) {
+  territories_.for_each_meeting(Bounds(to_position(place.point)), [&](int i) {
     const Singularity& one = singularities_[i];
     const double distance = length(one.place.point - place.point);
     if (distance < least && distance < 0.5 * std::min(one.scale, one.reach)) {
       least = distance;
       nearest = i;
     }
-  }
+  });
   return nearest;
 }
 

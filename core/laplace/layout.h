@@ -8,12 +8,15 @@
 #include <vector>
 
 #include "core/data/detail.h"
+#include "core/geometry/box_tree.h"
 #include "core/geometry/domain.h"
 #include "core/laplace/singularity.h"
 #include "core/laplace/sources.h"
 #include "core/laplace/spacing.h"
 
 namespace dtn {
+
+inline constexpr double kFewestCharges = 24;  // On a loop.
 
 // A stretch of boundary on which the error is `excess` times too large.
 struct MarkedPatch {
@@ -46,6 +49,7 @@ class Layout {
 
  private:
   void demand_near(const Singularity& singularity);
+  void demand_across_holes();
   void make_room(double budget);
   void settle();
   bool has_room(const Place& site, double offset) const;
@@ -54,6 +58,7 @@ class Layout {
 
   const Domain* domain_;
   std::vector<Singularity> singularities_;
+  BoxTree territories_;  // Around each singularity, as far as it matters.
   std::vector<Spacing> spacings_;
   double standoff_;  // A charge's distance from the boundary, in spacings.
 };

@@ -19,20 +19,26 @@ Matrix gauss_rows(const Operator& op) {
 
 }  // namespace
 
-// By Green's identity the error is ∮ misfit ∂ω/∂ν, where ω is 1 on the loop and 0 on the others,
-// and ∮ |∂ω/∂ν| is twice the flux of ω through its own loop.
+// By Green's identity the error is ∮ e ∂ω/∂ν, where e is the error on the boundary and ω is 1 on the
+// loop and 0 on the others, and ∮ |∂ω/∂ν| is twice the flux of ω through its own loop. On a free
+// edge, the misfit is itself an error of the flux.
 Answer loop_flux(const Operator& op, const Fit& fit) {
   const Matrix rows = gauss_rows(op);
+  const BoundaryFit& model = op.model();
   const Fit indicators = op.fit([&](std::span<const Place> places) {
     Matrix values = Matrix::Zero(std::ssize(places), rows.rows());
-    for (Index i = 0; i < values.rows(); ++i) values(i, places[i].loop) = 1;
+    for (Index i = 0; i < values.rows(); ++i) {
+      const double robin = model.condition.robin_at(places[i]);
+      values(i, places[i].loop) = robin == kHeld ? 1 : robin;
+    }
     return values;
   });
   const Vector capacities = product(rows, indicators.strengths).diagonal().cwiseAbs();
-  const Vector misfits = kPeakAllowance * column_sizes(fit.quality.misfit);
+  const Vector misfits = op.influence().largest_errors(fit.quality.misfit);
+  const Eigen::RowVectorXd leaked = kPeakAllowance * op.leaked_currents(fit.quality).transpose();
   const Matrix rounding = kEpsilon * product(rows.cwiseAbs(), fit.strengths.cwiseAbs());
   return {.values = product(rows, fit.strengths),
-          .errors = 2 * capacities * misfits.transpose() + rounding};
+          .errors = (2 * capacities * misfits.transpose() + rounding).rowwise() + leaked};
 }
 
 Vector loop_flux_accuracy(const Quality& quality, const Answer& totals) {

@@ -3,7 +3,6 @@
 // See docs/theory.md#the-method-of-fundamental-solutions.
 #pragma once
 
-#include "core/laplace/influence.h"
 #include "core/laplace/operator.h"
 #include "core/laplace/quick_bound.h"
 
@@ -40,21 +39,24 @@ class TargetMap {
   // Data so smooth that a quick bound is within the default tolerance get that as their estimate.
   Answer apply(const Operator& op, const NodeMap& nodes, const MatrixView& values) const;
   // With the full estimate, which is sharper and costs many times as much as the values do.
-  Answer apply(const MatrixView& values, const Quality& quality) const;
-  // Column j is the answer for data that are 1 at node j and 0 at the others.
-  Answer entries(const Operator& op, const NodeMap& nodes) const;
+  Answer apply(const Operator& op, const MatrixView& values, const Quality& quality) const;
   std::size_t bytes() const {
-    return bytes_of(matrix_) + bytes_of(influence_.kernel()) + bound_.bytes();
+    return bytes_of(matrix_) + bytes_of(kernel_) + bound_.bytes();
   }
 
  private:
-  Matrix errors(const Quality& quality) const;
+  Matrix errors(const Operator& op, const Quality& quality) const;
 
   Matrix matrix_;
-  Influence influence_;
+  Matrix kernel_;  // Of the influence.
+  bool derivative_;
   QuickBound bound_;
   // The targets that are corners, where derivatives are NaN.
   std::vector<Index> undefined_;
 };
+
+// Column j is the answer for data that are 1 at node j and 0 at the others.
+Answer node_matrix(const Operator& op, const Interpolation& nodes, const Targets& targets,
+                   const Checkpoint& checkpoint = {});
 
 }  // namespace dtn

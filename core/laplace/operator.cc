@@ -1,24 +1,18 @@
 #include "core/laplace/operator.h"
 
 #include "core/data/survey.h"
+#include "core/error.h"
 #include "core/geometry/locate.h"
 #include "core/geometry/nodes.h"
-#include "core/laplace/influence.h"
+#include "core/laplace/boundary_rule.h"
 
 namespace dtn {
 namespace {
 
 constexpr int kGaugePoints = 64;
 constexpr Index kCaseBlock = 256;
-
-Matrix make_gauge(const Domain& domain, const BoundaryFit& model) {
-  std::vector<Place> places =
-      even_nodes(domain, kGaugePoints + 4 * static_cast<int>(domain.loops().size()));
-  std::erase_if(places, [&](const Place& place) {
-    return !derivative_promised(model.collocation, place.point);
-  });
-  return model.sources.rows({.points = points_of(places), .directions = normals_of(places)});
-}
+// Relative to the flux. Data that were written with six digits are compatible only to about this.
+constexpr double kNegligibleSurplus = 1e-6;
 
 Index patch_at(const Domain& domain, std::span<const Patch> patches, const Place& place) {
   const auto on_loop = std::ranges::equal_range(
@@ -45,18 +39,46 @@ Quality assess_in_blocks(Index cases, const std::function<Quality(Index, Index)>
   return all;
 }
 
+void Fit::add(const Fit& other) {
+  const Index copies = strengths.cols() / other.strengths.cols();
+  strengths += other.strengths.replicate(1, copies);
+  quality.misfit += other.quality.misfit.replicate(1, copies);
+  quality.data_size += other.quality.data_size.replicate(copies, 1);
+  quality.flux_size += other.quality.flux_size.replicate(copies, 1);
+}
+
 Operator::Operator(std::shared_ptr<const Domain> domain, BoundaryFit model)
     : domain_(std::move(domain)),
       model_(std::move(model)),
-      check_rows_(model_.sources.rows({.points = points_of(model_.collocation.checks)})),
-      gauge_rows_(make_gauge(*domain_, model_)),
-      scan_(*domain_, model_.collocation.patches) {}
+      influence_(model_.collocation, domain_->diameter(), drift_of(*domain_, model_)),
+      scan_(*domain_, model_.collocation.patches),
+      patch_scales_(model_.collocation.patch_maxima(model_.check_scales())) {
+  if (model_.condition.floating) {
+    const BoundaryRule rule = boundary_rule(*this);
+    means_ = model_.integrals({points_of(rule.places)}, rule.mean_weights()).transpose();
+  }
+  gauge_rows_ = make_gauge();
+}
+
+Matrix Operator::make_gauge() const {
+  std::vector<Place> places =
+      even_nodes(*domain_, kGaugePoints + 2 * static_cast<int>(domain_->loops().size()));
+  std::erase_if(places, [&](const Place& place) {
+    return !influence_.sharp_points().derivative_promised(place.point);
+  });
+  const std::vector<Point> points = points_of(places);
+  Matrix flux = rows({points, normals_of(places)});
+  if (model_.condition.all_held()) return flux;
+  return (Matrix(2 * flux.rows(), flux.cols()) << flux, rows({points})).finished();
+}
 
 Fit Operator::fit(const BoundaryFunction& data) const {
   Fit result = fit_values(data(model_.collocation.points), data(model_.collocation.checks));
   const Matrix scanned = data(scan_.places());
-  result.quality.misfit = result.quality.misfit.cwiseMax(scan_.roughness(scanned));
-  result.quality.data_size = result.quality.data_size.cwiseMax(column_sizes(scanned));
+  Quality& quality = result.quality;
+  quality.misfit = quality.misfit.cwiseMax(patch_scales_.asDiagonal() * scan_.roughness(scanned));
+  if (model_.condition.all_held())
+    quality.data_size = quality.data_size.cwiseMax(column_sizes(scanned));
   return result;
 }
 
@@ -64,7 +86,7 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
   const Collocation& collocation = model_.collocation;
   const SparseRows to_points = samples.weights(collocation.points);
   const SparseRows to_checks = samples.weights(collocation.checks);
-  const SparseRows interpolation_errors = samples.interpolation_errors(collocation.checks);
+  const SparseRows interpolation_errors = model_.check_scales().asDiagonal() * samples.interpolation_errors(collocation.checks);
   Matrix strengths(model_.sources.size(), values.cols());
   Quality quality = assess_in_blocks(values.cols(), [&](Index first, Index count) {
     const MatrixView block = values.middleCols(first, count);
@@ -74,7 +96,8 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
     return part.quality;
   });
   Fit result{.strengths = std::move(strengths), .quality = std::move(quality)};
-  const std::vector<Index> unchecked = crowded(samples.nodes());
+  std::vector<Index> unchecked = crowded(samples.nodes());
+  std::erase_if(unchecked, [&](Index i) { return samples.ignores(i); });
   std::vector<Place> places;
   places.reserve(unchecked.size());
   for (const Index i : unchecked) places.push_back(samples.nodes()[i]);
@@ -109,64 +132,91 @@ void Operator::recheck(Fit& fit, Index of_case, const Survey& survey) const {
 
 void Operator::recheck(Fit& fit, Index first_case, std::span<const Place> places,
                        const MatrixView& values) const {
-  const std::vector<Point> points = points_of(places);
-  const Targets targets{.points = points};
-  auto misfit = fit.quality.misfit.middleCols(first_case, values.cols());
-  for (Index first = 0; first < targets.size(); first += kTargetBlock) {
-    const Targets block = targets.block(first);
-    const Matrix residual =
-        product(rows(block), fit.strengths.middleCols(first_case, values.cols())) -
-        values.middleRows(first, block.size());
-    for (Index i = 0; i < block.size(); ++i) {
-      auto largest = misfit.row(patch_at(*domain_, model_.collocation.patches, places[first + i]));
-      largest = largest.cwiseMax(residual.row(i).cwiseAbs());
-    }
+  if (places.empty()) return;
+  const std::vector<Patch>& patches = model_.collocation.patches;
+  std::vector<Index> owners;
+  Vector gaps(places.size());
+  for (const Place& place : places) {
+    owners.push_back(patch_at(*domain_, patches, place));
+    gaps[std::ssize(owners) - 1] = patches[owners.back()].check_gap();
   }
+  const auto [targets, scales] = model_.condition.rows(places, gaps);
+  const MatrixView strengths = fit.strengths.middleCols(first_case, values.cols());
+  Matrix residual = model_.field(targets, strengths) - scales.asDiagonal() * values;
+  if (model_.condition.floating) residual += scales * strengths.row(0);
+  auto misfit = fit.quality.misfit.middleCols(first_case, values.cols());
+  for (Index i = 0; i < residual.rows(); ++i)
+    misfit.row(owners[i]) = misfit.row(owners[i]).cwiseMax(residual.row(i).cwiseAbs());
 }
 
 Fit Operator::fit_values(Matrix at_points, const Matrix& at_checks) const {
   Matrix strengths = model_.strengths(std::move(at_points));
-  Quality quality = assess(product(check_rows_, strengths) - at_checks, column_sizes(at_checks),
-                           product(gauge_rows_, strengths));
+  Quality quality =
+      assess(model_.at_checks(strengths) - model_.check_scales().asDiagonal() * at_checks,
+             column_sizes(at_checks), product(gauge_rows_, strengths));
   return {.strengths = std::move(strengths), .quality = std::move(quality)};
 }
 
 Quality Operator::assess(const MatrixView& residual, Vector data_size,
-                         const MatrixView& gauge_flux) const {
+                         const MatrixView& gauge) const {
+  const Index fluxes = model_.condition.all_held() ? gauge.rows() : gauge.rows() / 2;
+  if (fluxes < gauge.rows()) data_size = column_sizes(gauge.bottomRows(fluxes));
   Matrix misfit = model_.collocation.patch_maxima(residual);
   misfit.rowwise() += 2 * kEpsilon * data_size.transpose();  // Even a perfect fit is rounded.
-  Vector flux_size = column_sizes(gauge_flux).cwiseMax(data_size / domain_->diameter());
+  Vector flux_size = column_sizes(gauge.topRows(fluxes)).cwiseMax(data_size / domain_->diameter());
   return {.misfit = std::move(misfit),
           .data_size = std::move(data_size),
           .flux_size = std::move(flux_size)};
 }
 
+Vector Operator::leaked_currents(const Quality& quality) const {
+  Vector checks(quality.misfit.rows());
+  for (Index p = 0; const Patch& patch : model_.collocation.patches)
+    checks[p++] = model_.condition.robin_at(patch.middle) == kHeld ? 0 : patch.checks;
+  return transposed_product(quality.misfit, checks);
+}
+
+// The constant's strength is then the mean flux that the sources cannot carry.
+void Operator::require_compatible(const Fit& fit) const {
+  if (!model_.condition.floating) return;
+  const Vector lost = leaked_currents(fit.quality);
+  for (Index j = 0; j < lost.size(); ++j) {
+    const double surplus = fit.strengths(0, j) * domain_->perimeter();
+    const double negligible = kNegligibleSurplus * fit.quality.flux_size[j] * domain_->perimeter();
+    if (std::abs(surplus) <= kPeakAllowance * lost[j] + negligible) continue;
+    throw Error(Fault::kData,
+                "{} pure Neumann problem has no solution: the flux, less any source, totals {:.6g} "
+                "rather than 0; balance it, or fix u on an edge",
+                lost.size() > 1 ? fmt::format("in case {}, this", j + 1) : "this", surplus);
+  }
+}
+
+bool Operator::is_sharp(Point point) const {
+  const SharpPoint* sharp = influence_.sharp_points().nearest(point);
+  return sharp != nullptr &&
+         length(point - sharp->point) <= domain_->resolution() + 1e-12 * domain_->diameter();
+}
+
 Matrix Operator::rows(const Targets& targets) const {
   Matrix result = model_.sources.rows(targets);
-  if (!targets.derivative()) return result;
-  const double rounding = domain_->resolution() + 1e-12 * domain_->diameter();
-  for (const SharpPoint& sharp : model_.collocation.sharp_points) {
-    for (Index i = 0; i < targets.size(); ++i) {
-      if (std::norm(targets.points[i] - sharp.point) <= rounding * rounding) {
-        result.row(i).setConstant(kNaN);
-      }
-    }
+  if (model_.condition.floating && !targets.derivative()) result.rowwise() -= means_.row(0);
+  for (Index i = 0; targets.derivative() && i < targets.size(); ++i) {
+    if (is_sharp(targets.points[i])) result.row(i).setConstant(kNaN);
   }
   return result;
 }
 
 Answer Operator::evaluate(const Fit& fit, const Targets& targets,
                           const Checkpoint& checkpoint) const {
-  const Index cases = fit.strengths.cols();
-  Answer answer{.values = Matrix(targets.size(), cases), .errors = Matrix(targets.size(), cases)};
-  for (Index first = 0; first < targets.size(); first += kTargetBlock) {
-    if (checkpoint) checkpoint();
-    const Targets block = targets.block(first);
-    answer.values.middleRows(first, block.size()) = product(rows(block), fit.strengths);
-    answer.errors.middleRows(first, block.size()) =
-        Influence(model_.collocation, domain_->diameter(), block).errors(fit.quality.misfit);
+  Answer answer{.values = model_.field(targets, fit.strengths, checkpoint),
+                .errors = influence_.errors(targets, fit.quality.misfit, checkpoint)};
+  if (model_.condition.floating && !targets.derivative())
+    answer.values.rowwise() -= product(means_, fit.strengths).row(0);
+  for (Index i = 0; targets.derivative() && i < targets.size(); ++i) {
+    if (!is_sharp(targets.points[i])) continue;
+    answer.values.row(i).setConstant(kNaN);
+    answer.errors.row(i).setConstant(kNaN);
   }
-  answer.errors = answer.values.array().isNaN().select(kNaN, answer.errors);
   return answer;
 }
 
@@ -178,7 +228,7 @@ Vector Operator::accuracy(const Quality& quality, const Targets& targets,
   }
   std::vector<Index> promised;
   for (Index i = 0; i < targets.size(); ++i) {
-    if (derivative_promised(model_.collocation, targets.points[i])) promised.push_back(i);
+    if (influence_.sharp_points().derivative_promised(targets.points[i])) promised.push_back(i);
   }
   const Vector size = quality.flux_size.cwiseMax(column_sizes(answer.values(promised, Eigen::all)));
   return column_sizes(answer.errors(promised, Eigen::all)).array() /
@@ -186,7 +236,7 @@ Vector Operator::accuracy(const Quality& quality, const Targets& targets,
 }
 
 std::size_t Operator::bytes() const {
-  return model_.bytes() + bytes_of(check_rows_) + bytes_of(gauge_rows_) +
+  return model_.bytes() + influence_.bytes() + bytes_of(gauge_rows_) +
          scan_.places().size() * sizeof(Place);
 }
 

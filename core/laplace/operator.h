@@ -11,7 +11,7 @@
 #include "core/checkpoint.h"
 #include "core/data/interpolation.h"
 #include "core/geometry/domain.h"
-#include "core/laplace/boundary_fit.h"
+#include "core/laplace/influence.h"
 #include "core/laplace/scan.h"
 
 namespace dtn {
@@ -28,7 +28,7 @@ using BoundaryFunction = std::function<Matrix(std::span<const Place>)>;
 // How well a batch of data was fitted. Each case has a column or an entry.
 struct Quality {
   Matrix misfit;  // A row for each patch.
-  Vector data_size;
+  Vector data_size;  // Or the solution's, unless u is prescribed everywhere.
   Vector flux_size;  // Or the data's size over the diameter, if that is larger.
 };
 
@@ -39,6 +39,9 @@ Quality assess_in_blocks(Index cases,
 struct Fit {
   Matrix strengths;  // A row for each source.
   Quality quality;
+
+  // Superposes another, which has as many cases or one for all.
+  void add(const Fit& other);
 };
 
 // A row for each target and a column for each case.
@@ -72,6 +75,12 @@ class Operator {
   // Works in blocks, so memory does not grow with the number of targets beyond the answer.
   Answer evaluate(const Fit& fit, const Targets& targets, const Checkpoint& checkpoint = {}) const;
 
+  // For each case, the most current that the misfit lets through the edges that are not held.
+  Vector leaked_currents(const Quality& quality) const;
+  // Where the flux is prescribed everywhere, throws unless its total is zero, as far as the data can
+  // tell. The solution then has mean zero on the boundary.
+  void require_compatible(const Fit& fit) const;
+
   // For each case, the least tolerance that this answer meets.
   Vector accuracy(const Quality& quality, const Targets& targets, const Answer& answer) const;
 
@@ -79,25 +88,28 @@ class Operator {
   const BoundaryFit& model() const { return model_; }
   std::size_t bytes() const;
 
-  // From the sources' strengths to values at the check points.
-  const Matrix& check_rows() const { return check_rows_; }
-  // From the sources' strengths to the flux at the few points that measure its size.
+  const Influence& influence() const { return influence_; }
+  // From the sources' strengths to the few values and fluxes that measure a solution's size.
   const Matrix& gauge_rows() const { return gauge_rows_; }
-  // `residual` has a row for each check point.
-  Quality assess(const MatrixView& residual, Vector data_size, const MatrixView& gauge_flux) const;
+  // `residual` has a row for each check point, and is scaled like the condition there.
+  Quality assess(const MatrixView& residual, Vector data_size, const MatrixView& gauge) const;
 
  private:
   // Raises the misfit of the cases from `first_case` on to that at further places.
   void recheck(Fit& fit, Index first_case, std::span<const Place> places,
                const MatrixView& values) const;
+  bool is_sharp(Point point) const;
+  Matrix make_gauge() const;
   // Those that the check points are too sparse to speak for.
   std::vector<Index> crowded(std::span<const Place> samples) const;
 
   std::shared_ptr<const Domain> domain_;
   BoundaryFit model_;
-  Matrix check_rows_;
-  Matrix gauge_rows_;
+  Influence influence_;
   Scan scan_;
+  Vector patch_scales_;  // From the right side to the misfit.
+  Matrix means_;         // Of each source on the boundary, if solutions float.
+  Matrix gauge_rows_;
 };
 
 }  // namespace dtn

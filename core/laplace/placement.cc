@@ -6,8 +6,9 @@
 namespace dtn {
 namespace {
 
-constexpr double kFewestCharges = 24;
-constexpr double kMostChargesForNodes = 2048;
+constexpr double kMostChargesForNodes = 4096;
+// Beyond those that the shape asks for. Data that need more are refused in seconds, not minutes.
+constexpr Index kSourcesForData = 12'000;
 
 // One charge for each node, so that the operator resolves what samples there can carry.
 std::vector<double> charges_for(const Domain& domain, std::span<const Place> nodes) {
@@ -28,7 +29,7 @@ struct Plan {
 class Placement {
  public:
   Placement(const PlacementTask& task, const ProgressCallback& callback)
-      : task_(task), callback_(callback) {}
+      : task_(task), callback_(callback), most_sources_(task.max_sources) {}
 
   Stop run(const std::function<FitEstimate(BoundaryFit)>& judge) {
     for (std::optional<Plan> plan = first_plan(); plan;) {
@@ -55,6 +56,7 @@ class Placement {
 
   const PlacementTask& task_;
   const ProgressCallback& callback_;
+  Index most_sources_;
   TrainingProgress progress_;
   double milestone_ = kInfinity;
   int idle_rounds_ = 0;
@@ -66,13 +68,10 @@ void Placement::report(double round_done) {
 }
 
 std::optional<Plan> Placement::within_limit(const Layout& layout) const {
-  const Index most = task_.max_sources;
-  if (layout.size() > static_cast<double>(most)) return std::nullopt;
+  if (layout.size() > static_cast<double>(most_sources_)) return std::nullopt;
   Plan plan{.layout = layout, .sources = layout.sources(), .collocation = collocate(layout)};
-  const Index columns = plan.sources.size();
-  if (columns > most || std::ssize(plan.collocation.points) * columns > 5 * most * most / 2) {
+  if (std::max(plan.sources.size(), std::ssize(plan.collocation.points) / 3) > most_sources_)
     return std::nullopt;
-  }
   return plan;
 }
 
@@ -83,12 +82,13 @@ Plan Placement::first_plan() {
     report(0);
     const Layout layout(task_.domain, task_.singularities, digits, charges,
                         static_cast<double>(task_.max_sources));
-    if (!task_.details.empty()) {
+    if (std::optional<Plan> plain = within_limit(layout)) {
+      most_sources_ = std::min(most_sources_, kSourcesForData + 3 * plain->sources.size());
+      if (task_.details.empty()) return std::move(*plain);
       Layout detailed = layout;
       detailed.add(task_.details);
-      if (std::optional<Plan> plan = within_limit(detailed)) return std::move(*plan);
+      return within_limit(detailed).value_or(std::move(*plain));
     }
-    if (std::optional<Plan> plan = within_limit(layout)) return std::move(*plan);
     if (digits <= 2) {
       throw Error(Fault::kAccuracy,
                   "the shape needs more than the limit of {} sources, most densely near {}; {}",
@@ -102,7 +102,7 @@ Plan Placement::first_plan() {
 std::optional<Plan> Placement::next_plan(const Plan& last, const FitEstimate& estimate) const {
   const double worst = estimate.indicators.maxCoeff();
   // Least squares spreads a little of a large misfit everywhere; that needs no refinement.
-  const double least = std::clamp(task_.tolerance * 0.5, worst / 300, worst / 2);
+  const double least = std::clamp(task_.tolerance * 0.2, worst / 300, worst / 2);
   // A round at the size limit is too slow to be worth less than a digit.
   for (double bar = least; bar == least || bar < worst / 10; bar *= 3) {
     std::vector<MarkedPatch> marked;

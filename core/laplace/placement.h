@@ -11,7 +11,8 @@
 
 namespace dtn {
 
-inline constexpr Index kMaxSources = 5000;
+// An operator takes about 12 KiB for each, and training twice that.
+inline constexpr Index kMaxSources = 160'000;
 inline constexpr std::string_view kShapeAdvice =
     "widen any narrow gap or sharp notch there, use fewer vertices, or give a traced outline as a "
     "spline (--smooth)";

@@ -8,33 +8,35 @@ namespace {
 
 constexpr Index kBuiltIn = 6;
 
-Matrix built_in_probes(const Domain& domain, std::span<const Place> places) {
+Matrix built_in_probes(const Operator& op, std::span<const Place> places) {
+  const Domain& domain = op.domain();
   Matrix values(places.size(), kBuiltIn);
   for (Index i = 0; const Place& place : places) {
     const Point z = 2.0 * (place.point - domain.bounds().center()) / domain.diameter();
     const double x = z.real();
     const double y = z.imag();
     const double level = std::cos(2.4 * place.loop);  // A different constant on each loop.
-    values.row(i++) << x * x, y * y + x * y, x * x * y + x * y * y, std::cos(3 * x + 2 * y),
+    const double robin = op.model().condition.robin_at(place);
+    values.row(i) << x * x, y * y + x * y, x * x * y + x * y * y, std::cos(3 * x + 2 * y),
         std::sin(2 * x - 3 * y), level;
+    values.row(i++) *= robin == kHeld ? 1 : robin + 2 / domain.diameter();
   }
   return values;
 }
 
-Fit fit_all(const Operator& op, std::span<const Expression> expressions,
-            std::span<const Survey> surveys, std::span<const Demand> demands) {
-  const Index first_demand = kBuiltIn + std::ssize(expressions);
+Fit fit_all(const Operator& op, const UserData& user) {
+  const std::span<const Demand> demands = user.demands;
+  const Index first_demand = kBuiltIn + std::ssize(user.surveys);
   const auto data = [&](std::span<const Place> places) {
     Matrix values(places.size(), first_demand + demands.size());
-    values.leftCols(kBuiltIn) = built_in_probes(op.domain(), places);
-    values.middleCols(kBuiltIn, std::ssize(expressions)) =
-        tabulate(expressions, op.domain(), points_of(places));
+    values.leftCols(kBuiltIn) = built_in_probes(op, places);
+    values.middleCols(kBuiltIn, std::ssize(user.surveys)) = user.expressions(places);
     for (Index j = first_demand; const Demand& demand : demands)
       values.col(j++) = demand.data(places);
     return values;
   };
   Fit fit = op.fit(data);
-  for (Index j = kBuiltIn; const Survey& survey : surveys) op.recheck(fit, j++, survey);
+  for (Index j = kBuiltIn; const Survey& survey : user.surveys) op.recheck(fit, j++, survey);
   Quality& quality = fit.quality;
   for (Index j = first_demand; const Demand& demand : demands) {
     // No refinement can get below the rounding of the data themselves.
@@ -51,8 +53,7 @@ Matrix slopes_on_patches(const Operator& op, const MatrixView& strengths) {
   for (const Patch& patch : op.model().collocation.patches) points.push_back(patch.middle.point);
   const auto along = [&](Point direction) {
     const std::vector<Point> directions(points.size(), direction);
-    return product(op.model().sources.rows({.points = points, .directions = directions}),
-                   strengths);
+    return op.model().field({points, directions}, strengths);
   };
   return (along({1, 0}).cwiseAbs2() + along({0, 1}).cwiseAbs2()).cwiseSqrt();
 }
@@ -69,7 +70,7 @@ FluxTargets flux_targets(const Operator& op) {
   for (Index index = 0; const Patch& patch : collocation.patches) {
     const Loop& loop = op.domain().loops()[patch.middle.loop];
     for (const Point point : {patch.middle.point, loop.at(patch.begin).point}) {
-      if (!derivative_promised(collocation, point)) continue;
+      if (!op.influence().sharp_points().derivative_promised(point)) continue;
       targets.points.push_back(point);
       targets.patches.push_back(index);
     }
@@ -80,13 +81,12 @@ FluxTargets flux_targets(const Operator& op) {
 
 }  // namespace
 
-Verdict probe(const Operator& op, std::span<const Expression> expressions,
-              std::span<const Survey> surveys, std::span<const Demand> demands) {
+Verdict probe(const Operator& op, const UserData& user) {
   const Domain& domain = op.domain();
   const Collocation& collocation = op.model().collocation;
-  auto [strengths, quality] = fit_all(op, expressions, surveys, demands);
+  auto [strengths, quality] = fit_all(op, user);
   Matrix slopes = Matrix::Zero(quality.misfit.rows(), quality.misfit.cols());
-  if (const Index count = std::ssize(expressions); count > 0)
+  if (const Index count = std::ssize(user.surveys); count > 0)
     slopes.middleCols(kBuiltIn, count) =
         slopes_on_patches(op, strengths.middleCols(kBuiltIn, count));
   // Points are rounded, and so steep data are noisy.
@@ -100,27 +100,26 @@ Verdict probe(const Operator& op, std::span<const Expression> expressions,
   const Matrix of_flux =
       quality.misfit * quality.flux_size.cwiseMax(1e-300).cwiseInverse().asDiagonal();
 
-  const Vector value_errors = kPeakAllowance * column_sizes(of_data);
-  Vector flux_errors = Vector::Zero(of_flux.cols());
-  Matrix flux_gains = Matrix::Zero(of_flux.rows(), of_flux.cols());
+  const Influence& influence = op.influence();
+  const Vector value_errors = influence.largest_errors(of_data);
   const auto [points, patches] = flux_targets(op);
   const Targets targets{.points = points, .directions = points};  // Any direction will do.
-  for (Index first = 0; first < targets.size(); first += kTargetBlock) {
-    const Influence influence(collocation, domain.diameter(), targets.block(first));
-    const Matrix discount =
-        discounts(std::span(patches).subspan(first, influence.kernel().rows()), Eigen::all);
-    flux_errors =
-        flux_errors.cwiseMax(column_sizes(influence.errors(of_flux).cwiseProduct(discount)));
-    for (Index j = 0; j < flux_gains.cols(); ++j) {
-      flux_gains.col(j) = flux_gains.col(j).cwiseMax(
-          column_sizes(discount.col(j).asDiagonal() * influence.kernel()));
-    }
-  }
+  const Matrix discount = discounts(patches, Eigen::all);
+  const Vector flux_errors =
+      column_sizes(influence.errors(targets, of_flux).cwiseProduct(discount));
+  const Matrix flux_gains = influence.gains(targets, discount);
 
   // A few neighbouring patches add up to each flux error, so each takes more than its own share.
   Matrix indicators =
       (kPeakAllowance * of_data)
           .cwiseMax(flux_gains.cwiseProduct(of_flux) * (2 * kPeakAllowance / kFluxAllowance));
+  // Every patch adds to the drift. Those that add the most take the blame for all of it.
+  for (Index j = 0; influence.drift().weights.size() > 0 && j < indicators.cols(); ++j) {
+    const Vector shares = influence.drift().weights.cwiseProduct(of_data.col(j));
+    const double error = std::max(value_errors[j], flux_errors[j] / kFluxAllowance);
+    if (error > indicators.col(j).maxCoeff())
+      indicators.col(j) = indicators.col(j).cwiseMax(shares * (error / shares.maxCoeff()));
+  }
   Index worst = 0;
   indicators.leftCols(kBuiltIn).rowwise().maxCoeff().maxCoeff(&worst);
   // The user's coordinates are rounded, and no refinement can fit the noise that this leaves.

@@ -25,9 +25,13 @@ struct Verdict {
   FitEstimate estimate;  // On all the data, the user's too.
 };
 
-// Fits smooth data that are not harmonic, and so excite every corner, as well as the user's. Each
-// expression has a survey.
-Verdict probe(const Operator& op, std::span<const Expression> expressions,
-              std::span<const Survey> surveys, std::span<const Demand> demands);
+struct UserData {
+  BoundaryFunction expressions;
+  std::vector<Survey> surveys;  // One for each of those.
+  std::span<const Demand> demands;
+};
+
+// Fits smooth data that are not harmonic, and so excite every corner, as well as the user's.
+Verdict probe(const Operator& op, const UserData& user);
 
 }  // namespace dtn

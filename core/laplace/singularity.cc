@@ -7,6 +7,8 @@ namespace {
 
 // Line sources do best at about three times the length of the edges beside them.
 constexpr double kReachInEdges = 3;
+constexpr int kMostMultiples = 6;
+constexpr double kStrongRobin = 5;  // Times the inverse of an edge's length.
 
 // Walks out along the bisector until some other part of the boundary comes near.
 double free_reach(const Domain& domain, const Singularity& at) {
@@ -35,7 +37,29 @@ Singularity from_joint(const Joint& joint) {
   return result;
 }
 
-void add_break(std::vector<Singularity>& found, const Place& place, const Domain& domain) {
+void sharpen(Singularity& singularity) {
+  singularity.sharp = true;
+  singularity.lowest_exponent = 0;
+  singularity.roughness = 1;
+}
+
+// A function of r^β has its multiples too. Each family takes in the powers a whole number higher.
+void add_powers(Singularity& singularity, double exponent) {
+  std::vector<double>& known = singularity.extra_exponents;
+  for (int k = 1; k <= kMostMultiples && (k == 1 || k * exponent < 3); ++k) {
+    const auto same = std::ranges::find_if(known, [&](double other) {
+      return std::abs(std::remainder(other - k * exponent, 1.0)) < 1e-7;
+    });
+    if (same == known.end()) {
+      known.push_back(k * exponent);
+    } else {
+      *same = std::min(*same, k * exponent);
+    }
+  }
+}
+
+void add_break(std::vector<Singularity>& found, const Survey::Break& added, const Domain& domain) {
+  const Place& place = added.place;
   const auto same = [&](const Singularity& other) {
     return length(other.place.point - place.point) <
            1e-9 * domain.diameter() + 1e3 * domain.resolution();
@@ -44,9 +68,25 @@ void add_break(std::vector<Singularity>& found, const Place& place, const Domain
   if (match == found.end()) {
     match = found.insert(match, {.place = place, .curved = true, .shorter_edge = kInfinity});
   }
-  match->sharp = true;
-  match->lowest_exponent = 0;
-  match->roughness = 1;
+  sharpen(*match);
+  for (const double exponent : added.exponents) add_powers(*match, exponent);
+}
+
+// A Robin condition couples each power to the next, as curvature does. If its coefficient is large,
+// the edge acts as a held one down to a distance of its inverse.
+void adapt_to_condition(const Domain& domain, const BoundaryCondition& condition, Singularity& at) {
+  const Loop& loop = domain.loops()[at.place.loop];
+  const Place behind = loop.at(at.place.s - at.scale / 2);
+  const Place ahead = loop.at(at.place.s + at.scale / 2);
+  if (condition.edge_at(behind) != condition.edge_at(ahead)) sharpen(at);
+  const auto [weaker, stronger] = std::minmax({condition.robin_at(behind), condition.robin_at(ahead)});
+  if (weaker == kHeld) return;
+  at.may_jump = false;
+  at.mixed = stronger == kHeld;
+  const double robin = at.mixed ? weaker : stronger;
+  at.curved |= robin > 0;
+  if (at.sharp && robin * at.scale > kStrongRobin)
+    at.innermost = std::max(0.3 / robin, 1e-13 * loop.length());
 }
 
 }  // namespace
@@ -69,7 +109,7 @@ bool Singularity::raise_order(int steps) {
 LineSource Singularity::line_source() const {
   LineSource line{.root = place.point, .tip = tip(), .jump = sharp && may_jump, .families = {}};
   const double smoothness = std::max(1.0, lowest_exponent - 1);
-  for (int k = 1; k * alpha() <= order + 0.5; ++k) {
+  for (int k = 1; exponent(k) <= order + 0.5; ++k) {
     // An exponent that nearly repeats earlier ones adds little, and so stops sooner.
     int near = 0;
     int equal = 0;
@@ -80,7 +120,7 @@ LineSource Singularity::line_source() const {
     }
     // Between straight edges, equal exponents give one function.
     if (equal > (curved ? 2 : 0)) continue;
-    const double first = sharp ? k * alpha() : 1 + k * smoothness;
+    const double first = sharp ? exponent(k) : 1 + k * smoothness;
     const int count = static_cast<int>(std::floor(order + 1.5 - near - first));
     if (count > 0) line.families.push_back({.exponent = first, .count = count, .logs = equal});
   }
@@ -102,13 +142,13 @@ std::vector<Point> Singularity::cluster(double outermost) const {
   return charges;
 }
 
-std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Place> breaks) {
+std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Survey::Break> breaks, const BoundaryCondition& condition) {
   std::vector<Singularity> all;
   for (int index = 0; const Loop& loop : domain.loops()) {
     std::vector<Singularity> found;
     for (const Joint& joint : loop.joints()) found.push_back(from_joint(joint));
-    for (const Place& place : breaks) {
-      if (place.loop == index) add_break(found, place, domain);
+    for (const Survey::Break& one : breaks) {
+      if (one.place.loop == index) add_break(found, one, domain);
     }
     std::ranges::sort(found, {}, [](const Singularity& one) { return one.place.s; });
     for (std::size_t i = 0; i < found.size(); ++i) {
@@ -119,6 +159,7 @@ std::vector<Singularity> find_singularities(const Domain& domain, std::span<cons
                                     : std::min(loop.wrapped(ahead), loop.wrapped(behind));
       if (std::isinf(one.shorter_edge)) one.shorter_edge = one.scale;
       one.reach = free_reach(domain, one);
+      adapt_to_condition(domain, condition, one);
     }
     all.insert(all.end(), found.begin(), found.end());
     ++index;

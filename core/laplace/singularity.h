@@ -6,8 +6,8 @@
 #include <span>
 #include <vector>
 
-#include "core/geometry/domain.h"
-#include "core/laplace/sources.h"
+#include "core/data/survey.h"
+#include "core/laplace/boundary_condition.h"
 
 namespace dtn {
 
@@ -25,14 +25,17 @@ struct Singularity {
   double scale = 0;  // The distance along the boundary to the nearest other singularity.
   double reach = 0;  // The length of its line source; 0 where there is no room for one.
   bool may_jump = true;
-  // Starts of further families of exponents, for solutions that are not those of Dirichlet data.
+  bool mixed = false;  // Whether u is held on one side alone.
+  // Starts of further families of exponents, for electrodes or for singular data.
   std::vector<double> extra_exponents;
   // If positive, data have detail at every scale down to this distance, and charges crowd in to it.
   double innermost = 0;
   int order = 0;  // The highest exponent in use.
 
-  // π over the interior angle: solutions behave like r^α here.
+  // π over the interior angle.
   double alpha() const { return kPi / std::max(kPi - turn, 1e-3); }
+  // Solutions are sums of r to these powers, for k from 1.
+  double exponent(int k) const { return (k - (mixed ? 0.5 : 0)) * alpha(); }
   bool active() const { return order > 0; }
   Point tip() const { return place.point + reach * place.normal; }
   // A first guess for a solution with this many digits.
@@ -47,6 +50,7 @@ struct Singularity {
 };
 
 // Ordered by loop and then by arc length, and all still inactive.
-std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Place> breaks);
+std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Survey::Break> breaks,
+ const BoundaryCondition& condition = {});
 
 }  // namespace dtn

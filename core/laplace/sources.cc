@@ -17,13 +17,8 @@ Complexes power_difference(const Complexes& log_w, double delta) {
   if (delta == 0) return log_w;
   const Complexes argument = delta * log_w;
   Complexes result(log_w.size());
-  if (std::abs(delta) > 0.01) {
-    kernels::complex_exp(as_span(argument), result.data());
-    return (result - 1) / delta;
-  }
-  result.setOnes();
-  for (int k = 10; k >= 2; --k) result = 1 + result * argument * (1.0 / k);
-  return result * log_w;
+  kernels::complex_expm1(as_span(argument), result.data());
+  return result * (1 / delta);
 }
 
 void fill(const LineSource& line, const Targets& targets, Eigen::Ref<Matrix> columns) {
@@ -72,6 +67,16 @@ void fill(const LineSource& line, const Targets& targets, Eigen::Ref<Matrix> col
 
 }  // namespace
 
+TargetList TargetList::chosen(const Targets& all, std::span<const Index> indices) {
+  TargetList list;
+  for (const Index i : indices) {
+    list.points.push_back(all.points[i]);
+    if (all.derivative()) list.directions.push_back(all.directions[i]);
+    if (!all.levels.empty()) list.levels.push_back(all.levels[i]);
+  }
+  return list;
+}
+
 Index LineSource::size() const {
   Index total = jump ? 1 : 0;
   for (const Family& family : families) total += Index{2} * family.count;
@@ -85,6 +90,11 @@ Index Sources::size() const {
 }
 
 Matrix Sources::rows(const Targets& targets) const {
+  if (!targets.levels.empty()) {
+    return Vector::Map(targets.levels.data(), targets.size()).asDiagonal() *
+               rows({targets.points}) +
+           rows({targets.points, targets.directions});
+  }
   Matrix result(targets.size(), size());
   result.col(0).setConstant(targets.derivative() ? 0 : 1);
   Index column = 1;

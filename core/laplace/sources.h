@@ -32,19 +32,32 @@ struct LineSource {
 
 inline constexpr Index kTargetBlock = 256;
 
-// Where to evaluate. With `directions`, one for each point, the derivative along it is meant.
+// Where to evaluate. With `directions`, one for each point, the derivative along it is meant. With
+// `levels` too, that many times the value is added, as in a Robin condition.
 struct Targets {
   std::span<const Point> points;
   std::span<const Point> directions = {};
+  std::span<const double> levels = {};
 
   Index size() const { return std::ssize(points); }
   bool derivative() const { return !directions.empty(); }
   // Up to kTargetBlock of them.
   Targets block(Index first) const {
     const Index count = std::min(kTargetBlock, size() - first);
-    return {.points = points.subspan(first, count),
-            .directions = derivative() ? directions.subspan(first, count) : directions};
+    const auto part = [&](auto all) { return all.empty() ? all : all.subspan(first, count); };
+    return {.points = part(points), .directions = part(directions), .levels = part(levels)};
   }
+};
+
+// Targets that own their lists.
+struct TargetList {
+  std::vector<Point> points;
+  std::vector<Point> directions;
+  std::vector<double> levels;
+
+  static TargetList chosen(const Targets& all, std::span<const Index> indices);
+  // NOLINTNEXTLINE(google-explicit-constructor)
+  operator Targets() const { return {points, directions, levels}; }
 };
 
 // Columns come in this order: the constant, the charges, then each line source with its jump first.

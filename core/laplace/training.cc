@@ -82,12 +82,15 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
               const TrainOptions& options, const ProgressCallback& progress) {
   options.validate();
   const Stopwatch stopwatch;
-  const std::vector<Expression> expressions(options.resolve.begin(), options.resolve.end());
-  std::vector<Survey> surveys;
-  std::vector<Place> breaks;
+  const Conditions conditions(*domain, options.conditions);
+  std::vector<Expression> expressions(options.resolve.begin(), options.resolve.end());
+  if (expressions.empty() && !conditions.homogeneous()) expressions.emplace_back("0");
+  UserData user{.expressions = std::bind_front(&Conditions::right_side, &conditions, expressions),
+                .demands = options.demands};
+  std::vector<Survey::Break> breaks;
   std::vector<Detail> details = clusters(*domain, nodes);
   for (const Expression& expression : expressions) {
-    const Survey& found = surveys.emplace_back(survey(*domain, expression));
+    const Survey& found = user.surveys.emplace_back(conditions.survey(expression));
     require_few_breaks(*domain, expression, found);
     breaks.insert(breaks.end(), found.breaks.begin(), found.breaks.end());
     details.insert(details.end(), found.details.begin(), found.details.end());
@@ -95,7 +98,8 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
 
   details.insert(details.end(), options.details.begin(), options.details.end());
   PlacementTask task{.domain = *domain,
-                     .singularities = find_singularities(*domain, breaks),
+                     .condition = conditions.left_side(),
+.singularities = find_singularities(*domain, breaks, conditions.left_side()),
                      .nodes = nodes,
                      .details = details,
                      .tolerance = options.tolerance.value_or(kDefaultTolerance),
@@ -108,7 +112,7 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
   int rounds = 0;
   const auto judge = [&](BoundaryFit fit) {
     Operator op(domain, std::move(fit));
-    Verdict verdict = probe(op, expressions, surveys, options.demands);
+    Verdict verdict = probe(op, user);
     // Data such as √x converge so slowly that costly rounds would gain next to nothing.
     const bool futile = !options.tolerance && !expressions.empty() && best &&
                         op.model().sources.size() > kCostlyRound &&

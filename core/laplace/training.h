@@ -1,4 +1,4 @@
-// The adaptive method, for Dirichlet data.
+// The adaptive method.
 // See docs/theory.md#placing-the-sources.
 #pragma once
 
@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/laplace/conditions.h"
 #include "core/laplace/operator.h"
 #include "core/laplace/probes.h"
 #include "core/numerics/refinement.h"
@@ -23,6 +24,8 @@ struct TrainOptions {
   std::optional<double> tolerance;
   // Expressions that the operator should resolve, beyond the smooth data that it always does.
   std::vector<std::string> resolve;
+  // On single edges. Their formulas are resolved too.
+  std::vector<Condition> conditions;
   std::vector<Demand> demands;
   std::vector<Detail> details;
   // The size limit, which bounds memory and time.

@@ -3,20 +3,17 @@
 #include "core/numerics/lapack.h"
 
 namespace dtn {
-namespace {
 
-// R of a = QR, which has the same column geometry as `a` and is square.
 Matrix triangular_factor(Matrix a) {
   const Index size = std::min(a.rows(), a.cols());
-  Matrix factors(std::min<Index>(64, size), size);
+  Matrix factors(std::min<Index>(32, size), size);
+  Vector work(factors.rows() * a.cols());
   check_lapack(
-      LAPACKE_dgeqrt(LAPACK_COL_MAJOR, count(a.rows()), count(a.cols()), count(factors.rows()),
-                     a.data(), stride(a), factors.data(), stride(factors)),
+      LAPACKE_dgeqrt_work(LAPACK_COL_MAJOR, count(a.rows()), count(a.cols()), count(factors.rows()),
+                     a.data(), stride(a), factors.data(), stride(factors), work.data()),
       "dgeqrt");
   return a.topRows(size).triangularView<Eigen::Upper>();
 }
-
-}  // namespace
 
 ColumnBasis independent_columns(Matrix a, double cutoff) {
   Matrix r = triangular_factor(std::move(a));  // Pivoting is slow, so shrink the matrix first.

@@ -7,6 +7,9 @@
 
 namespace dtn {
 
+// R of a = QR, which has the same column geometry as `a`, and no more rows than columns.
+Matrix triangular_factor(Matrix a);
+
 // A well-conditioned choice of columns: a(all, columns) triangle⁻¹ is orthonormal.
 struct ColumnBasis {
   std::vector<Index> columns;

@@ -5,12 +5,12 @@
 namespace dtn {
 namespace {
 
-constexpr Index kBlock = 64;
+constexpr Index kBlock = 32;
 
 // Applies the transposed block reflectors to [top; bottom].
 void reflect(const MatrixView& reflectors, const MatrixView& factors, Eigen::Ref<Matrix> top,
              Eigen::Ref<Matrix> bottom) {
-  if (top.cols() == 0) return;
+  if (top.size() == 0 || bottom.size() == 0) return;
   const Index block = std::min(factors.rows(), reflectors.cols());
   Vector work(block * top.cols());
   check_lapack(
@@ -56,23 +56,19 @@ LeastSquares LeastSquares::factorise(Matrix a, const Vector& ridge,
 }
 
 Matrix LeastSquares::project(Matrix b) const {
-  Matrix top = Matrix::Zero(triangle.rows(), b.cols());
+  Matrix top = Matrix::Zero(reflectors.cols(), b.cols());
   reflect(reflectors, block_factors, top, b);
   return top;
 }
 
 Matrix LeastSquares::remainder(Matrix b) const {
-  Matrix top = Matrix::Zero(triangle.rows(), b.cols());
+  Matrix top = Matrix::Zero(reflectors.cols(), b.cols());
   reflect(reflectors, block_factors, top, b);
   return b;
 }
 
 Matrix LeastSquares::solve(Matrix b) const {
   return solve_triangle(triangle, project(std::move(b)));
-}
-
-Matrix LeastSquares::divided(Matrix rows) const {
-  return divided_by_triangle(std::move(rows), triangle);
 }
 
 }  // namespace dtn

@@ -1,7 +1,7 @@
 // Regularised least squares for very ill-conditioned matrices, by Householder QR.
 //
 // The pseudo-inverse R⁻¹Qᵀ is never formed: its rounding errors would cost seven digits. Either
-// `solve` for given data, or multiply `divided(rows)` by `project(data)`; both are stable.
+// `solve` for given data, or multiply rows R⁻¹ by `project(data)`; both are stable.
 #pragma once
 
 #include <functional>
@@ -27,8 +27,6 @@ struct LeastSquares {
   Matrix remainder(Matrix b) const;
   // R⁻¹ Qᵀ b
   Matrix solve(Matrix b) const;
-  // rows R⁻¹
-  Matrix divided(Matrix rows) const;
 
   std::size_t bytes() const {
     return bytes_of(reflectors) + bytes_of(block_factors) + bytes_of(triangle);

@@ -8,6 +8,7 @@
 #define DTN_VECTOR_MATH extern "C" __attribute__((simd("notinbranch")))
 DTN_VECTOR_MATH double log(double) noexcept;
 DTN_VECTOR_MATH double exp(double) noexcept;
+DTN_VECTOR_MATH double expm1(double) noexcept;
 DTN_VECTOR_MATH double sin(double) noexcept;
 DTN_VECTOR_MATH double cos(double) noexcept;
 DTN_VECTOR_MATH double atan2(double, double) noexcept;

@@ -1,7 +1,7 @@
 #include "core/poisson/solve.h"
 
 #include "core/geometry/locate.h"
-#include "core/laplace/influence.h"
+#include "core/laplace/boundary_rule.h"
 
 namespace dtn {
 namespace {
@@ -17,11 +17,26 @@ struct Lifted {
   std::vector<std::optional<Point>> unresolved;
 };
 
-Lifted lift_all(const Collocation& collocation, Index cases,
+// What a lifting gives for the condition's left side.
+Vector left_side(const Lifting& lifting, const BoundaryCondition& condition,
+                 std::span<const Place> places) {
+  const auto [targets, scales] = condition.rows(places, Vector::Ones(std::ssize(places)));
+  if (targets.directions.empty()) return lifting.evaluate(targets);
+  Vector sum = lifting.evaluate({targets.points, targets.directions});
+  if (!targets.levels.empty())
+    sum += lifting.evaluate({targets.points}).cwiseProduct(Vector::Map(targets.levels.data(), sum.size()));
+  return sum.cwiseQuotient(scales);
+}
+
+Lifted lift_all(const Operator& op, Index cases,
                 const std::function<Lifting(Index)>& lift, std::span<const Targets> wanted,
                 const Checkpoint& checkpoint) {
-  const std::vector<Point> points = points_of(collocation.points);
-  const std::vector<Point> checks = points_of(collocation.checks);
+  const BoundaryCondition& condition = op.model().condition;
+  const std::vector<Place>& points = op.model().collocation.points;
+  const std::vector<Place>& checks = op.model().collocation.checks;
+  const BoundaryRule rule = condition.floating ? boundary_rule(op) : BoundaryRule();
+  // Green's function is larger by about the resistance that free edges put in a current's way.
+  const double gain = condition.all_held() ? 1 : 2 + 2 * kPi * op.influence().drift().resistance;
   Lifted all{.at_points = Matrix(points.size(), cases),
              .at_checks = Matrix(checks.size(), cases),
              .sizes = Vector(cases),
@@ -30,19 +45,22 @@ Lifted lift_all(const Collocation& collocation, Index cases,
     all.answers.push_back({Matrix(targets.size(), cases), Matrix(targets.size(), cases)});
   for (Index j = 0; j < cases; ++j) {
     const Lifting lifting = lift(j);
-    all.at_points.col(j) = lifting.evaluate({.points = points});
-    all.at_checks.col(j) = lifting.evaluate({.points = checks});
-    all.sizes[j] = lifting.size();
-    all.flux_sizes[j] = lifting.flux_size();
+    all.at_points.col(j) = left_side(lifting, condition, points);
+    all.at_checks.col(j) = left_side(lifting, condition, checks);
+    all.sizes[j] = gain * lifting.size();
+    all.flux_sizes[j] = gain * lifting.flux_size();
     all.unresolved.push_back(lifting.resolved() ? std::nullopt
                                                 : std::optional(lifting.worst_point()));
+    const double mean =
+        condition.floating ? lifting.evaluate({points_of(rule.places)}).dot(rule.mean_weights()) : 0;
     for (std::size_t k = 0; k < wanted.size(); ++k) {
       for (Index first = 0; first < wanted[k].size(); first += kTargetBlock) {
         if (checkpoint) checkpoint();
         const Targets block = wanted[k].block(first);
         all.answers[k].values.col(j).segment(first, block.size()) = lifting.evaluate(block);
-        all.answers[k].errors.col(j).segment(first, block.size()) = lifting.errors(block);
+        all.answers[k].errors.col(j).segment(first, block.size()) = gain * lifting.errors(block);
       }
+      if (!wanted[k].derivative()) all.answers[k].values.col(j).array() -= mean;
     }
   }
   return all;
@@ -54,20 +72,19 @@ PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cas
                               const std::function<Lifting(Index)>& lift,
                               std::span<const Targets> wanted, const Checkpoint& checkpoint) {
   const Collocation& collocation = op.model().collocation;
-  Lifted lifted = lift_all(collocation, cases, lift, wanted, checkpoint);
-  const Index copies = cases / boundary.strengths.cols();
+  Lifted lifted = lift_all(op, cases, lift, wanted, checkpoint);
   Fit fit = op.fit_values(-lifted.at_points, -lifted.at_checks);
-  fit.strengths += boundary.strengths.replicate(1, copies);
-  fit.quality.misfit += boundary.quality.misfit.replicate(1, copies);
-  fit.quality.data_size = lifted.sizes + boundary.quality.data_size.replicate(copies, 1);
-  fit.quality.flux_size = lifted.flux_sizes + boundary.quality.flux_size.replicate(copies, 1);
+  fit.quality.data_size = lifted.sizes;
+  fit.quality.flux_size = lifted.flux_sizes;
+  fit.add(boundary);
+  op.require_compatible(fit);
 
   PoissonSolution solution;
   Vector accuracy = Vector::Zero(cases);
   for (std::size_t k = 0; k < wanted.size(); ++k) {
     Answer answer = op.evaluate(fit, wanted[k], checkpoint);
     answer.values += lifted.answers[k].values;
-    answer.errors += concentrations(collocation, op.domain().diameter(), wanted[k]).asDiagonal() *
+    answer.errors += op.influence().concentrations(wanted[k]).asDiagonal() *
                      lifted.answers[k].errors;
     accuracy = accuracy.cwiseMax(op.accuracy(fit.quality, wanted[k], answer));
     solution.answers.push_back(std::move(answer));
@@ -81,10 +98,10 @@ PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cas
   return solution;
 }
 
-Demand demand_of(Lifting lifting) {
+Demand demand_of(Lifting lifting, BoundaryCondition condition) {
   const double size = (1 - kLiftingShare) * lifting.size() / 2;
-  return {.data = [lifting = std::move(lifting)](std::span<const Place> places) -> Matrix {
-            return lifting.evaluate({.points = points_of(places)});
+  return {.data = [lifting = std::move(lifting), condition = std::move(condition)](std::span<const Place> places) -> Matrix {
+            return left_side(lifting, condition, places);
           },
           .size = size};
 }

@@ -32,6 +32,6 @@ PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cas
 inline constexpr double kLiftingShare = 0.5;
 
 // What an operator must resolve to serve this lifting.
-Demand demand_of(Lifting lifting);
+Demand demand_of(Lifting lifting, BoundaryCondition condition = {});
 
 }  // namespace dtn

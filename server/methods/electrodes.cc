@@ -47,7 +47,7 @@ std::shared_ptr<Loaded> load_electrodes(const OperatorSpec& spec, const std::str
   const auto [nodes, parts, details] = read_resolution(spec.options);
   return std::make_shared<LoadedElectrodes>(std::make_shared<ElectrodeOperator>(
       spec.domain, electrodes, cut_electrodes(*spec.domain, electrodes, parts, details),
-      decode_model(model).first));
+      decode_model(model, insulated_boundary()).first));
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "server/limits.h"
 #include "server/methods/loaded.h"
 #include "server/methods/stored.h"
+#include "server/wire/conditions.h"
 #include "server/wire/matrix.h"
 #include "server/wire/network.h"
 #include "server/wire/options.h"
@@ -63,8 +64,23 @@ void clear_network(v1::TrainingOptions& options) {
   options.clear_network();
 }
 
+void fill_in_conditions(v1::TrainingOptions& options, int dimension) {
+  if (dimension == 3) refuse_on_solid(options.conditions());
+}
+
+void clear_conditions(v1::TrainingOptions& options) {
+  if (options.conditions().empty()) return;
+  throw ApiError(v1::REASON_BAD_OPTIONS,
+                 "a network takes no conditions on single edges; use the adaptive method");
+}
+
+constexpr Settings kConditionSettings{fill_in_conditions, clear_conditions};
 constexpr Settings kAdamSettings{fill_in_adam, clear_adam};
 constexpr Settings kNetworkSettings{fill_in_network, clear_network};
+
+Conditions conditions_of(const OperatorSpec& spec) {
+  return Conditions(*spec.domain, read_conditions(spec.options.conditions()));
+}
 
 Trained train_adaptive(const OperatorSpec& spec, const Tell& tell) {
   TrainOptions options = read_train_options(spec.options);
@@ -73,7 +89,7 @@ Trained train_adaptive(const OperatorSpec& spec, const Tell& tell) {
     for (const std::string& text : spec.options.resolve_sources()) {
       const Expression source(text);
       options.demands.push_back(demand_of({region, formula_fitter(region, source),
-                                           lifting_tolerance(spec.options), [&] { tell({}); }}));
+                                           lifting_tolerance(spec.options), [&] { tell({}); }}, conditions_of(spec).left_side()));
     }
   }
   return train(spec.domain, spec.nodes, options, telling(tell));
@@ -106,8 +122,9 @@ void validate_network(const OperatorSpec& spec) {
 }
 
 std::shared_ptr<Loaded> load_operator(const OperatorSpec& spec, const std::string& model) {
-  auto [fit, network] = decode_model(model);
-  return std::make_shared<LoadedOperator>(spec, std::move(fit), std::move(network));
+  const Conditions conditions = conditions_of(spec);
+  auto [fit, network] = decode_model(model, conditions.left_side());
+  return std::make_shared<LoadedOperator>(spec, conditions, std::move(fit), std::move(network));
 }
 
 Method network_method(std::vector<const Settings*> settings) {
@@ -132,9 +149,10 @@ void fix_network_outputs(v1::TrainingOptions& options, const v1::Matrix* points,
   if (!flux) network.clear_depth();
 }
 
-const Method kAdaptiveMethod{.answers = {Query::kValuesAndFlux, Query::kBeyondValuesAndFlux},
+const Method kAdaptiveMethod{.settings = {&kConditionSettings}, .answers = {Query::kValuesAndFlux, Query::kBeyondValuesAndFlux},
                              .refusal = "an operator without electrodes does not give {}",
                              .on_solids = &kSolidAdaptiveMethod,
+.validate = [](const OperatorSpec& spec) { conditions_of(spec); },
                              .train = run_adaptive,
                              .load = load_operator};
 const Method kLeastSquaresMethod = network_method({&kNetworkSettings});

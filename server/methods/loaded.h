@@ -4,6 +4,7 @@
 #include "core/eit/boundary/electrode_operator.h"
 #include "core/eit/cells/cell_operator.h"
 #include "core/geometry/locate.h"
+#include "core/laplace/conditions.h"
 #include "core/laplace/operator.h"
 #include "core/learned/network/training.h"
 #include "core/learned/rbf/network.h"
@@ -13,10 +14,10 @@
 namespace dtn::server {
 
 struct LoadedOperator final : Loaded {
-  LoadedOperator(const OperatorSpec& of, BoundaryFit fit, Network learned)
+  LoadedOperator(const OperatorSpec& of, const Conditions& conditions, BoundaryFit fit, Network learned)
       : op(of.domain, std::move(fit)),
         network(std::move(learned)),
-        from_nodes(*of.domain, of.nodes) {}
+        from_nodes(*of.domain, of.nodes, conditions.kinds()) {}
 
   std::pair<std::vector<Position>, std::vector<Position>> sketch() const override {
     return {to_positions(op.model().sources.charges), to_positions(points_of(spec->nodes))};

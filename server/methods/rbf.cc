@@ -34,7 +34,7 @@ void clear_rbf(v1::TrainingOptions& options) {
   if (rbf.ByteSizeLong() > 0) {
     throw ApiError(
         v1::REASON_BAD_OPTIONS,
-        "neurons, conditions on single edges and trust-region settings need the solver rbf");
+        "the settings of neurons and of the trust region need the solver rbf");
   }
   options.clear_rbf();
 }

@@ -145,23 +145,16 @@ std::string encode_model(const BoundaryFit& model, const Network& network) {
   stored::Model out;
   put(model.sources, out.mutable_sources());
   put(model.collocation, out.mutable_collocation());
-  put(model.factors.reflectors, out.mutable_reflectors());
-  put(model.factors.block_factors, out.mutable_block_factors());
-  put(model.factors.triangle, out.mutable_triangle());
   for (const Matrix& factor : network.factors) put(factor, out.add_network());
   return out.SerializeAsString();
 }
 
-std::pair<BoundaryFit, Network> decode_model(const std::string& bytes) {
+std::pair<BoundaryFit, Network> decode_model(const std::string& bytes, const BoundaryCondition& condition) {
   const auto in = parsed<stored::Model>(bytes);
   Network network;
   for (const auto& factor : in.network()) network.factors.push_back(get(factor));
-  BoundaryFit model{.sources = get(in.sources()),
-                    .collocation = get(in.collocation()),
-                    .factors = {.reflectors = get(in.reflectors()),
-                                .block_factors = get(in.block_factors()),
-                                .triangle = get(in.triangle())}};
-  return {std::move(model), std::move(network)};
+  return {BoundaryFit::factorise(get(in.sources()), get(in.collocation()), condition),
+          std::move(network)};
 }
 
 std::string encode_grid(const Simplices& grid, int degree) {

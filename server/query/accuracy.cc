@@ -5,6 +5,7 @@
 #include "core/geometry/locate.h"
 #include "core/laplace/training.h"
 #include "server/api_error.h"
+#include "server/wire/conditions.h"
 #include "server/wire/matrix.h"
 #include "server/wire/options.h"
 
@@ -23,13 +24,32 @@ bool resolve_instead(std::span<const Expression> expressions,
   return true;
 }
 
+// Whether they were not in the options already.
+bool set_conditions(std::span<const Condition> conditions, v1::TrainingOptions& options) {
+  const std::string before = options.SerializeAsString();
+  *options.mutable_conditions() = write_conditions(conditions);
+  return options.SerializeAsString() != before;
+}
+
 }  // namespace
+
+void select_conditions(Selection& selection, std::vector<Condition> conditions) {
+  if (conditions.empty() && selection.spec().options.conditions().empty()) return;
+  v1::TrainingOptions options = selection.spec().options;
+  if (!set_conditions(conditions, options)) return;
+  for (Condition& condition : conditions) {
+    if (!condition.formula.empty()) condition.formula = "0";
+  }
+  set_conditions(conditions, options);
+  selection.change(options);
+}
 
 std::optional<v1::TrainingOptions> finer_options(const Selection& selection, const Batch& batch,
                                                  std::span<const Expression> sources) {
   v1::TrainingOptions finer = selection.spec().options;
   bool changed = resolve_instead(batch.expressions(), finer.mutable_resolve());
   changed |= resolve_instead(sources, finer.mutable_resolve_sources());
+  changed |= set_conditions(batch.conditions().list(), finer);
   const std::vector<Place> nodes =
       batch.closer_nodes(selection.asked(), aimed_tolerance(selection.spec().options));
   if (!nodes.empty()) {
@@ -44,6 +64,7 @@ std::optional<v1::TrainingOptions> default_instead(const Selection& selection) {
   if (selection.spec().options.tolerance() <= kDefaultTolerance) return std::nullopt;
   v1::TrainingOptions options = selection.asked().options;
   options.clear_tolerance();
+  *options.mutable_conditions() = selection.spec().options.conditions();
   return options;
 }
 
@@ -72,10 +93,9 @@ void fix_outputs(Selection& selection, const Sites& sites, Quantity quantity) {
 void solve_accurately(const Call& call, Selection& selection, const Batch& batch,
                       const Sites& sites, const std::function<void(Solution&)>& read) {
   const std::span<const Expression> expressions = batch.expressions();
+  select_conditions(selection, batch.conditions().list());
   // An expression that is not finite should fail now, rather than after a job.
-  if (!expressions.empty() && !selection.trained()) {
-    batch.at(selection.domain(), selection.spec().nodes);
-  }
+  if (!expressions.empty() && !selection.trained()) batch.at(selection.spec().nodes);
   const bool learned = selection.loaded().has_network();
   const Tolerance tolerance = tolerance_of(selection, learned || expressions.empty());
   std::optional<Solution> solution;
@@ -85,7 +105,7 @@ void solve_accurately(const Call& call, Selection& selection, const Batch& batch
     return solution->accuracy().maxCoeff(&worst);
   };
   const auto data = [&] {
-    return expressions.empty() ? fmt::format("case {}", worst + 1)
+    return expressions.empty() || !batch.conditions().homogeneous() ? fmt::format("case {}", worst + 1)
                                : fmt::format("the expression {}", expressions[worst].quoted());
   };
   const auto refine = [&](double /*error*/) {

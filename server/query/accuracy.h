@@ -15,6 +15,9 @@ namespace dtn::server {
 // The query's own, or the default. What is `lenient`, such as samples, has no limit by default.
 Tolerance tolerance_of(Selection& selection, bool lenient = false);
 
+// Moves on to the operator for conditions of these kinds, whatever their formulas.
+void select_conditions(Selection& selection, std::vector<Condition> conditions);
+
 // The next operator to try for these data, if any: one that resolves them, and then, in place of
 // one for a looser tolerance, the default's. So what the default meets is never refused.
 std::optional<v1::TrainingOptions> finer_options(const Selection& selection, const Batch& batch,

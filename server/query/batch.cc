@@ -7,6 +7,7 @@
 #include "core/laplace/training.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/wire/conditions.h"
 #include "server/wire/matrix.h"
 
 namespace dtn::server {
@@ -52,28 +53,39 @@ Matrix read_boundary_values(const v1::BoundaryData& message, Index places, int m
 }
 
 Batch::Batch(const v1::BoundaryData& message, const OperatorSpec& spec)
-    : expressions_(read_expressions(message.expressions())) {
+    : conditions_(*spec.domain, read_conditions(message.conditions())),
+      expressions_(read_expressions(message.expressions())) {
+  if (!message.conditions().empty() && expressions_.empty() && !message.has_values()) {
+    conditions_.require_complete();
+    expressions_.emplace_back("0");
+    return;
+  }
   Index count = std::ssize(spec.nodes);
   if (message.has_sample_points() && message.has_values()) {
     const std::vector<Place> places = given_nodes(
         *spec.domain, read_points(message.sample_points(), "sample points", kMaxSamples), "sample");
-    samples_ = std::make_unique<Interpolation>(*spec.domain, places);
+    samples_ = std::make_unique<Interpolation>(*spec.domain, places, conditions_.kinds());
     count = std::ssize(places);
   }
   values_ = read_boundary_values(message, count, kMaxCases);
 }
 
-Matrix Batch::at(const Domain& domain, std::span<const Place> places) const {
+Matrix Batch::at(std::span<const Place> places) const {
   if (samples_) return samples_->weights(places) * values_;
-  return tabulate(expressions_, domain, points_of(places));
+  return conditions_.right_side(expressions_, places);
 }
 
 Fit Batch::fit(const LoadedOperator& loaded) const {
-  if (expressions_.empty()) return loaded.op.fit(samples_ ? *samples_ : loaded.from_nodes, values_);
-  const Operator& op = loaded.op;
-  Fit fit = op.fit([&](std::span<const Place> places) { return at(op.domain(), places); });
-  for (Index j = 0; const Expression& expression : expressions_) {
-    const Survey found = survey(op.domain(), expression);
+  if (!expressions_.empty()) return fit_expressions(loaded.op, expressions_);
+  Fit fit = loaded.op.fit(samples_ ? *samples_ : loaded.from_nodes, values_);
+  if (!conditions_.homogeneous()) fit.add(fit_expressions(loaded.op, std::array{Expression("0")}));
+  return fit;
+}
+
+Fit Batch::fit_expressions(const Operator& op, std::span<const Expression> expressions) const {
+  Fit fit = op.fit(std::bind_front(&Conditions::right_side, &conditions_, expressions));
+  for (Index j = 0; const Expression& expression : expressions) {
+    const Survey found = conditions_.survey(expression);
     op.recheck(fit, j, found);
     fit.quality.misfit.col(j++).array() += found.unresolved;
   }

@@ -15,6 +15,7 @@ class Batch {
   Batch(const v1::BoundaryData& message, const OperatorSpec& spec);
 
   Index cases() const { return expressions_.empty() ? values_.cols() : std::ssize(expressions_); }
+  const Conditions& conditions() const { return conditions_; }
   // Empty unless the data are expressions.
   std::span<const Expression> expressions() const { return expressions_; }
   bool given_at_nodes() const { return expressions_.empty() && !samples_; }
@@ -22,13 +23,16 @@ class Batch {
   const Matrix& values() const { return values_; }
 
   // The data at any places, with a column for each case. Not if given_at_nodes().
-  Matrix at(const Domain& domain, std::span<const Place> places) const;
+  Matrix at(std::span<const Place> places) const;
   Fit fit(const LoadedOperator& loaded) const;
   // For samples at points of their own: nodes that carry them where the operator's own cannot.
   // Otherwise empty.
   std::vector<Place> closer_nodes(const OperatorSpec& spec, double tolerance) const;
 
  private:
+  Fit fit_expressions(const Operator& op, std::span<const Expression> expressions) const;
+
+  Conditions conditions_;
   std::vector<Expression> expressions_;
   Matrix values_;
   std::unique_ptr<Interpolation> samples_;

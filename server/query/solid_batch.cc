@@ -2,6 +2,7 @@
 
 #include "core/laplace/solid/dirichlet.h"
 #include "server/query/batch.h"
+#include "server/wire/conditions.h"
 #include "server/wire/matrix.h"
 #include "server/wire/options.h"
 
@@ -60,6 +61,7 @@ std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, con
 
 SolidBatch::SolidBatch(const Call& call, const v1::BoundaryData& message, const OperatorSpec& spec)
     : call_(call), message_(message), expressions_(read_expressions(message.expressions(), 3)) {
+  refuse_on_solid(message.conditions());
   const Index samples = message.has_sample_points()
                             ? std::ssize(read_positions(message.sample_points(), 3, "sample points",
                                                         SurfaceSpline::kMostSamples))

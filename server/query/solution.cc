@@ -7,22 +7,25 @@ namespace dtn::server {
 namespace {
 
 constexpr Index kMostMappedEntries = Index{1} << 22;
+// Check points times sources. Making the matrices costs that much for each node.
+constexpr Index kMostMappedChecks = Index{1} << 26;
 
 // A matrix costs about as much as one case for each node, so it waits for a second visit or a batch
-// of that size.
-bool worth_a_matrix(const Batch& batch, const Sites& sites) {
-  if (!batch.given_at_nodes()) return false;
+// of that size. It knows nothing of formulas, or of whether Neumann data are compatible.
+bool worth_a_matrix(const Operator& op, const Batch& batch, const Sites& sites) {
+  const Conditions& conditions = batch.conditions();
+  if (!batch.given_at_nodes() || !conditions.homogeneous() || conditions.left_side().floating)
+    return false;
+  const Collocation& collocation = op.model().collocation;
   const Index nodes = batch.values().rows();
-  if (sites.points.empty() || std::ssize(sites.points) * nodes > kMostMappedEntries) return false;
+  const Index widest = std::max(nodes, std::ssize(collocation.patches) / 4);
+  if (sites.points.empty() || std::ssize(sites.points) * widest > kMostMappedEntries ||
+      std::ssize(collocation.checks) * op.model().sources.size() > kMostMappedChecks)
+    return false;
   return batch.cases() >= nodes || sites.visited.exchange(true);
 }
 
 }  // namespace
-
-std::shared_ptr<const NodeMap> node_map(const Call& call, const LoadedOperator& loaded) {
-  return call.cached(Key<NodeMap>(loaded.serial),
-                     [&] { return std::make_shared<NodeMap>(loaded.op, loaded.from_nodes); });
-}
 
 Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& batch,
                    const Sites& sites, bool demanding)
@@ -30,13 +33,15 @@ Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& 
       loaded_(loaded),
       batch_(batch),
       sites_(sites),
-      judged_(demanding || !batch.given_at_nodes()),
+      judged_(demanding || !batch.given_at_nodes() || !batch.conditions().homogeneous()),
       accuracy_(Vector::Zero(batch.cases())) {
-  if (worth_a_matrix(batch, sites)) {
-    nodes_ = node_map(call, loaded);
+  if (worth_a_matrix(loaded.op, batch, sites)) {
+    nodes_ = call.cached(Key<NodeMap>(loaded.serial),
+                     [&] { return std::make_shared<NodeMap>(loaded.op, loaded.from_nodes); });
     if (judged_) fit_.quality = nodes_->assess(loaded.op, batch.values());
   } else {
     fit_ = batch.fit(loaded);
+    loaded.op.require_compatible(fit_);
   }
 }
 
@@ -45,7 +50,7 @@ Answer Solution::adaptive_answer(Quantity quantity, const Targets& targets) cons
   const auto map = call_.cached(Key<TargetMap>(loaded_.serial, sites_.serial, quantity), [&] {
     return std::make_shared<TargetMap>(loaded_.op, *nodes_, targets);
   });
-  return judged_ ? map->apply(batch_.values(), fit_.quality)
+  return judged_ ? map->apply(loaded_.op, batch_.values(), fit_.quality)
                  : map->apply(loaded_.op, *nodes_, batch_.values());
 }
 
@@ -56,7 +61,7 @@ Answer Solution::answer(Quantity quantity, int window) {
   Answer answer = adaptive_answer(quantity, targets);
   if (loaded_.has_network()) {
     Matrix learned = loaded_.network.apply(
-        batch_.given_at_nodes() ? batch_.values() : batch_.at(domain, loaded_.spec->nodes));
+        batch_.given_at_nodes() ? batch_.values() : batch_.at(loaded_.spec->nodes));
     answer = answer.replaced_by(window > 0 ? smoothed(domain, sites_.places, learned, window)
                                            : std::move(learned));
   }

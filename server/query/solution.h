@@ -11,8 +11,6 @@
 
 namespace dtn::server {
 
-std::shared_ptr<const NodeMap> node_map(const Call& call, const LoadedOperator& loaded);
-
 // Refers to all that it is given.
 class Solution {
  public:

@@ -40,6 +40,8 @@ std::vector<Answer> ask_rbf(const Call& call, Selection& selection, const Reques
   v1::TrainingOptions options = selection.spec().options;
   if (!f.empty()) options.mutable_rbf()->set_source(f[0]);
   if (!g.empty()) options.mutable_rbf()->set_elsewhere(g[0]);
+  if (!request.data().conditions().empty())
+    *options.mutable_rbf()->mutable_conditions() = request.data().conditions();
   selection.change(options);
   const auto& loaded = selection.loaded<LoadedRbf>();
   response.set_tolerance_missed(loaded.report.stop() != v1::TrainingReport::STOP_TOLERANCE_MET);
@@ -64,9 +66,10 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
   require_within(cases, kMaxSourceCases, "cases");
   require_within(cases * sites.reply_size() * std::ssize(wanted), kMaxAnswerValues,
                  "values to return");
+  select_conditions(selection, batch.conditions().list());
   if (!selection.trained()) {
     sources.require_finite();
-    if (!batch.expressions().empty()) batch.at(selection.domain(), selection.spec().nodes);
+    if (!batch.expressions().empty()) batch.at(selection.spec().nodes);
   }
 
   double tolerance = 0;

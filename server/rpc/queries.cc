@@ -1,3 +1,4 @@
+#include "core/geometry/nodes.h"
 #include "core/laplace/spectrum.h"
 #include "server/api_error.h"
 #include "server/limits.h"
@@ -28,31 +29,44 @@ double spectrum_accuracy(const Answer& answer, Index count) {
   return count == 1 ? 0 : answer.errors.maxCoeff() / answer.values.maxCoeff();
 }
 
-// An operator has at least one source for each node.
+// An operator has at least one source for each node. Each try has twice as many as the last.
 std::optional<v1::TrainingOptions> finer_for_spectrum(const Selection& selection, int count) {
-  constexpr int kNodesPerEigenvalue = 8;
+  constexpr int kFewestPerEigenvalue = 2;
+  constexpr int kMostPerEigenvalue = 8;
   const int asked = static_cast<int>(selection.asked().nodes.size());
-  const int nodes = std::min(kMaxNodes, std::max(2 * asked, kNodesPerEigenvalue * count));
+  const int now = static_cast<int>(selection.spec().nodes.size());
+  if (now >= std::min(kMaxNodes, std::max(2 * asked, kMostPerEigenvalue * count)))
+    return default_instead(selection);
+  int nodes = 2 * now;
+  while (nodes < kFewestPerEigenvalue * count) nodes *= 2;
   v1::TrainingOptions finer = selection.spec().options;
-  if (finer.node_count() == nodes) return default_instead(selection);
-  finer.set_node_count(nodes);
+  finer.set_node_count(std::min(kMaxNodes, nodes));
   return finer;
 }
 
-// Each column is the flux for data of size 1.
-Answer dtn_matrix(const Call& call, Selection& selection, const Sites& sites) {
+// The flux on every edge, as the query's data give it.
+std::vector<Condition> flux_everywhere(const Domain& domain) {
+  std::vector<Condition> conditions;
+  for (const Loop& loop : domain.loops()) {
+    for (const Side& side : sides_of(loop))
+      conditions.push_back({domain.to_user(loop.at((side.begin + side.end) / 2).point), 0});
+  }
+  return conditions;
+}
+
+// Each column is the answer for data of size 1.
+Answer dtn_matrix(const Call& call, Selection& selection, const Sites& sites, Quantity quantity) {
   const LoadedOperator& loaded = selection.loaded();
-  const std::vector<Point> normals = sites.directions(Quantity::kFlux);
+  const std::vector<Point> normals = sites.directions(quantity);
   const Targets targets{.points = sites.points, .directions = normals};
   Answer entries;
   const auto solve = [&] {
-    const auto nodes = node_map(call, loaded);
-    entries = TargetMap(loaded.op, *nodes, targets).entries(loaded.op, *nodes);
+    entries = node_matrix(loaded.op, loaded.from_nodes, targets, call.checkpoint);
     const Index size = entries.values.cols();
     if (loaded.has_network())
       entries = entries.replaced_by(loaded.network.apply(Matrix::Identity(size, size)));
-    const Vector ones = Vector::Ones(size);
-    const Quality sizes{.data_size = ones, .flux_size = ones / loaded.op.domain().diameter()};
+    const Quality sizes{.data_size = column_sizes(entries.values),
+                        .flux_size = Vector::Constant(size, 1 / loaded.op.domain().diameter())};
     return loaded.op.accuracy(sizes, targets, entries).maxCoeff();
   };
   const auto advice = [] {
@@ -127,13 +141,19 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
     throw ApiError(v1::REASON_BAD_OPTIONS,
                    "only a network of low rank has factors; give a method and a rank");
   }
+  const bool inverse = request.neumann_to_dirichlet();
+  if (inverse) {
+    as_plane(selection.body(), "the Neumann-to-Dirichlet matrix");
+    selection.require(Query::kBeyondValuesAndFlux, "the Neumann-to-Dirichlet matrix");
+  }
   if (selection.answers(Query::kLaplaceOnSolid)) return on_solid(call, selection, request);
   selection.require(Query::kValuesAndFlux, "a matrix");
+  select_conditions(selection, inverse ? flux_everywhere(selection.domain()) : std::vector<Condition>());
   v1::GetDtnMatrixResponse response;
   if (request.has_trig()) {
-    if (request.has_points() || request.factors())
+    if (request.has_points() || request.factors() || inverse)
       throw ApiError(v1::REASON_BAD_REQUEST,
-                     "a trigonometric matrix has neither points nor factors");
+                     "a trigonometric matrix has no points, factors or inverse");
     return trig_matrix(call, selection, request.trig());
   }
   const auto sites = flux_sites_of(call, selection.spec(), request);
@@ -143,7 +163,7 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
 
   const LoadedOperator& loaded = selection.loaded();
   response.set_operator_name(selection.operator_name());
-  const Answer entries = dtn_matrix(call, selection, *sites);
+  const Answer entries = dtn_matrix(call, selection, *sites, inverse ? Quantity::kValue : Quantity::kFlux);
   if (request.factors()) {
     *response.mutable_left() = write_columns(loaded.network.factors.back().transpose());
     *response.mutable_right() = write_columns(loaded.network.factors.front().transpose());
@@ -163,6 +183,7 @@ v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& r
   Selection selection(call, request);
   selection.require(Query::kBeyondValuesAndFlux, "a spectrum");
   if (selection.answers(Query::kLaplaceOnSolid)) return on_solid(call, selection, request);
+  select_conditions(selection, {});
   v1::GetSpectrumResponse response;
   double best = kInfinity;  // Rounding can leave a finer operator's estimates the larger.
   const auto solve = [&] {

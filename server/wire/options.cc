@@ -5,6 +5,7 @@
 #include "core/poisson/solve.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/wire/conditions.h"
 #include "server/wire/matrix.h"
 #include "server/wire/names.h"
 
@@ -37,6 +38,7 @@ std::vector<Place> read_nodes(const Domain& domain, const v1::TrainingOptions& o
 TrainOptions read_train_options(const v1::TrainingOptions& options) {
   return {.tolerance = options.has_tolerance() ? std::optional(options.tolerance()) : std::nullopt,
           .resolve = {options.resolve().begin(), options.resolve().end()},
+          .conditions = read_conditions(options.conditions()),
           .details = read_resolution(options).details};
 }
 

@@ -1,7 +1,7 @@
 #include "server/wire/rbf.h"
 
 #include "server/api_error.h"
-#include "server/wire/shape.h"
+#include "server/wire/conditions.h"
 
 namespace dtn::server {
 namespace {
@@ -19,18 +19,6 @@ TrustRegionOptions read_trust_region(const v1::TrustRegionOptions& in) {
   if (in.has_cg_tolerance()) out.cg_tolerance = in.cg_tolerance();
   if (in.has_cg_sweeps()) out.cg_sweeps = in.cg_sweeps();
   return out;
-}
-
-Condition read_condition(const v1::RbfOptions::Condition& message) {
-  const Point point = read_point(message.on_edge());
-  if (message.has_neumann())
-    return {.on_edge = point, .alpha = 0, .beta = 1, .value = message.neumann()};
-  if (message.has_robin())
-    return {.on_edge = point,
-            .alpha = message.robin_coefficient(),
-            .beta = 1,
-            .value = message.robin()};
-  return {.on_edge = point, .value = message.dirichlet()};
 }
 
 }  // namespace
@@ -55,10 +43,8 @@ RbfOptions read_rbf_options(const v1::RbfOptions& message) {
 MixedProblem read_problem(const Domain& domain, const v1::RbfOptions& message) {
   if (message.source().empty())
     throw ApiError(v1::REASON_BAD_OPTIONS, "an RBF network needs a formula for its source");
-  std::vector<Condition> conditions;
-  for (const auto& condition : message.conditions())
-    conditions.push_back(read_condition(condition));
-  return {domain, message.source(), message.elsewhere(), conditions};
+  return {domain, message.source(), message.elsewhere(),
+ Conditions(domain, read_conditions(message.conditions()))};
 }
 
 }  // namespace dtn::server

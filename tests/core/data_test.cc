@@ -16,9 +16,9 @@ TEST(Survey, FindsBreaksBetweenCornersOnly) {
   for (const double x : {0.3, 0.5}) {
     for (const char* form : {"abs(x - {})", "x < {}", "max(x, {})", "floor(x / 2 - {} / 2)"}) {
       const std::string text = fmt::format(fmt::runtime(form), x);
-      const std::vector<Place> breaks = survey(square, Expression(text)).breaks;
+      const std::vector<Survey::Break> breaks = survey(square, Expression(text)).breaks;
       EXPECT_EQ(breaks.size(), 2) << text;
-      for (const Place& place : breaks) EXPECT_NEAR(place.point.real(), x, 1e-12) << text;
+      for (const auto& one : breaks) EXPECT_NEAR(one.place.point.real(), x, 1e-12) << text;
     }
   }
 }
@@ -105,7 +105,7 @@ TEST(NodeMap, AgreesWithFittingEachCase) {
   const NodeMap map(op, interpolation);
   const Answer fast =
       TargetMap(op, map, {.points = points_of(nodes), .directions = normals_of(nodes)})
-          .apply(values, map.assess(op, values));
+          .apply(op, values, map.assess(op, values));
   EXPECT_LT((fast.values - slow.values).cwiseAbs().maxCoeff(), 1e-8);
   EXPECT_NEAR(fast.errors.maxCoeff() / slow.errors.maxCoeff(), 1, 0.5);
 }

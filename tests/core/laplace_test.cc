@@ -199,7 +199,7 @@ TEST(Estimate, HoldsOnTheFastPathFromSmoothToRoughData) {
   for (const Targets& targets : {Targets{points, normals}, Targets{inside}}) {
     const TargetMap to(op, map, targets);
     const Answer quick = to.apply(op, map, values);
-    const Answer full = to.apply(values, map.assess(op, values));
+    const Answer full = to.apply(op, values, map.assess(op, values));
     for (Index j = 0; j < values.cols(); ++j) {
       const Answer truth = op.evaluate(fitted(op, formulas[j]), targets);
       const auto errors = quick.errors.col(j).array();

@@ -158,7 +158,7 @@ def test_a_network_that_misses_the_tolerance_says_so(dtn):
         ),
         (["--f", 1, *RBF, "--neumann", "0,0.5:1"], "has no condition"),
         (["--f", 1, "--g", 0, *RBF, "--neumann", "0,0:1"], "is on a vertex"),
-        (["--f", 1, "--g", 0, "--neumann", "0,0.5:1"], "need the solver rbf"),
+        (["--f", 1, "--g", 0, "--neurons", 9], "need the solver rbf"),
     ],
 )
 def test_bad_problems_leave_no_operator(dtn, options, words):

@@ -125,6 +125,7 @@ Output flux(Session& session, const Arguments& arguments) {
 Output matrix(Session& session, const Arguments& arguments) {
   v1::GetDtnMatrixRequest request;
   request.set_factors(arguments.factors);
+  request.set_neumann_to_dirichlet(arguments.neumann_to_dirichlet);
   if (arguments.basis == "trig") {
     *request.mutable_trig() = trig_basis(session, arguments);
   } else if (arguments.trig.modes() != 0 || !arguments.start.empty() ||

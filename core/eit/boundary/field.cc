@@ -2,7 +2,7 @@
 
 #include "core/eit/boundary/boundary_solution.h"
 #include "core/laplace/far_field.h"
-#include "core/laplace/influence.h"
+#include "core/laplace/sharp_points.h"
 
 namespace dtn {
 namespace {
@@ -96,7 +96,9 @@ Vector BoundarySolution::field_errors(const Targets& targets) const {
     }
     errors[i] /= depth - length(targets.points[i] - searched) + shortest;
   }
-  errors.array() *= concentrations(op_->model().collocation, domain.diameter(), targets).array();
+  const SharpPoints sharp_points(op_->model().collocation.sharp_points);
+  for (Index i = 0; targets.derivative() && i < targets.size(); ++i)
+    errors[i] *= sharp_points.concentration(targets.points[i], domain.diameter());
   if (medium_.model == ElectrodeModel::kComplete) {
     add_near_errors(op_->layer(), electrode_tails_, 8, targets, errors);
   }

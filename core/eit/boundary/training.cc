@@ -80,6 +80,10 @@ FitEstimate estimate_of(const ElectrodeOperator& op) {
 
 }  // namespace
 
+BoundaryCondition insulated_boundary() {
+  return {.kind = BoundaryCondition::Kind::kNeumann, .ridge = kRidge};
+}
+
 TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
                                    const std::vector<Footprint>& electrodes, int parts,
                                    std::span<const Place> nodes, std::vector<Detail> details,
@@ -88,7 +92,7 @@ TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
   const Stopwatch stopwatch;
   const std::vector<ElectrodePiece> pieces = cut_electrodes(*domain, electrodes, parts, details);
   PlacementTask task{.domain = *domain,
-                     .condition = {.kind = BoundaryCondition::Kind::kNeumann, .ridge = kRidge},
+                     .condition = insulated_boundary(),
                      .singularities = find_singularities(*domain, {}),
                      .nodes = nodes,
                      .details = std::move(details),

@@ -12,6 +12,9 @@ struct TrainedElectrodes {
   TrainingReport report;  // Both of its errors are the flux residual for a unit current.
 };
 
+// What the sources are fitted to.
+BoundaryCondition insulated_boundary();
+
 // A tolerance that is given is met, or this throws. Without one, each query judges for itself.
 TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
                                    const std::vector<Footprint>& electrodes, int parts,

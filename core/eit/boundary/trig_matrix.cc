@@ -51,7 +51,7 @@ void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit,
     matrix.entries.values += mixed_product(outputs, charges);
     matrix.entries.errors += residual.errors;
     misfits += collocation.patch_maxima(
-        (mixed_product(op.check_rows(), strengths) + mixed_product(at_checks, charges)).cwiseAbs());
+        mixed_product(op.model().at_checks(images) + at_checks, charges).cwiseAbs());
     matrix.close = close_panels(interfaces, op.domain(), collocation);
     for (const ClosePanel& close : matrix.close) {
       if (close.unseen) misfits.row(close.patch) += interfaces.charge_on(close.panel, charges);

@@ -120,7 +120,7 @@ Audit audit(const RbfNetwork& network, const MixedProblem& problem, const Region
   double leak = 0;
   std::map<const Expression*, Survey> surveys;
   for (const MixedProblem::Stretch& stretch : problem.stretches()) {
-    const Expression& data = problem.data_on(stretch);
+    const Expression& data = stretch.data;
     if (!surveys.contains(&data)) surveys[&data] = survey(domain, data);
     const std::vector<Place> places = check_places(domain, problem, stretch, surveys[&data]);
     const Index count = std::ssize(places);

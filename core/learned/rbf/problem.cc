@@ -10,8 +10,6 @@
 namespace dtn {
 namespace {
 
-constexpr std::size_t kUnnamed = std::numeric_limits<std::size_t>::max();
-
 // The integrals of the given flux and of the lifting's, which is ∫ f, and of their magnitudes.
 Eigen::Array3d balance(const MixedProblem& problem, const Domain& domain, const Lifting& lifting,
                        double panels) {
@@ -40,43 +38,21 @@ Eigen::Array3d balance(const MixedProblem& problem, const Domain& domain, const 
 }  // namespace
 
 MixedProblem::MixedProblem(const Domain& domain, const std::string& source,
-                           const std::string& elsewhere, const std::vector<Condition>& conditions)
+                           const std::string& elsewhere, const Conditions& conditions)
     : domain_(domain), source_(source) {
+  if (elsewhere.empty()) conditions.require_complete();
   for (int loop = 0; loop < std::ssize(domain.loops()); ++loop) {
-    for (const Side& side : sides_of(domain.loops()[loop]))
-      stretches_.push_back({.loop = loop, .side = side, .expression = kUnnamed});
-  }
-  for (const Condition& condition : conditions) {
-    const Place place =
-        locate_on_boundary(domain, {&condition.on_edge, 1}, "the point of a condition,").front();
-    Stretch& stretch = stretches_[&stretch_at(place) - stretches_.data()];
-    const double to_vertex = std::min(place.s - stretch.side.begin, stretch.side.end - place.s);
-    if (stretch.side.start != nullptr && to_vertex < 1e-9 * domain.diameter()) {
-      throw Error(Fault::kPoint,
-                  "the condition at {} is on a vertex; name its edge by a point between the ends",
-                  to_string(condition.on_edge));
+    for (const Side& side : sides_of(domain.loops()[loop])) {
+      const Place middle = domain.loops()[loop].at((side.begin + side.end) / 2);
+      const double robin = conditions.left_side().robin_at(middle);
+      const Expression* formula = conditions.formula_at(middle);
+      stretches_.push_back({.loop = loop,
+                            .side = side,
+                            .alpha = robin == kHeld ? 1 : robin,
+                            .beta = robin == kHeld ? 0.0 : 1.0,
+                            .data = formula != nullptr ? *formula : Expression(elsewhere)});
     }
-    if (stretch.expression != kUnnamed) {
-      throw Error(Fault::kOptions, "the edge through {} has two conditions",
-                  to_string(condition.on_edge));
-    }
-    require_range("a Robin condition's coefficient", condition.alpha, 0, 1e150);
-    stretch.alpha = condition.alpha;
-    stretch.beta = condition.beta;
-    stretch.expression = expressions_.size();
-    expressions_.emplace_back(condition.value);
   }
-  for (Stretch& stretch : stretches_) {
-    if (stretch.expression != kUnnamed) continue;
-    if (elsewhere.empty()) {
-      const Place middle =
-          domain.loops()[stretch.loop].at((stretch.side.begin + stretch.side.end) / 2);
-      throw Error(Fault::kOptions, "the edge through {} has no condition; name it, or give g",
-                  domain.describe(middle.point));
-    }
-    stretch.expression = conditions.size();
-  }
-  if (!elsewhere.empty()) expressions_.emplace_back(elsewhere);
 }
 
 const MixedProblem::Stretch& MixedProblem::stretch_at(const Place& place) const {
@@ -87,7 +63,7 @@ const MixedProblem::Stretch& MixedProblem::stretch_at(const Place& place) const 
 }
 
 double MixedProblem::value_at(const Place& place) const {
-  return tabulate({&data_on(stretch_at(place)), 1}, domain_, {&place.point, 1})(0);
+  return tabulate({&stretch_at(place).data, 1}, domain_, {&place.point, 1})(0);
 }
 
 bool MixedProblem::pure_neumann() const {

@@ -24,6 +24,14 @@ v1::BoundaryData expressions(const std::vector<std::string>& texts);
 v1::BoundaryData node_values(const Matrix& values);
 v1::BoundaryData samples(const Matrix& points, const Matrix& values);
 
+// Conditions on the edge through a point, for BoundaryData::conditions: the formula, or if that is
+// empty the data, gives u, ∂u/∂ν, or coefficient × u + ∂u/∂ν.
+v1::Condition dirichlet(const Eigen::Vector2d& on_edge, const std::string& formula = "");
+v1::Condition neumann(const Eigen::Vector2d& on_edge, const std::string& formula = "");
+v1::Condition robin(const Eigen::Vector2d& on_edge, double coefficient,
+                    const std::string& formula = "");
+v1::BoundaryData with_conditions(v1::BoundaryData data, const std::vector<v1::Condition>& conditions);
+
 // Source terms, likewise.
 v1::SourceData source_expressions(const std::vector<std::string>& texts);
 v1::SourceData source_samples(const Matrix& points, const Matrix& values);
@@ -45,6 +53,8 @@ class Operator {
   Field flux(v1::BoundaryData data, const Matrix& points = {}) const;
   // A row for each point or node, and a column for each node.
   Field matrix(const Matrix& points = {}) const;
+  // Its inverse: from flux, less its mean, to the values with mean zero.
+  Field neumann_to_dirichlet(const Matrix& points = {}) const;
   Field spectrum(int count) const;
   // The values of the solution of Δu = f.
   Field poisson(v1::SourceData source, v1::BoundaryData data, const Matrix& points) const;

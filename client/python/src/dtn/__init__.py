@@ -3,6 +3,7 @@
 from dtn._access import Access
 from dtn._arrays import Field
 from dtn._client import Client
+from dtn._conditions import Condition, dirichlet, neumann, robin
 from dtn._connection import Error
 from dtn._eit import Setup
 from dtn._images import Background, Images
@@ -17,6 +18,7 @@ __all__ = [
     "Access",
     "Background",
     "Client",
+    "Condition",
     "EITForward",
     "Error",
     "Field",
@@ -28,4 +30,7 @@ __all__ = [
     "Recording",
     "Samples",
     "Setup",
+    "dirichlet",
+    "neumann",
+    "robin",
 ]

@@ -23,6 +23,7 @@ from dtn._arrays import (
     require_unmasked,
     shaped,
 )
+from dtn._conditions import Condition
 from dtn._connection import Connection
 from dtn._medium import Conductivity, conductivity_fields, engine_name
 from dtn._shapes import Mesh
@@ -56,7 +57,10 @@ def _data(given: Data, solid: bool) -> tuple[Fields, bool]:
 
 
 class Operator:
-    """It is trained on first use. Points are rows (x, y[, z]), and a batch adds a first axis."""
+    """It is trained on first use. Points are rows (x, y[, z]), and a batch adds a first axis.
+
+    The data `g` hold wherever no condition has a value, and may be None if every edge has one.
+    """
 
     def __init__(
         self,
@@ -99,37 +103,61 @@ class Operator:
         return array_of(self.description.weights).ravel()
 
     def interior(
-        self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None
+        self,
+        g: Data | None,
+        points: ArrayLike | None = None,
+        *,
+        grid: int | None = None,
+        conditions: Sequence[Condition] = (),
     ) -> Field:
-        data, batch = _data(g, self.is_solid)
+        data, batch = self._boundary_data(g, conditions)
         reply = self._ask("EvaluateInterior", data=data, points=self._points(points), grid=grid)
         return shaped(field_of(reply.solution), batch, grid, self.is_solid)
 
     def gradient(
-        self, g: Data, points: ArrayLike | None = None, *, grid: int | None = None
+        self,
+        g: Data | None,
+        points: ArrayLike | None = None,
+        *,
+        grid: int | None = None,
+        conditions: Sequence[Condition] = (),
     ) -> Field:
-        data, batch = _data(g, self.is_solid)
+        data, batch = self._boundary_data(g, conditions)
         reply = self._ask(
             "EvaluateInterior", data=data, points=self._points(points), grid=grid, gradient=True
         )
         return shaped(gradient_of(reply, self.is_solid), batch, grid, self.is_solid)
 
-    def flux(self, g: Data, points: ArrayLike | None = None, *, smoothing_window: int = 0) -> Field:
+    def flux(
+        self,
+        g: Data | None,
+        points: ArrayLike | None = None,
+        *,
+        smoothing_window: int = 0,
+        conditions: Sequence[Condition] = (),
+    ) -> Field:
         """By default at the nodes."""
-        data, batch = _data(g, self.is_solid)
+        data, batch = self._boundary_data(g, conditions)
         reply = self._ask(
             "ApplyDtn", data=data, points=self._points(points), smoothing_window=smoothing_window
         )
         return shaped(field_of(reply.flux), batch)
 
-    def loop_totals(self, g: Data) -> tuple[Field, Array]:
+    def loop_totals(
+        self, g: Data | None, *, conditions: Sequence[Condition] = ()
+    ) -> tuple[Field, Array]:
         """The total flux through each loop, and a point on each."""
-        data, batch = _data(g, self.is_solid)
+        data, batch = self._boundary_data(g, conditions)
         reply = self._ask("ApplyDtn", data=data, loop_totals=True)
         return shaped(field_of(reply.loop_totals), batch), array_of(reply.loop_points)
 
     def matrix(self, points: ArrayLike | None = None) -> Field:
         return field_of(self._ask("GetDtnMatrix", points=self._points(points)).matrix)
+
+    def neumann_to_dirichlet(self, points: ArrayLike | None = None) -> Field:
+        """The matrix from flux at the nodes, less its mean, to the values with mean zero."""
+        reply = self._ask("GetDtnMatrix", points=self._points(points), neumann_to_dirichlet=True)
+        return field_of(reply.matrix)
 
     def factors(self) -> tuple[Array, Array]:
         """For a network of low rank, whose matrix is their product."""
@@ -168,10 +196,11 @@ class Operator:
         grid: int | None = None,
         flux: bool = False,
         gradient: bool = False,
+        conditions: Sequence[Condition] = (),
     ) -> Field:
-        """Solves Δu = f. `g` may be None if every edge has an RBF condition."""
+        """Solves Δu = f."""
         source, sources = _data(f, self.is_solid)
-        data, batch = (None, False) if g is None else _data(g, self.is_solid)
+        data, batch = self._boundary_data(g, conditions)
         targets = {
             "points": self._points(points),
             "grid": grid,
@@ -181,6 +210,14 @@ class Operator:
         reply = self._ask("SolvePoisson", source=source, data=data, **targets)
         answer = gradient_of(reply, self.is_solid) if gradient else field_of(reply.solution)
         return shaped(answer, sources or batch, grid, self.is_solid)
+
+    def _boundary_data(
+        self, g: Data | None, conditions: Sequence[Condition]
+    ) -> tuple[Fields, bool]:
+        fields, batch = ({}, False) if g is None else _data(g, self.is_solid)
+        if conditions:
+            fields["conditions"] = [one.fields() for one in conditions]
+        return fields, batch
 
     def _points(self, points: ArrayLike | None) -> Fields | None:
         return points_matrix(points, self.is_solid)

@@ -1,0 +1,78 @@
+#include "core/geometry/clusters.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace dtn {
+namespace {
+
+// Sorts the members along the box's longer side, and finds the widest gap near their middle.
+std::size_t best_cut(std::span<const Point> points, const Box& box, std::span<Index> members) {
+  const Point extent = box.high - box.low;
+  const auto along = [&, wide = extent.real() > extent.imag()](Index i) {
+    return wide ? points[i].real() : points[i].imag();
+  };
+  const std::size_t first = std::max<std::size_t>(1, 3 * members.size() / 8);
+  const std::size_t last = members.size() - first;
+  std::ranges::nth_element(members, members.begin() + Index(first) - 1, {}, along);
+  const std::span rest = members.subspan(first);
+  std::ranges::nth_element(rest, members.begin() + Index(last), {}, along);
+  std::ranges::sort(rest.first(last - first), {}, along);
+  const auto gap = [&](std::size_t cut) { return along(members[cut]) - along(members[cut - 1]); };
+  std::size_t best = members.size() / 2;
+  for (std::size_t cut = first; cut <= last; ++cut) best = gap(cut) > gap(best) ? cut : best;
+  return best;
+}
+
+int add_cluster(std::span<const Point> points, Index leaf_size, std::span<Index> members,
+                std::vector<Cluster>& all) {
+  Cluster added;
+  for (const Index i : members) added.box.include(points[i]);
+  if (std::ssize(members) <= leaf_size) {
+    std::ranges::sort(members);
+    added.members.assign(members.begin(), members.end());
+  } else {
+    const std::size_t cut = best_cut(points, added.box, members);
+    for (const std::span half : {members.first(cut), members.subspan(cut)}) {
+      added.children.push_back(add_cluster(points, leaf_size, half, all));
+      added.height = std::max(added.height, all.back().height + 1);
+    }
+  }
+  all.push_back(std::move(added));
+  return static_cast<int>(all.size()) - 1;
+}
+
+}  // namespace
+
+std::vector<Cluster> cluster(std::span<const Point> points, Index leaf_size) {
+  std::vector<Index> members(points.size());
+  std::iota(members.begin(), members.end(), 0);
+  std::vector<Cluster> found;
+  add_cluster(points, leaf_size, members, found);
+
+  std::vector<Cluster> sorted;
+  std::vector<int> moved_to(found.size());
+  for (int height = 0; sorted.size() < found.size(); ++height) {
+    for (std::size_t i = 0; i < found.size(); ++i) {
+      if (found[i].height != height) continue;
+      for (int& child : found[i].children) child = moved_to[child];
+      moved_to[i] = static_cast<int>(sorted.size());
+      sorted.push_back(found[i]);
+    }
+  }
+  return sorted;
+}
+
+std::vector<Cluster> neighbourhoods(std::span<const Point> points, Index size) {
+  std::vector<Cluster> all = cluster(points, size);
+  std::erase_if(all, [](const Cluster& one) { return one.members.empty(); });
+  return all;
+}
+
+Box box_around(std::span<const Point> points) {
+  Box box;
+  for (const Point point : points) box.include(point);
+  return box;
+}
+
+}  // namespace dtn

@@ -1,0 +1,27 @@
+// A k-d tree of points in the plane.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/geometry/point.h"
+#include "core/numerics/matrix.h"
+
+namespace dtn {
+
+struct Cluster {
+  Box box;
+  std::vector<int> children;
+  std::vector<Index> members;  // Ascending, and only in a leaf.
+  int height = 0;              // 0 for a leaf.
+};
+
+// In the order of their heights, and so with the root last. Cuts pass through gaps if they can.
+std::vector<Cluster> cluster(std::span<const Point> points, Index leaf_size);
+
+// The leaves alone.
+std::vector<Cluster> neighbourhoods(std::span<const Point> points, Index size);
+
+Box box_around(std::span<const Point> points);
+
+}  // namespace dtn

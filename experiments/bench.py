@@ -9,10 +9,12 @@ from typing import Any
 import baselines
 import images
 import numpy as np
+import outlines
 import peers
 import scaling
 from harness import BIN, ROOT, Rows, case, dtn, folder_in, print_table, relative_error, row, running
 
+TABLES = {"scaling": scaling.main, "outlines": outlines.main}
 L_SHAPE = case("laplace_lshape_x2")
 PUBLISHED = L_SHAPE["interior"][0][2]
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
@@ -174,12 +176,13 @@ def main(chosen: list[str]) -> None:
         "recording",
         "adam",
     ]
-    if set(chosen) - {*known, "scaling"}:
-        sys.exit(f"choose among {', '.join(known)} and scaling")
+    if set(chosen) - {*known, *TABLES}:
+        sys.exit(f"choose among {', '.join([*known, *TABLES])}")
     if names := [one for one in known if one in (chosen or known)]:
         measure_speed(names)
-    if not chosen or "scaling" in chosen:
-        scaling.main()
+    for name, table in TABLES.items():
+        if not chosen or name in chosen:
+            table()
 
 
 if __name__ == "__main__":

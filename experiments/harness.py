@@ -59,6 +59,11 @@ def running(data: Path | None = None, cores: int | None = None) -> Iterator[Dtn]
                 server.terminate()
 
 
+def mebibytes(server: Dtn, field: str) -> float:
+    status = Path(f"/proc/{server.pid}/status").read_text()
+    return int(status.split(field + ":")[1].split()[0]) / 1024
+
+
 def freefem(script: Path, *numbers: float) -> list[float]:
     """Gives a script these numbers, on one thread, and returns those that it prints."""
     environment = {"FF_LOADPATH": "/usr/lib/freefem++", **os.environ, "OPENBLAS_NUM_THREADS": "1"}

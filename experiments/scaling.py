@@ -3,21 +3,15 @@
 import time
 import timeit
 from collections.abc import Callable
-from pathlib import Path
 from statistics import median
 
 import numpy as np
-from harness import Dtn, case, dtn, duration, print_table, running
+from harness import case, dtn, duration, mebibytes, print_table, running
 
 L_SHAPE = case("laplace_lshape_x2")["domain"]
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
 # Does whatever is not to be measured, and returns what is.
 Preparation = Callable[[dtn.Client, int], Callable[[], object]]
-
-
-def mebibytes(server: Dtn, field: str) -> float:
-    status = Path(f"/proc/{server.pid}/status").read_text()
-    return int(status.split(field + ":")[1].split()[0]) / 1024
 
 
 def outline(client: dtn.Client, count: int) -> Callable[[], object]:

@@ -19,7 +19,8 @@ dtn_add_tests(core_tests SOURCES
   core/eit_test.cc
   core/expression_test.cc
   core/geometry_test.cc
-  core/imaging_test.cc
+  core/hierarchy_test.cc
+    core/imaging_test.cc
   core/laplace_test.cc
   core/network_test.cc
   core/poisson_test.cc

@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t kMaxPieces = 1 << 17;
 constexpr double kLongestPiece = 1.0 / 32;  // Relative to the perimeter.
+constexpr double kStepsInFinePiece = 4;     // Of the scan.
 constexpr double kPowerLawDistance = 1e-3;  // Relative to an edge.
 // These two are relative to the data's size.
 constexpr double kNegligible = 1e-14;
@@ -94,7 +95,7 @@ class Surveyor {
 
   // A level at a time, so that the data's size is known before anything is called negligible.
   void bisect(std::vector<Piece> pieces) {
-    const double step = domain_.perimeter() / Survey::kScanPoints;
+    const double step = kStepsInFinePiece * domain_.perimeter() / Survey::kScanPoints;
     const double shortest = 4 * kEpsilon * domain_.perimeter();
     for (std::size_t spent = 0; !pieces.empty();) {
       for (Piece& piece : pieces) inspect(piece);
@@ -145,7 +146,8 @@ class Surveyor {
       const auto value = [&](double r) { return value_near(place, side * r); };
       const double slope = std::abs(value(distance / 128) - value(distance / 256)) * 256 / distance;
       const double noise = 4 * kEpsilon * result_.size + slope * domain_.resolution();
-      if (const auto exponent = leading_exponent(value, distance, noise)) found.push_back(*exponent);
+      if (const auto exponent = leading_exponent(value, distance, noise))
+        found.push_back(*exponent);
     }
     return found;
   }
@@ -200,8 +202,9 @@ class Surveyor {
   }
 
   bool near_a_break(const Piece& piece, double reach) const {
-    return std::ranges::any_of(result_.breaks,
-                               [&](const Survey::Break& one) { return piece.distance(one.place) < reach; });
+    return std::ranges::any_of(result_.breaks, [&](const Survey::Break& one) {
+      return piece.distance(one.place) < reach;
+    });
   }
 
   // What happens beside a break is left to its line source.
@@ -215,7 +218,7 @@ class Surveyor {
   const Covers& covers_;
   double grain_;  // What happens within this length happens at one point.
   Matrix steps_;
-  std::vector<Piece> fine_;  // The settled pieces that the scan would step over.
+  std::vector<Piece> fine_;  // The settled pieces that the scan would hardly see.
   Survey result_;
 };
 

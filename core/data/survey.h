@@ -25,13 +25,14 @@ struct Survey {
 
   struct Break {
     Place place;
-    std::vector<double> exponents;  // Those of r^β on either side, if the data are not smooth there.
+    std::vector<double>
+        exponents;  // Those of r^β on either side, if the data are not smooth there.
   };
 
   // Where the data jump or have a kink, other than at a corner, or follow a power law. May list a
   // place twice.
   std::vector<Break> breaks;
-  // A sample of each piece that is shorter than the scan's step.
+  // A sample of each piece that is only a few of the scan's steps long, or less.
   std::vector<Witness> witnesses;
   std::vector<Detail> details;
   // If there were too many pieces to follow: how far the data may stray unseen, and where.

@@ -68,6 +68,10 @@ Matrix BoundaryFit::at_checks(const MatrixView& strengths) const {
   return factors_->qr.matrix().times(strengths, std::ssize(collocation.points));
 }
 
+Matrix BoundaryFit::at_points(const MatrixView& strengths) const {
+  return factors_->qr.matrix().times(strengths, 0).topRows(std::ssize(collocation.points));
+}
+
 Matrix BoundaryFit::check_rows(Index first) const {
   Matrix rows = sources.rows(Targets(factors_->checks).block(first));
   if (condition.floating) rows.col(0) = check_scales().segment(first, rows.rows());

@@ -30,6 +30,8 @@ class BoundaryFit {
 
   // The condition's left side at the check points, times check_scales().
   Matrix at_checks(const MatrixView& strengths) const;
+  // Likewise at the collocation points.
+  Matrix at_points(const MatrixView& strengths) const;
   const Vector& check_scales() const { return factors_->check_scales; }
   // The same for each source, at up to kTargetBlock check points.
   Matrix check_rows(Index first) const;

@@ -20,7 +20,8 @@ Influence::Influence(const Collocation& collocation, double diameter, Drift drif
   std::vector<Point> middles;
   for (const Patch& patch : collocation.patches) {
     middles.push_back(patch.middle.point);
-    parts_.push_back({middles.back(), patch.length(), patch.slope_factor, exposure(middles.back())});
+    parts_.push_back(
+        {middles.back(), patch.length(), patch.slope_factor, exposure(middles.back())});
   }
   clusters_ = cluster(middles, patches_ <= kMostUnclustered ? patches_ : kPatchesInCluster);
   for (int c = 0; c < std::ssize(clusters_); ++c) {
@@ -38,11 +39,10 @@ Influence::Exposure Influence::exposure(Point point) const {
   const SharpPoint* nearest = sharp_points_.nearest(point);
   if (nearest == nullptr) return {};
   const double distance = std::max(length(nearest->point - point), 1e-40 * diameter_);
-  return {
-      .corner_distance = distance,
-      .concentration = sharp_points_.concentration(point, diameter_),
-      .unsampled = std::max(1.0, nearest->blind_spot / distance),
-      .gentle = nearest->alpha >= 0.5};
+  return {.corner_distance = distance,
+          .concentration = sharp_points_.concentration(point, diameter_),
+          .unsampled = std::max(1.0, nearest->blind_spot / distance),
+          .gentle = nearest->alpha >= 0.5};
 }
 
 std::vector<Index> Influence::parts_in(int cluster) const {
@@ -76,21 +76,22 @@ Matrix Influence::kernel(const Targets& targets, std::span<const Index> parts) c
   ArrayXd closeness(count);
   ArrayXd concentration(count);
   ArrayXd unsampled(count);
-  const auto closeness_of = [](const Exposure& at) {
-    return at.gentle ? 1 / std::sqrt(at.corner_distance) : kInfinity;
-  };
+  Eigen::ArrayX<bool> gentle(count);
   for (Index i = 0; i < count; ++i) {
     const Point point = targets.points[i];
     const Exposure at = targets.derivative() ? exposure(point) : Exposure{};
     x[i] = point.real();
     y[i] = point.imag();
-    closeness[i] = closeness_of(at);
+    closeness[i] = 1 / std::sqrt(at.corner_distance);
+    gentle[i] = at.gentle;
     concentration[i] = at.concentration;
     unsampled[i] = at.unsampled;
   }
   Matrix result(count, parts.size());
   ArrayXd squared(count);
   ArrayXd root(count);
+  ArrayXd spread(count);
+  const bool all_gentle = gentle.all();
   for (Index column = 0; const Index index : parts) {
     const auto& [middle, length, slope_factor, at] = parts_[index];
     const double blur = index < patches_ ? length / 2 : 0;
@@ -98,10 +99,15 @@ Matrix Influence::kernel(const Targets& targets, std::span<const Index> parts) c
     // Single precision is ample for the square root of the distance, and much faster.
     root = (squared / (diameter_ * diameter_)).cast<float>().rsqrt().rsqrt().cast<double>() *
            std::sqrt(diameter_);
-    const auto spread = (root * closeness_of(at)).min(at.concentration).max(1) * length;
+    // 1 - α is at most 1/2 at a gentle corner, and 3/4 at any.
+    spread = root / std::sqrt(at.corner_distance);
+    if (!at.gentle) spread *= spread.sqrt();
+    spread = spread.min(at.concentration).max(1) * length;
     if (targets.derivative()) {
-      result.col(column++) = spread * slope_factor * unsampled *
-                             (root * closeness).min(concentration).max(1) / squared;
+      root *= closeness;
+      if (!all_gentle) root = gentle.select(root, root * root.sqrt());
+      result.col(column++) =
+          spread * slope_factor * unsampled * root.min(concentration).max(1) / squared;
     } else {
       result.col(column++) = (spread / (kPi * root.square())).min(index < patches_ ? 1 : kInfinity);
     }
@@ -140,7 +146,8 @@ Matrix Influence::errors(const Matrix& kernel, bool derivative, const MatrixView
   return capped(product(kernel, misfit), derivative, misfit);
 }
 
-Matrix Influence::errors(const Targets& targets, const MatrixView& misfit, const Checkpoint& checkpoint) const {
+Matrix Influence::errors(const Targets& targets, const MatrixView& misfit,
+                         const Checkpoint& checkpoint) const {
   const bool derivative = targets.derivative();
   Matrix means = Matrix::Zero(std::ssize(parts_), misfit.cols());
   means.topRows(patches_) = misfit;

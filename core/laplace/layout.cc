@@ -140,9 +140,7 @@ Sources Layout::sources() const {
     const Place& root = singularity.place;
     std::ranges::copy(singularity.cluster(standoff_ * spacings_[root.loop].at(root.s) / 1.5),
                       std::back_inserter(result.charges));
-    if (singularity.active() && singularity.reach > 0) {
-      result.lines.push_back(singularity.line_source());
-    }
+    std::ranges::copy(singularity.line_sources(), std::back_inserter(result.lines));
   }
   return result;
 }

@@ -86,7 +86,8 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
   const Collocation& collocation = model_.collocation;
   const SparseRows to_points = samples.weights(collocation.points);
   const SparseRows to_checks = samples.weights(collocation.checks);
-  const SparseRows interpolation_errors = model_.check_scales().asDiagonal() * samples.interpolation_errors(collocation.checks);
+  const SparseRows interpolation_errors =
+      model_.check_scales().asDiagonal() * samples.interpolation_errors(collocation.checks);
   Matrix strengths(model_.sources.size(), values.cols());
   Quality quality = assess_in_blocks(values.cols(), [&](Index first, Index count) {
     const MatrixView block = values.middleCols(first, count);
@@ -160,7 +161,11 @@ Fit Operator::fit_values(Matrix at_points, const Matrix& at_checks) const {
 Quality Operator::assess(const MatrixView& residual, Vector data_size,
                          const MatrixView& gauge) const {
   const Index fluxes = model_.condition.all_held() ? gauge.rows() : gauge.rows() / 2;
-  if (fluxes < gauge.rows()) data_size = column_sizes(gauge.bottomRows(fluxes));
+  // Data that are all surplus leave a solution of nothing but rounding.
+  if (fluxes < gauge.rows()) {
+    data_size *= model_.condition.floating ? domain_->diameter() / 100 : 0;
+    data_size = data_size.cwiseMax(column_sizes(gauge.bottomRows(fluxes)));
+  }
   Matrix misfit = model_.collocation.patch_maxima(residual);
   misfit.rowwise() += 2 * kEpsilon * data_size.transpose();  // Even a perfect fit is rounded.
   Vector flux_size = column_sizes(gauge.topRows(fluxes)).cwiseMax(data_size / domain_->diameter());

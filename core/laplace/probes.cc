@@ -86,12 +86,13 @@ Verdict probe(const Operator& op, const UserData& user) {
   const Collocation& collocation = op.model().collocation;
   auto [strengths, quality] = fit_all(op, user);
   Matrix slopes = Matrix::Zero(quality.misfit.rows(), quality.misfit.cols());
-  if (const Index count = std::ssize(user.surveys); count > 0)
-    slopes.middleCols(kBuiltIn, count) =
-        slopes_on_patches(op, strengths.middleCols(kBuiltIn, count));
+  const Index first = op.model().condition.all_held() ? kBuiltIn : 0;
+  if (const Index count = kBuiltIn + std::ssize(user.surveys) - first; count > 0)
+    slopes.middleCols(first, count) = slopes_on_patches(op, strengths.middleCols(first, count));
   // Points are rounded, and so steep data are noisy.
   quality.misfit = (quality.misfit - domain.resolution() / 4 * slopes).cwiseMax(0);
-  // Beside a narrow feature, flux is far above its size elsewhere, and is judged against itself.
+  // Beside a narrow feature or the end of a held edge, flux is far above its size elsewhere, and is
+  // judged against itself.
   const Matrix discounts = (slopes * quality.flux_size.cwiseMax(1e-300).cwiseInverse().asDiagonal())
                                .cwiseMax(1)
                                .cwiseInverse();

@@ -9,6 +9,8 @@ namespace {
 constexpr double kReachInEdges = 3;
 constexpr int kMostMultiples = 6;
 constexpr double kStrongRobin = 5;  // Times the inverse of an edge's length.
+constexpr double kDepthInLayer = 1e-2;
+constexpr double kThinnestLayer = 1e-13;  // Relative to the loop.
 
 // Walks out along the bisector until some other part of the boundary comes near.
 double free_reach(const Domain& domain, const Singularity& at) {
@@ -79,14 +81,20 @@ void adapt_to_condition(const Domain& domain, const BoundaryCondition& condition
   const Place behind = loop.at(at.place.s - at.scale / 2);
   const Place ahead = loop.at(at.place.s + at.scale / 2);
   if (condition.edge_at(behind) != condition.edge_at(ahead)) sharpen(at);
-  const auto [weaker, stronger] = std::minmax({condition.robin_at(behind), condition.robin_at(ahead)});
+  const auto robin_at = [&](const Place& place) {
+    const double robin = condition.robin_at(place);
+    return robin * kThinnestLayer * loop.length() > 1 ? kHeld : robin;
+  };
+  const auto [weaker, stronger] = std::minmax({robin_at(behind), robin_at(ahead)});
   if (weaker == kHeld) return;
   at.may_jump = false;
   at.mixed = stronger == kHeld;
   const double robin = at.mixed ? weaker : stronger;
   at.curved |= robin > 0;
-  if (at.sharp && robin * at.scale > kStrongRobin)
-    at.innermost = std::max(0.3 / robin, 1e-13 * loop.length());
+  if (!at.sharp || robin * at.scale < kStrongRobin) return;
+  at.layer = 1 / robin;
+  at.mixed_beyond_layer = weaker * at.scale < kStrongRobin;
+  at.innermost = std::max(kDepthInLayer * at.layer, 1e-13 * loop.length());
 }
 
 }  // namespace
@@ -131,6 +139,19 @@ LineSource Singularity::line_source() const {
   return line;
 }
 
+std::vector<LineSource> Singularity::line_sources() const {
+  if (!active() || reach == 0) return {};
+  if (layer == 0 || reach < 2 * layer) return {line_source()};
+  Singularity within = *this;
+  within.reach = std::min(reach, kReachInEdges * layer);
+  Singularity beyond = *this;
+  beyond.place.point += layer * place.normal;
+  beyond.reach -= layer;
+  beyond.mixed = mixed_beyond_layer;
+  beyond.may_jump = !beyond.mixed;
+  return {within.line_source(), beyond.line_source()};
+}
+
 std::vector<Point> Singularity::cluster(double outermost) const {
   const Point aside = std::polar(1.0, std::min((kPi + turn) / 16, 0.4));
   std::vector<Point> charges;
@@ -142,7 +163,9 @@ std::vector<Point> Singularity::cluster(double outermost) const {
   return charges;
 }
 
-std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Survey::Break> breaks, const BoundaryCondition& condition) {
+std::vector<Singularity> find_singularities(const Domain& domain,
+                                            std::span<const Survey::Break> breaks,
+                                            const BoundaryCondition& condition) {
   std::vector<Singularity> all;
   for (int index = 0; const Loop& loop : domain.loops()) {
     std::vector<Singularity> found;

@@ -30,6 +30,9 @@ struct Singularity {
   std::vector<double> extra_exponents;
   // If positive, data have detail at every scale down to this distance, and charges crowd in to it.
   double innermost = 0;
+  // If positive, a Robin edge here acts as a held one at any greater distance than this.
+  double layer = 0;
+  bool mixed_beyond_layer = false;
   int order = 0;  // The highest exponent in use.
 
   // π over the interior angle.
@@ -43,14 +46,19 @@ struct Singularity {
   // False if the order is already at its limit.
   bool raise_order(int steps);
   LineSource line_source() const;
+  // That one, or if there is a layer, one for within it and one for beyond.
+  std::vector<LineSource> line_sources() const;
   // Pairs of charges astride the bisector, from `outermost` inwards, and the logarithm of the ratio
   // of their distances. They converge like the poles of Gopal and Trefethen's lightning solver.
   std::vector<Point> cluster(double outermost) const;
-  double cluster_step() const { return std::clamp(0.2 * (kPi + turn), 0.12, 0.8); }
+  double cluster_step() const {
+    return std::clamp(0.2 * (kPi + turn), 0.12, 0.8) / (layer > 0 ? 3 : 1);
+  }
 };
 
 // Ordered by loop and then by arc length, and all still inactive.
-std::vector<Singularity> find_singularities(const Domain& domain, std::span<const Survey::Break> breaks,
- const BoundaryCondition& condition = {});
+std::vector<Singularity> find_singularities(const Domain& domain,
+                                            std::span<const Survey::Break> breaks,
+                                            const BoundaryCondition& condition = {});
 
 }  // namespace dtn

@@ -99,28 +99,34 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
   details.insert(details.end(), options.details.begin(), options.details.end());
   PlacementTask task{.domain = *domain,
                      .condition = conditions.left_side(),
-.singularities = find_singularities(*domain, breaks, conditions.left_side()),
+                     .singularities = find_singularities(*domain, breaks, conditions.left_side()),
                      .nodes = nodes,
                      .details = details,
                      .tolerance = options.tolerance.value_or(kDefaultTolerance),
                      .max_sources = options.max_sources,
                      .max_rounds = kMaxRounds};
-  if (!breaks.empty() || !details.empty()) task.condition.heaviest_weight = kHeaviestForFeatures;
+  const bool has_layers = std::ranges::any_of(
+      task.singularities, [](const Singularity& one) { return one.innermost > 0; });
+  if (!breaks.empty() || !details.empty() || has_layers)
+    task.condition.heaviest_weight = kHeaviestForFeatures;
 
-  std::optional<Operator> best;
+  // A large fit is not kept while a finer one is made, but factorised again if it stays the best.
+  std::optional<Operator> met;
+  std::pair<Sources, Collocation> best;
   Verdict best_verdict;
   int rounds = 0;
   const auto judge = [&](BoundaryFit fit) {
     Operator op(domain, std::move(fit));
     Verdict verdict = probe(op, user);
-    // Data such as √x converge so slowly that costly rounds would gain next to nothing.
-    const bool futile = !options.tolerance && !expressions.empty() && best &&
+    // Data that no source suits converge so slowly that costly rounds would gain next to nothing.
+    const bool futile = !options.tolerance && rounds > 0 &&
                         op.model().sources.size() > kCostlyRound &&
                         best_verdict.estimate.accuracy <= kWorstAcceptable &&
                         verdict.estimate.accuracy > best_verdict.estimate.accuracy / 2;
     if (rounds++ == 0 || verdict.estimate.accuracy < best_verdict.estimate.accuracy) {
-      best.emplace(std::move(op));
+      best = {op.model().sources, op.model().collocation};
       best_verdict = verdict;
+      if (verdict.estimate.accuracy <= task.tolerance) met.emplace(std::move(op));
     }
     if (futile) verdict.estimate.indicators.setZero();
     return verdict.estimate;
@@ -133,13 +139,15 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
     if (best_verdict.estimate.accuracy <= *options.tolerance) stop = Stop::kToleranceMet;
   }
   require_accuracy(*domain, options, best_verdict, stop);
-  return {.op = std::move(*best),
-          .report = {.stop = stop,
-                     .value_error = best_verdict.value_error,
-                     .flux_error = best_verdict.flux_error,
-                     .worst_point = domain->to_user(best_verdict.worst.point),
-                     .rounds = rounds,
-                     .seconds = stopwatch.seconds()}};
+  return {
+      .op = met ? std::move(*met)
+                : Operator(domain, BoundaryFit::factorise(best.first, best.second, task.condition)),
+      .report = {.stop = stop,
+                 .value_error = best_verdict.value_error,
+                 .flux_error = best_verdict.flux_error,
+                 .worst_point = domain->to_user(best_verdict.worst.point),
+                 .rounds = rounds,
+                 .seconds = stopwatch.seconds()}};
 }
 
 }  // namespace dtn

@@ -153,6 +153,24 @@ TEST(Training, ResolvesAJumpBetweenVertices) {
               0.5 + std::arg((1.0 + z) / (1.0 - z)) / kPi, 1e-8);
 }
 
+// The real part of z^β, at a corner and within an edge.
+TEST(Training, ResolvesAPowerLawWithAFewSources) {
+  const Index plain = trained({.outer = box({0, 0}, {1, 1})}).op.model().sources.size();
+  for (const double exponent : {0.5, 0.37, 1.0 / 3, 1.5}) {
+    for (const double x : {0.0, 0.3}) {
+      const std::string g =
+          fmt::format("hypot(x - {0}, y)^{1} * cos({1} * atan2(abs(y), x - {0}))", x, exponent);
+      const Operator op = trained({.outer = box({0, 0}, {1, 1})}, {.resolve = {g}}).op;
+      const Point z(x + 1e-3, 2e-3);
+      const Answer answer = interior(op, fitted(op, g), {z});
+      EXPECT_NEAR(answer.values(0), std::pow(z - x, exponent).real(), answer.errors(0) + 1e-14)
+          << g;
+      EXPECT_LT(answer.errors(0), 1e-8) << g;
+      EXPECT_LT(op.model().sources.size(), plain + 150) << g;
+    }
+  }
+}
+
 TEST(Training, SaysWhereAToleranceIsOutOfReach) {
   EXPECT_THAT([] { trained({.outer = l_shape()}, {.tolerance = 1e-12, .max_sources = 330}); },
               fails_with("short of the tolerance 1e-12. The fit is worst near ("));

@@ -53,6 +53,8 @@ add_library(dtn_server STATIC
   store/job_table.cc
   store/operator_table.cc
   store/postgres.cc
+  store/provisional_table.cc
+  store/retention.cc
   store/rows.cc
   store/schema.cc
   store/setup_table.cc

@@ -6,6 +6,8 @@
 namespace dtn::server {
 
 class Catalog;
+class Holds;
+class Retention;
 class Workers;
 struct Store;
 
@@ -14,8 +16,11 @@ struct Call {
   Cache& cache;
   Catalog& catalog;
   Workers& workers;
+  Retention& retention;
   // Throws if the caller has gone.
   Checkpoint checkpoint;
+  // Set for each call, like the checkpoint.
+  Holds* holds = nullptr;
 
   template <typename Value, typename Make>
   std::shared_ptr<const Value> cached(const Key<Value>& key, const Make& make) const {

@@ -105,6 +105,11 @@ void declare(CLI::App& app, Flags& flags) {
          "Memory for loaded operators, in MiB")
       ->check(CLI::Range(1, 1 << 24))
       ->default_str(std::to_string(options.cache_bytes >> 20));
+  app.add_option_function<std::int64_t>(
+         "--provisional-mib", [&](std::int64_t mib) { options.provisional.budget = mib << 20; },
+         "Room in the store for operators that queries train for their own data, in MiB")
+      ->check(CLI::Range(0, 1 << 24))
+      ->default_str(std::to_string(options.provisional.budget >> 20));
 
   const auto file = [&](const char* name, fs::path& path, const char* help) {
     return app.add_option(name, path, help)->type_name("FILE");

@@ -23,11 +23,16 @@ Server::Server(const Options& options)
       cache_(options.cache_bytes),
       forgetting_(kErasuresInterval, "learn of other servers' deletions",
                   [this] {
-                    for (const std::string& domain : erasures_.news()) catalog_.forget(domain);
+                    for (const Erasure& erasure : erasures_.news()) catalog_.forget(erasure);
                   }),
-      metrics_(options.metrics, cache_, store_.jobs),
+      retention_(store_.provisional, options.provisional),
+      metrics_(options.metrics, cache_, store_.jobs, retention_),
       workers_(store_, catalog_, metrics_, options.workers),
       service_(options.listen, options.access, metrics_,
-               {.store = store_, .cache = cache_, .catalog = catalog_, .workers = workers_}) {}
+               {.store = store_,
+                .cache = cache_,
+                .catalog = catalog_,
+                .workers = workers_,
+                .retention = retention_}) {}
 
 }  // namespace dtn::server

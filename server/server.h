@@ -8,6 +8,7 @@
 #include "server/jobs/workers.h"
 #include "server/rpc/service.h"
 #include "server/store/erasures.h"
+#include "server/store/retention.h"
 #include "server/ticker.h"
 #include "server/watch/metrics.h"
 
@@ -22,6 +23,7 @@ class Server {
     std::string store;
     std::filesystem::path data_dir;
     std::size_t cache_bytes = std::size_t{2} << 30;
+    ProvisionalTable::Policy provisional;
     Workers::Options workers;
     Metrics::Options metrics;
   };
@@ -37,6 +39,7 @@ class Server {
   Catalog catalog_{store_, cache_};
   Erasures erasures_{*store_.database};
   Ticker forgetting_;
+  Retention retention_;
   Metrics metrics_;
   Workers workers_;
   Service service_;

@@ -2,6 +2,7 @@
 
 #include "server/api_error.h"
 #include "server/jobs/workers.h"
+#include "server/store/retention.h"
 #include "server/wire/names.h"
 
 namespace dtn::server {
@@ -45,8 +46,21 @@ void Selection::require(Query query, std::string_view what) const {
 }
 
 bool Selection::trained() {
-  if (!loaded_) loaded_ = call_.catalog.find(spec_, call_.checkpoint);
-  return loaded_ != nullptr;
+  if (loaded_) return true;
+  loaded_ = call_.catalog.find(spec_, call_.checkpoint);
+  if (!loaded_) return false;
+  if (is_as_asked()) {
+    call_.catalog.make_permanent(*loaded_);
+  } else {
+    call_.holds->add(spec_->id);
+  }
+  return true;
+}
+
+void Selection::prepare_for_training() const {
+  call_.holds->outlast_the_call();
+  if (is_as_asked()) return call_.store.provisional.make_permanent(spec_->id);
+  call_.store.provisional.propose(spec_->id, spec_->domain_id, /*left_to_client=*/!start_training_);
 }
 
 void Selection::change(const v1::TrainingOptions& options) {
@@ -56,8 +70,9 @@ void Selection::change(const v1::TrainingOptions& options) {
 
 void Selection::refine(const v1::TrainingOptions& options, std::string_view why) {
   change(options);
-  if (!trained())
-    ask_for_training(call_, *spec_, start_training_, v1::REASON_FINER_OPERATOR_NEEDED, why);
+  if (trained()) return;
+  prepare_for_training();
+  ask_for_training(call_, *spec_, start_training_, v1::REASON_FINER_OPERATOR_NEEDED, why);
 }
 
 }  // namespace dtn::server

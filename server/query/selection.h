@@ -41,7 +41,10 @@ class Selection {
   // methods that answer the query load.
   template <typename Kind = LoadedOperator>
   const Kind& loaded() {
-    if (!trained()) throw_not_trained(call_, *spec_, start_training_);
+    if (!trained()) {
+      prepare_for_training();
+      throw_not_trained(call_, *spec_, start_training_);
+    }
     return dynamic_cast<const Kind&>(*loaded_);
   }
 
@@ -51,6 +54,11 @@ class Selection {
   void refine(const v1::TrainingOptions& options, std::string_view why);
 
  private:
+  // Whether it is still the one that the query named. Any other is trained as provisional.
+  bool is_as_asked() const { return spec_->id == asked_->id; }
+  // Tells the store on whose behalf it is about to be trained.
+  void prepare_for_training() const;
+
   const Call& call_;
   std::shared_ptr<const OperatorSpec> asked_;
   std::shared_ptr<const OperatorSpec> spec_;

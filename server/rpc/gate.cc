@@ -9,6 +9,7 @@
 #include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/store/retention.h"
 
 namespace dtn::server {
 
@@ -34,7 +35,9 @@ Gate::Turn::~Turn() {
 }
 
 grpc::Status Gate::run(const grpc::ServerContext& context, const Work& work) const {
+  Holds holds(parts_.retention);
   Call call = parts_;
+  call.holds = &holds;
   call.checkpoint = [&context] {
     if (context.IsCancelled()) throw ApiError(v1::REASON_CANCELLED, "the caller has gone");
   };

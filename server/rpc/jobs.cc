@@ -8,6 +8,8 @@ namespace dtn::server {
 
 v1::Job handle(const Call& call, const v1::TrainRequest& request) {
   const auto spec = call.catalog.spec(request.domain(), request.options());
+  if (!call.store.provisional.is_left_to_client(spec->id))
+    call.store.provisional.make_permanent(spec->id);
   call.workers.submit(*spec);
   return call.store.jobs.get(spec->id);
 }

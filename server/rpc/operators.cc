@@ -11,6 +11,7 @@ namespace dtn::server {
 
 v1::Operator handle(const Call& call, const v1::GetOperatorRequest& request) {
   const auto spec = call.catalog.spec_for(request);
+  call.store.provisional.make_permanent(spec->id);
   std::optional<v1::Operator> op = call.store.operators.find(spec->id);
   if (!op) throw_not_trained(call, *spec, request.start_training());
   if (Selection selection(call, spec, false); selection.answers(Query::kLaplaceOnSolid)) {

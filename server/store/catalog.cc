@@ -10,6 +10,11 @@ namespace {
 
 enum class Named : std::uint8_t { kById, kByOptions };
 
+// Its presence in the cache is all that it says.
+struct Permanence {
+  static std::size_t bytes() { return 0; }
+};
+
 }  // namespace
 
 std::shared_ptr<const OperatorSpec> Catalog::select(const std::string& operator_name,
@@ -69,12 +74,30 @@ std::shared_ptr<const Loaded> Catalog::find(const std::shared_ptr<const Operator
   return cache_.get(Key<Loaded>(spec->domain_id, spec->id), load, checkpoint);
 }
 
-void Catalog::erase_domain(const std::string& id) {
-  store_.domains.erase(id);
-  forget(id);
+void Catalog::make_permanent(const Loaded& loaded) {
+  cache_.get(Key<Permanence>(loaded.serial), [&]() -> std::shared_ptr<Permanence> {
+    try {
+      store_.provisional.make_permanent(loaded.spec->id);
+    } catch (const ApiError& error) {
+      if (error.detail().reason() == v1::REASON_STORE_FULL) return nullptr;  // Queries go on.
+      throw;
+    }
+    return std::make_shared<Permanence>();
+  });
 }
 
-void Catalog::forget(const std::string& domain_id) {
+void Catalog::erase_domain(const std::string& id) {
+  store_.domains.erase(id);
+  forget({.domain_id = id});
+}
+
+void Catalog::forget(const Erasure& erasure) {
+  const auto& [domain_id, id] = erasure;
+  if (!id.empty()) {
+    cache_.forget(Key<Loaded>(domain_id, id));
+    cache_.forget(Key<OperatorSpec>(Named::kById, id));
+    return;
+  }
   cache_.forget(domain_id.empty() ? Key<Loaded>() : Key<Loaded>(domain_id));
   cache_.forget(Key<OperatorSpec>(Named::kById));
 }
@@ -84,7 +107,7 @@ void Catalog::erase_operator(const std::string& id) {
   if (!store_.operators.erase(id)) {
     throw ApiError(v1::REASON_NOT_FOUND, "operator {} has not been trained", id);
   }
-  forget(domain_id);
+  forget({.domain_id = domain_id, .operator_id = id});
 }
 
 }  // namespace dtn::server

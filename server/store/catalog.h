@@ -8,6 +8,7 @@
 
 #include "server/cache.h"
 #include "server/methods/method.h"
+#include "server/store/erasures.h"
 #include "server/store/store.h"
 
 namespace dtn::server {
@@ -37,8 +38,11 @@ class Catalog {
   std::shared_ptr<const Loaded> find(const std::shared_ptr<const OperatorSpec>& spec,
                                      const Checkpoint& checkpoint);
 
-  // Drops a domain's operators from the cache, or all if the id is empty.
-  void forget(const std::string& domain_id);
+  // Goes to the store only once for each loading.
+  void make_permanent(const Loaded& loaded);
+
+  // Drops operators from the cache.
+  void forget(const Erasure& erasure);
   // These delete from the store as well.
   void erase_domain(const std::string& id);
   void erase_operator(const std::string& id);

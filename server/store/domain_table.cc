@@ -44,7 +44,7 @@ std::vector<v1::Domain> DomainTable::list(const Page& page) const {
 void DomainTable::erase(const std::string& id) {
   database_.transact([&](Connection& connection) {
     connection.run("DELETE FROM domains WHERE id = $1", {id});
-    Erasures::record(connection, id);
+    Erasures::record(connection, {.domain_id = id});
   });
 }
 

@@ -9,15 +9,23 @@
 
 namespace dtn::server {
 
+// An empty id stands for all.
+struct Erasure {
+  std::string domain_id;
+  std::string operator_id;
+
+  bool operator==(const Erasure&) const = default;
+};
+
 // For one thread.
 class Erasures {
  public:
   explicit Erasures(Database& database);
 
   // Within the transaction that deletes a domain, or one of its operators.
-  static void record(Connection& connection, const std::string& domain_id);
-  // The domains that have lost operators since the last call. An empty id stands for all of them.
-  std::vector<std::string> news();
+  static void record(Connection& connection, const Erasure& erasure);
+  // Since the last call.
+  std::vector<Erasure> news();
 
  private:
   Database& database_;

@@ -3,13 +3,15 @@
 #include <spdlog/spdlog.h>
 
 #include "server/store/erasures.h"
+#include "server/store/provisional_table.h"
 #include "server/wire/names.h"
 
 namespace dtn::server {
 namespace {
 
 constexpr const char* kSelectOperators =
-    "SELECT id, domain, operators.created, options, report FROM operators JOIN jobs USING (id) ";
+    "SELECT id, jobs.domain, operators.created, options, report, provisional.used "
+    "FROM operators JOIN jobs USING (id) LEFT JOIN provisional USING (id) ";
 constexpr const char* kSelectCreated = "SELECT created FROM operators WHERE id = $1";
 
 v1::Operator operator_in(const Row& row) {
@@ -20,6 +22,7 @@ v1::Operator operator_in(const Row& row) {
   // Damage must not stop a whole list. Train mends the options, and loading the report.
   *op.mutable_options() = any_message_in<v1::TrainingOptions>(row[3]);
   *op.mutable_report() = any_message_in<v1::TrainingReport>(row[4]);
+  op.set_provisional(!row[5].empty());
   return op;
 }
 
@@ -29,6 +32,7 @@ void OperatorTable::insert(Connection& connection, const std::string& id,
                            const v1::TrainingReport& report, const std::string& model) {
   connection.run("INSERT INTO operators VALUES ($1, now_ms(), $2, $3, $4)",
                  {id, Bytes{sealed(report)}, content_hash(model), Bytes{model}});
+  ProvisionalTable::record_training(connection, id);
 }
 
 std::optional<v1::Operator> OperatorTable::find(const std::string& id) const {
@@ -41,7 +45,7 @@ std::vector<v1::Operator> OperatorTable::list(const Page& page) const {
   std::vector<v1::Operator> operators;
   for (const Row& row :
        database_.read(std::string(kSelectOperators) +
-                          "WHERE id > $1 AND $3 IN ('', domain) ORDER BY id LIMIT $2",
+                          "WHERE id > $1 AND $3 IN ('', jobs.domain) ORDER BY id LIMIT $2",
                       {page.after, page.size, page.domain_id})) {
     operators.push_back(operator_in(row));
   }
@@ -76,7 +80,9 @@ bool OperatorTable::erase(const std::string& id) {
   database_.transact([&](Connection& connection) {
     rows = connection.run("DELETE FROM jobs WHERE id = $1 AND state = 'succeeded' RETURNING domain",
                           {id});
-    if (!rows.empty()) Erasures::record(connection, rows[0][0]);
+    if (rows.empty()) return;
+    connection.run("DELETE FROM provisional WHERE id = $1", {id});
+    Erasures::record(connection, {.domain_id = rows[0][0], .operator_id = id});
   });
   return !rows.empty();
 }

@@ -11,7 +11,7 @@ namespace {
 // Times are milliseconds since 1970, and BYTEA columns hold serialised messages. All but the model
 // are sealed as in rows.h.
 std::vector<std::vector<std::string>> migrations() {
-  return {{
+  const std::vector<std::string> first{
       R"(CREATE TABLE domains (
            id TEXT PRIMARY KEY,
            created BIGINT NOT NULL,
@@ -58,7 +58,20 @@ std::vector<std::vector<std::string>> migrations() {
            model BYTEA NOT NULL  -- dtn.stored.Model
          ))",
       "CREATE TABLE erasures (number BIGINT PRIMARY KEY, domain TEXT NOT NULL)",
-  }};
+  };
+  // What a store held before has no row here, and so is permanent.
+  const std::vector<std::string> second{
+      R"(CREATE TABLE provisional (
+           id TEXT PRIMARY KEY,  -- Of a job, which may be yet to come
+           domain TEXT NOT NULL REFERENCES domains ON DELETE CASCADE,
+           left_to_client BIGINT NOT NULL,  -- 0 or 1
+           used BIGINT NOT NULL,
+           held BIGINT NOT NULL,  -- 0 or 1
+           bytes BIGINT NOT NULL  -- 0 until it is trained
+         ))",
+      "ALTER TABLE erasures ADD COLUMN operator_id TEXT NOT NULL DEFAULT ''",
+  };
+  return {first, second};
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "server/store/domain_table.h"
 #include "server/store/job_table.h"
 #include "server/store/operator_table.h"
+#include "server/store/provisional_table.h"
 #include "server/store/schema.h"
 #include "server/store/setup_table.h"
 
@@ -22,6 +23,7 @@ struct Store {
   SetupTable setups{*database};
   JobTable jobs{*database};
   OperatorTable operators{*database};
+  ProvisionalTable provisional{*database};
 };
 
 }  // namespace dtn::server

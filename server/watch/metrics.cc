@@ -12,6 +12,7 @@
 #include "server/cache.h"
 #include "server/net/address.h"
 #include "server/store/job_table.h"
+#include "server/store/retention.h"
 #include "server/ticker.h"
 #include "server/watch/web_page.h"
 
@@ -33,7 +34,8 @@ Histogram::BucketBoundaries seconds() {
 // What is read off the cache and the store at each visit.
 class Readings {
  public:
-  Readings(const Cache& cache, const JobTable& jobs) : cache_(cache), jobs_(jobs) {}
+  Readings(const Cache& cache, const JobTable& jobs, const Retention& retention)
+      : cache_(cache), jobs_(jobs), retention_(retention) {}
 
   std::vector<MetricFamily> added_to(std::vector<MetricFamily> all) const {
     const auto add = [&](const char* name, const char* help, auto count) {
@@ -50,7 +52,11 @@ class Readings {
     add("dtn_cache_hits_total", "Lookups that found their value", usage.hits);
     add("dtn_cache_misses_total", "Lookups that had to make it", usage.misses);
     add("dtn_cache_evictions_total", "Values dropped for room", usage.evictions);
-    FailureLog("count the jobs").attempt([&] {
+    add("dtn_provisional_budget_bytes", "What provisional operators may take", retention_.budget());
+    add("dtn_provisional_evictions_total", "Those that this server evicted",
+        retention_.evictions());
+    FailureLog("measure the store").attempt([&] {
+      add("dtn_provisional_bytes", "What they take, in the whole store", retention_.bytes());
       add("dtn_jobs_queued", "Jobs that wait, in the whole store", jobs_.count("queued"));
       add("dtn_jobs_running", "Jobs that run, on all servers", jobs_.count("running"));
     });
@@ -60,6 +66,7 @@ class Readings {
  private:
   const Cache& cache_;
   const JobTable& jobs_;
+  const Retention& retention_;
 };
 
 }  // namespace
@@ -87,8 +94,9 @@ struct Metrics::Parts {
   std::optional<WebPage> page;
 };
 
-Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& jobs)
-    : parts_(std::make_unique<Parts>(Readings(cache, jobs))) {
+Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& jobs,
+                 const Retention& retention)
+    : parts_(std::make_unique<Parts>(Readings(cache, jobs, retention))) {
   if (options.listen.empty()) return;
   if (std::ranges::count(options.listen, ':') != 1 || options.listen.starts_with("unix:"))
     throw std::runtime_error("--metrics takes HOST:PORT, with an IPv4 host");

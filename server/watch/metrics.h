@@ -10,6 +10,7 @@ namespace dtn::server {
 
 class Cache;
 class JobTable;
+class Retention;
 
 class Metrics {
  public:
@@ -23,7 +24,8 @@ class Metrics {
   // Records one call: its gRPC code, its wait for a turn, and then its work, in seconds.
   using Meter = std::function<void(int code, double waited, double worked)>;
 
-  Metrics(const Options& options, const Cache& cache, const JobTable& jobs);
+  Metrics(const Options& options, const Cache& cache, const JobTable& jobs,
+          const Retention& retention);
   ~Metrics();
 
   // With the port that was chosen.

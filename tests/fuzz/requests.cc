@@ -10,6 +10,7 @@
 #include "server/rpc/documents.h"
 #include "server/rpc/eit_handlers.h"
 #include "server/rpc/handlers.h"
+#include "server/store/retention.h"
 #include "server/store/sqlite.h"
 #include "tests/fuzz/mutator.h"
 #include "tests/fuzz/seeds.h"
@@ -100,9 +101,11 @@ class Target {
   Store store_{open_sqlite(folder_.path())};
   Cache cache_{64 << 20};
   Catalog catalog_{store_, cache_};
-  Metrics metrics_{{}, cache_, store_.jobs};
+  Retention retention_{store_.provisional, {}};
+  Holds holds_{retention_};
+  Metrics metrics_{{}, cache_, store_.jobs, retention_};
   Workers workers_{store_, catalog_, metrics_, {.count = 0}};
-  const Call call_{store_, cache_, catalog_, workers_, [] {}};
+  const Call call_{store_, cache_, catalog_, workers_, retention_, [] {}, &holds_};
 };
 
 Target& target() {

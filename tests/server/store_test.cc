@@ -161,8 +161,80 @@ TEST_P(StoreTest, OtherServersHearOfEachDeletionOnce) {
   store->jobs.succeed(claim(*store, 1min), {}, "model");
   store->operators.erase("b1");
   store->domains.erase("a2");
-  EXPECT_THAT(erasures.news(), testing::ElementsAre("a1", "a2"));
+  EXPECT_THAT(erasures.news(), testing::ElementsAre(Erasure{"a1", "b1"}, Erasure{"a2", ""}));
   EXPECT_TRUE(erasures.news().empty());
+}
+
+class ProvisionalTest : public StoreTest {
+ protected:
+  static constexpr std::int64_t kSize = 1000;
+  // Room for two operators, and none of the usual patience.
+  static constexpr ProvisionalTable::Policy kTight{.budget = 5 * kSize / 2, .grace = 0s};
+
+  Lease start(const std::string& id) {
+    store->provisional.propose(id, "a1", false);
+    store->jobs.enqueue(id, {.domain_id = "a1"});
+    return store->jobs.claim(1min, id).value_or(Lease());
+  }
+  void train(const std::string& id, std::int64_t size = kSize) {
+    store->jobs.succeed(start(id), {}, std::string(size, 'm'));
+  }
+  void use(const std::string& id) {
+    std::this_thread::sleep_for(3ms);
+    store->provisional.record({{id, {.time = ProvisionalTable::Clock::now()}}});
+  }
+  std::string jobs() const {
+    std::string ids;
+    for (const v1::Job& job : other->jobs.list({})) ids += job.name().substr(4);
+    return ids;
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Stores, ProvisionalTest, testing::Values("sqlite", "postgres"));
+
+TEST_P(ProvisionalTest, TheLeastRecentlyUsedGoFirstWithTheirJobs) {
+  Erasures erasures(*store->database);
+  for (const char* id : {"c1", "c2", "c3"}) train(id);
+  train("c4", 3 * kSize);
+  for (const char* id : {"c2", "c1", "c3", "c4"}) use(id);
+  EXPECT_EQ(other->provisional.evict({.budget = 0}), 0);
+  EXPECT_EQ(other->provisional.evict(kTight), 2);
+  EXPECT_EQ(jobs(), "/b1/c1/c3");
+  EXPECT_NEAR(store->provisional.bytes(), 2 * kSize, 200);
+  EXPECT_THAT(erasures.news(),
+              testing::UnorderedElementsAre(Erasure{"a1", "c2"}, Erasure{"a1", "c4"}));
+}
+
+TEST_P(ProvisionalTest, AnOperatorWaitsForItsQueryButNotForGood) {
+  const auto before = ProvisionalTable::Clock::now() - 1s;
+  train("c1");
+  store->provisional.record({{"c1", {.time = before}}});  // Late news from another server.
+  EXPECT_EQ(other->provisional.evict({.budget = 0, .grace = 0s}), 0);
+  EXPECT_EQ(other->provisional.evict({.budget = 0, .grace = 0s, .hold = 0s}), 1);
+}
+
+TEST_P(ProvisionalTest, WhatCameToNothingGoesWhateverTheBudget) {
+  store->provisional.propose("c1", "a1", true);
+  store->jobs.fail(start("c2"), {});
+  start("c3");
+  other->provisional.evict(kTight);
+  EXPECT_TRUE(store->provisional.is_left_to_client("c1"));
+  EXPECT_EQ(jobs(), "/b1/c2/c3");
+  other->provisional.evict({.hold = 0s});
+  EXPECT_FALSE(store->provisional.is_left_to_client("c1"));
+  EXPECT_EQ(jobs(), "/b1/c3");
+}
+
+TEST_P(ProvisionalTest, WhatIsPermanentStaysSo) {
+  train("b1");
+  train("c1");
+  other->provisional.make_permanent("c1");
+  store->provisional.propose("c1", "a1", true);
+  train("c2");
+  store->operators.erase("c2");
+  EXPECT_EQ(store->provisional.bytes(), 0);
+  other->provisional.evict({.budget = 0, .grace = 0s, .hold = 0s});
+  EXPECT_EQ(jobs(), "/b1/c1");
 }
 
 }  // namespace

@@ -52,7 +52,8 @@ Resource describe(v1::Operator op) {
                    {"method", in_words(v1::Method_Name(op.options().method()))},
                    {"nodes", std::to_string(nodes)},
                    {"seconds", fmt::format("{:.2f}", op.report().seconds())},
-                   {"outcome", outcome(op)}});
+                   {"outcome", outcome(op)},
+                   {"kept", op.provisional() ? "provisionally" : "permanently"}});
 }
 
 Output show_with_picture(Session& session, const v1::Operator& op) {

@@ -69,6 +69,7 @@ add_library(dtn_core STATIC
   geometry/domain.cc
   geometry/edge.cc
   geometry/facets.cc
+  geometry/fitting.cc
   geometry/level.cc
   geometry/locate.cc
   geometry/loop.cc

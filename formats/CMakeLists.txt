@@ -10,6 +10,12 @@ add_library(dtn_formats STATIC
   devices/sheffield.cc
   eidors_model.cc
   gmsh.cc
+  images/labels.cc
+  images/mask.cc
+  images/organs.cc
+  images/png.cc
+  images/regions.cc
+  images/tracing.cc
   json_node.cc
   line_reader.cc
   mesh_file.cc
@@ -30,5 +36,5 @@ add_library(dtn_formats STATIC
 target_include_directories(dtn_formats PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_formats
   PUBLIC dtn_proto Eigen3::Eigen fmt::fmt nlohmann_json::nlohmann_json absl::strings
-  PRIVATE ${CSV_LIBRARY})
+  PRIVATE ${CSV_LIBRARY} PNG::PNG absl::cleanup)
 dtn_unite(dtn_formats)

@@ -128,7 +128,7 @@ void read_conductivity(const Folder& folder, const JsonNode& node, const LengthU
       node.allow_keys({key, key + "_imag"});
       return read_cell_values(folder, node, key, medium);
     }
-    node.allow_keys({"pixels", "voxels", "mesh", "values", "values_imag"});
+    node.allow_keys({"pixels", "voxels", "labels", "mesh", "values", "values_imag"});
     *medium.mutable_mesh() = read_mesh(folder, node.at("mesh"), unit);
     if (node.find("values")) read_cell_values(folder, node, "values", medium);
     return;
@@ -138,7 +138,7 @@ void read_conductivity(const Folder& folder, const JsonNode& node, const LengthU
     parts.push_back(part.is_text() ? part.text() : fmt::format("{}", part.number_or_nan()));
   if (parts.empty() || parts.size() > 2)
     throw node.failure(
-        R"(expected a number, an expression, [re, im], or an object with "pixels", "voxels" or "mesh")");
+        R"(expected a number, an expression, [re, im], or an object with "pixels", "voxels", "labels" or "mesh")");
   set_conductivity(parts, medium);
 }
 

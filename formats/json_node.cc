@@ -170,6 +170,13 @@ JsonNode JsonNode::at(std::string_view key) const {
   return std::move(*found);
 }
 
+std::vector<std::string> JsonNode::keys() const {
+  require(is_object(), "an object");
+  std::vector<std::string> all;
+  for (const auto& item : value_->items()) all.push_back(item.key());
+  return all;
+}
+
 std::vector<std::string> JsonNode::keys_of_lists() const {
   std::vector<std::string> keys;
   for (const auto& item : value_->items()) {

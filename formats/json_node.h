@@ -33,6 +33,7 @@ class JsonNode {
   void allow_keys(const std::vector<std::string_view>& known) const;
   std::optional<JsonNode> find(std::string_view key) const;
   JsonNode at(std::string_view key) const;
+  std::vector<std::string> keys() const;
   std::vector<std::string> keys_of_lists() const;
 
   // A string as a path, which is relative to this file's folder.

@@ -4,6 +4,7 @@
 
 #include "formats/conductivity.h"
 #include "formats/eidors_model.h"
+#include "formats/images/labels.h"
 #include "formats/shape_file.h"
 #include "formats/table_file.h"
 
@@ -79,13 +80,34 @@ std::int64_t electrode_count(const v1::RegisterSetupRequest& request) {
   return request.electrodes_size() + std::int64_t{even.count()} * std::max(even.heights_size(), 1);
 }
 
-void read_inclusion(const JsonNode& node, ShapeReader& reader, v1::Inclusion& inclusion) {
+void read_inclusion(const JsonNode& node, ShapeReader& reader, v1::Medium::Inclusions& inclusions) {
+  const int first = inclusions.list_size();
   if (std::optional<v1::Surface> surface = reader.surface(node, {"conductivity"})) {
-    *inclusion.mutable_surface() = std::move(*surface);
+    *inclusions.add_list()->mutable_surface() = std::move(*surface);
   } else {
-    *inclusion.mutable_curve() = reader.curve(node, {"conductivity"});
+    for (const v1::Curve& curve : reader.curves(node, {"conductivity"}))
+      *inclusions.add_list()->mutable_curve() = curve;
   }
-  *inclusion.mutable_conductivity() = read_complex(node.at("conductivity"));
+  for (int k = first; k < inclusions.list_size(); ++k)
+    *inclusions.mutable_list(k)->mutable_conductivity() = read_complex(node.at("conductivity"));
+}
+
+// Without "outer", a label image or a mesh of conductivities is the body.
+void read_body(const Folder& folder, const JsonNode& root, const LengthUnit& unit,
+               ShapeReader& reader, v1::RegisterSetupRequest& request) {
+  v1::Medium& medium = *request.mutable_medium();
+  const bool has_outline = root.find("outer") || root.find("holes");
+  const std::optional<JsonNode> node = root.find("conductivity");
+  if (node && node->is_object() && node->find("labels")) {
+    *request.mutable_shape() = read_labels(folder, *node, has_outline, medium);
+    if (const auto height = root.find("height"))
+      request.mutable_shape()->set_height(height->number());
+    if (!has_outline) return;
+  } else if (node) {
+    read_conductivity(folder, *node, unit, medium);
+  }
+  if (!medium.has_mesh() || has_outline || root.find("height"))
+    *request.mutable_shape() = reader.shape(root);
 }
 
 // Two numbers are one complex impedance, unless there are two electrodes.
@@ -115,16 +137,14 @@ v1::RegisterSetupRequest read_setup_file(const Folder& folder, const std::string
   if (const auto node = root.find("units")) read_units(*node, *request.mutable_units());
   const LengthUnit unit(request.units().length());
   v1::Medium& medium = *request.mutable_medium();
-  if (const auto node = root.find("conductivity")) read_conductivity(folder, *node, unit, medium);
   ShapeReader reader(folder, smooth, unit);
-  if (!medium.has_mesh() || root.find("outer") || root.find("holes") || root.find("height"))
-    *request.mutable_shape() = reader.shape(root);
+  read_body(folder, root, unit, reader, request);
   if (const auto node = root.find("electrodes")) read_electrodes(*node, reader, request);
   if (const auto node = root.find("contact_impedance"))
     read_impedances(*node, electrode_count(request), medium);
   if (const auto node = root.find("inclusions")) {
     for (const JsonNode& item : node->items())
-      read_inclusion(item, reader, *medium.mutable_inclusions()->add_list());
+      read_inclusion(item, reader, *medium.mutable_inclusions());
   }
   if (const auto node = root.find("thickness")) request.set_thickness(node->number());
   return request;

@@ -4,6 +4,7 @@
 #include <array>
 #include <span>
 
+#include "formats/images/mask.h"
 #include "formats/surface_file.h"
 #include "formats/table_file.h"
 
@@ -12,6 +13,7 @@ namespace {
 
 constexpr std::array<std::string_view, 5> kKinds{"polygon", "circle", "ellipse", "spline",
                                                  "fourier"};
+constexpr Index kMostMaskPixels = Index{1} << 27;
 
 std::ptrdiff_t count_kinds(const JsonNode& node, std::span<const std::string_view> kinds) {
   return std::ranges::count_if(kinds,
@@ -19,16 +21,17 @@ std::ptrdiff_t count_kinds(const JsonNode& node, std::span<const std::string_vie
 }
 
 std::ptrdiff_t count_kinds(const JsonNode& node) {
-  return count_kinds(node, kKinds) + count_kinds(node, kSurfaceKinds);
+  return count_kinds(node, kKinds) + count_kinds(node, kSurfaceKinds) + (node.find("mask") ? 1 : 0);
 }
 
 void require_one_kind(const JsonNode& node, std::vector<std::string_view> keys) {
   keys.insert(keys.end(), kKinds.begin(), kKinds.end());
   keys.insert(keys.end(), kSurfaceKinds.begin(), kSurfaceKinds.end());
+  keys.emplace_back("mask");
   node.allow_keys(keys);
   if (count_kinds(node) == 1) return;
   throw node.failure(
-      "give exactly one of polygon, circle, ellipse, spline and fourier; or for a solid, of "
+      "give exactly one of polygon, circle, ellipse, spline, fourier and mask; or for a solid, of "
       "sphere, ellipsoid and surface");
 }
 
@@ -169,6 +172,27 @@ v1::Curve ShapeReader::curve(const JsonNode& node, std::vector<std::string_view>
   throw node.failure("this must be a curve; for a cavity, give an inclusion the conductivity 0");
 }
 
+std::vector<v1::Curve> ShapeReader::curves(const JsonNode& node,
+                                           const std::vector<std::string_view>& other_keys) {
+  const std::optional<Tracing> mask = read_mask(folder_, node, other_keys);
+  if (!mask) return {curve(node, other_keys)};
+  std::vector<v1::Curve> found;
+  pixels_ += mask->regions().numbers.size();
+  for (const int piece : mask->pieces()) {
+    const Patch patch(mask->regions(), piece);
+    pixels_ += patch.marks.size();
+    if (pixels_ > kMostMaskPixels) throw node.failure("the masks have too many pixels in all");
+    const std::vector<Contour> contours = contours_of(patch);
+    if (contours.size() > 1) {
+      throw node.failure(fmt::format(
+          R"(this mask has a hole above {}; fill it, or give what is in it a conductivity by "labels")",
+          Tracing::place_of(contours[1].front().inside)));
+    }
+    found.push_back(mask->curve(contours.front()));
+  }
+  return found;
+}
+
 std::optional<v1::Surface> ShapeReader::surface(const JsonNode& node,
                                                 std::vector<std::string_view> other_keys) {
   if (!node.is_object() || count_kinds(node, kSurfaceKinds) == 0) return std::nullopt;
@@ -177,6 +201,7 @@ std::optional<v1::Surface> ShapeReader::surface(const JsonNode& node,
 }
 
 v1::Shape ShapeReader::outline(const JsonNode& node) {
+  if (const auto mask = read_mask(folder_, node)) return mask->shape(mask->body());
   v1::Shape result;
   if (std::optional<v1::Surface> closed = surface(node)) {
     *result.mutable_surface() = std::move(*closed);
@@ -192,7 +217,9 @@ v1::Shape ShapeReader::shape(const JsonNode& root) {
     throw root.failure(R"("holes" and "height" go with an outline, but "outer" is a surface)");
   if (const auto height = root.find("height")) result.set_height(height->number());
   if (const std::optional<JsonNode> holes = root.find("holes")) {
-    for (const JsonNode& hole : holes->items()) *result.add_holes() = curve(hole);
+    for (const JsonNode& hole : holes->items()) {
+      for (const v1::Curve& one : curves(hole)) *result.add_holes() = one;
+    }
   }
   return result;
 }
@@ -207,6 +234,7 @@ v1::Shape read_shape_file(const Folder& folder, const std::string& path, bool sm
   const std::optional<JsonNode> root =
       extension_of(path) == "json" ? std::optional(JsonNode::read(folder, path)) : std::nullopt;
   if (!root || root->is_list()) {
+    if (const auto mask = read_mask_file(folder, path)) return mask->shape(mask->body());
     const Table table = read_table(folder, path);
     const Matrix& rows = table.numbers;
     if (root && rows.rows() > 2 && rows.cols() == 3 && !rows.col(2).isZero(0))

@@ -1,4 +1,4 @@
-// Domain files: a table of points, a surface, or JSON with an outline and holes.
+// Domain files: a table of points, a mask, a surface, or JSON with an outline and holes.
 #pragma once
 
 #include <string>
@@ -27,12 +27,15 @@ class ShapeReader {
 
   // From the keys "outer", "holes" and "height".
   v1::Shape shape(const JsonNode& root);
-  // From one curve or surface.
+  // From one curve, mask or surface.
   v1::Shape outline(const JsonNode& node);
   // An object with one key that names the curve's kind, and any of `other_keys`; or a polygon
   // alone.
   v1::Curve curve(const JsonNode& node, std::vector<std::string_view> other_keys = {});
   v1::Curve curve(const Table& vertices);
+  // That one curve, or one for each piece of a mask.
+  std::vector<v1::Curve> curves(const JsonNode& node,
+                                const std::vector<std::string_view>& other_keys = {});
   // Likewise, if that key names a kind of surface.
   std::optional<v1::Surface> surface(const JsonNode& node,
                                      std::vector<std::string_view> other_keys = {});
@@ -47,6 +50,7 @@ class ShapeReader {
   const Folder& folder_;
   bool smooth_;
   LengthUnit unit_;
+  Index pixels_ = 0;  // Of all the masks, since a small PNG file can hold a great many.
 };
 
 }  // namespace dtn::formats

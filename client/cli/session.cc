@@ -82,7 +82,8 @@ bool Session::about_a_file() const {
   const std::string extension = formats::extension_of(subject);
   const bool resource = subject.starts_with("domains/") || subject.starts_with("setups/");
   if (names_a_file(subject) || extension == "json" || extension == "csv" || extension == "mat" ||
-      formats::is_surface_file(subject) || (subject.find('/') != std::string::npos && !resource))
+      extension == "png" || extension == "npy" || formats::is_surface_file(subject) ||
+      (subject.find('/') != std::string::npos && !resource))
     return true;
   if (arguments_.smooth)
     throw Failure("--smooth applies to a file, and {} is not one", excerpt(subject));

@@ -62,9 +62,9 @@ std::vector<double> distances(const Spline& spline, std::span<const Point> point
 }  // namespace
 
 FittedTrace fit_trace(const Spline& trace, std::string_view label) {
-  if (trace.points.size() <= kMostToInterpolate) return {.spline = trace};
+  if (trace.points.size() <= kMostToInterpolate) return {.curve = trace};
   const std::vector<Point> points = std::get<Spline>(canonical(trace, label)).points;
-  if (points.size() <= kMostToInterpolate) return {.spline = trace};
+  if (points.size() <= kMostToInterpolate) return {.curve = trace};
   const std::vector<Point> samples = resampled(points, kSamplesPerPoint * points.size());
   const auto most = [](const std::vector<double>& sorted, std::size_t percent) {
     return sorted[sorted.size() * percent / 100];
@@ -75,7 +75,7 @@ FittedTrace fit_trace(const Spline& trace, std::string_view label) {
   const double noise = most(distances(blurred(samples, finest), points), 90);
   const double spacing = Loop(edges_of(blurred(samples, finest), points[0]), 0).length() /
                          static_cast<double>(points.size());
-  if (noise < 0.02 * spacing) return {.spline = trace};
+  if (noise < 0.02 * spacing) return {.curve = trace};
 
   // A true corner is rounded off, rather than left to keep the whole curve rough.
   for (double width = static_cast<double>(samples.size()) / 24;;

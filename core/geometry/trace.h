@@ -8,7 +8,7 @@
 namespace dtn {
 
 struct FittedTrace {
-  Spline spline;
+  Curve curve;
   double distance = 0;  // From the furthest of the points.
 };
 

@@ -1,7 +1,7 @@
 #include "server/wire/shape.h"
 
 #include "core/geometry/canonical.h"
-#include "core/geometry/trace.h"
+#include "core/geometry/fitting.h"
 #include "server/api_error.h"
 #include "server/wire/names.h"
 #include "server/wire/solid.h"
@@ -45,6 +45,28 @@ Shape read_shape(const v1::Shape& message) {
     shape.holes.push_back(read_curve(hole, fmt::format("hole {}", shape.holes.size() + 1)));
   }
   return shape;
+}
+
+double fit_together(const std::vector<std::pair<v1::Curve*, std::string>>& labelled) {
+  double distance = 0;
+  const auto replace = [&](v1::Curve& curve, const FittedTrace& fitted) {
+    curve = write_curve(fitted.curve);
+    distance = std::max(distance, fitted.distance);
+  };
+  std::vector<PixelTrace> traces;
+  std::vector<v1::Curve*> of_pixels;
+  for (const auto& [curve, label] : labelled) {
+    if (!curve->spline().traced()) continue;
+    Spline points{read_list(curve->spline().points())};
+    if (curve->spline().tolerance() == 0) {
+      replace(*curve, dtn::fit_trace(points, label));
+      continue;
+    }
+    traces.push_back({std::move(points), curve->spline().tolerance(), label});
+    of_pixels.push_back(curve);
+  }
+  for (int k = 0; const FittedTrace& fitted : fit_apart(traces)) replace(*of_pixels[k++], fitted);
+  return distance;
 }
 
 }  // namespace
@@ -118,18 +140,15 @@ v1::Curve write_curve(const Curve& curve) {
 }
 
 double fit_trace(v1::Curve& curve, std::string_view label) {
-  if (!curve.spline().traced()) return 0;
-  const FittedTrace fitted = dtn::fit_trace(Spline{read_list(curve.spline().points())}, label);
-  curve = write_curve(fitted.spline);
-  return fitted.distance;
+  return fit_together({{&curve, std::string(label)}});
 }
 
 double fit_traces(v1::Shape& shape) {
   require_within(shape.holes_size(), kMaxHoles, "holes");
-  double distance = shape.has_outer() ? fit_trace(*shape.mutable_outer(), "the outline") : 0;
-  for (v1::Curve& hole : *shape.mutable_holes())
-    distance = std::max(distance, fit_trace(hole, "a hole"));
-  return distance;
+  std::vector<std::pair<v1::Curve*, std::string>> curves;
+  if (shape.has_outer()) curves.emplace_back(shape.mutable_outer(), "the outline");
+  for (v1::Curve& hole : *shape.mutable_holes()) curves.emplace_back(&hole, "a hole");
+  return fit_together(curves);
 }
 
 std::shared_ptr<const Body> read_body(const v1::Shape& message) {

@@ -1,6 +1,9 @@
 // Gives mutated files to every reader that takes their format. Any Failure will do, since it has a
 // message for the user. MAT files are left out: their reader is a library.
 
+#include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
+
 #include <array>
 #include <functional>
 #include <random>
@@ -20,8 +23,8 @@
 namespace dtn::cli {
 namespace {
 
-constexpr std::array<std::string_view, 11> kExtensions{"csv", "json", "npy", "msh", "stl", "ply",
-                                                       "obj", "txt",  "get", "eit", "raw"};
+constexpr std::array<std::string_view, 12> kExtensions{"csv", "json", "npy", "msh", "stl", "ply",
+                                                       "obj", "txt",  "get", "eit", "raw", "png"};
 
 void read_in_every_way(const std::string& path) {
   const auto attempt = [](const std::function<void()>& read) {
@@ -60,7 +63,8 @@ void read_in_every_way(const std::string& path) {
   attempt([&] { read_quadruples(path, setup); });
 }
 
-// The seeds of binary files are their headers, and plain numbers follow.
+// The seeds of binary files are their headers, and plain numbers follow. Those of PNG files are in
+// hexadecimal.
 std::string file_of(const std::string& extension, const std::string& seed) {
   const auto numbers = [](std::size_t bytes) { return std::string(bytes, '\x3f'); };
   if (extension == "npy")
@@ -73,6 +77,7 @@ std::string file_of(const std::string& extension, const std::string& seed) {
     return std::string(80, ' ') + std::string("\2\0\0\0", 4) + numbers(100);
   if (extension == "ply" && seed.ends_with("end_header\n"))
     return seed + numbers(48) + std::string("\4\0\1\2\3", 5);
+  if (extension == "png") return absl::HexStringToBytes(absl::StrReplaceAll(seed, {{"\n", ""}}));
   if (extension == "get") return numbers(2048);
   return extension == "raw" ? numbers(832) : seed;
 }

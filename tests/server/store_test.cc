@@ -190,7 +190,8 @@ class ProvisionalTest : public StoreTest {
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(Stores, ProvisionalTest, testing::Values("sqlite", "postgres"));
+INSTANTIATE_TEST_SUITE_P(On, ProvisionalTest, testing::Values("sqlite", "postgres"),
+                         [](const auto& run) { return run.param; });
 
 TEST_P(ProvisionalTest, TheLeastRecentlyUsedGoFirstWithTheirJobs) {
   Erasures erasures(*store->database);

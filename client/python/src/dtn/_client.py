@@ -11,7 +11,7 @@ from dtn._access import Access
 from dtn._api import Message
 from dtn._arrays import Fields
 from dtn._connection import Connection
-from dtn._documents import File, document
+from dtn._documents import File, document, is_image
 from dtn._eit import Setup
 from dtn._local import LocalServer
 from dtn._medium import Medium
@@ -19,7 +19,7 @@ from dtn._operator import Operator
 from dtn._recording import Recording
 from dtn._shapes import Mesh
 
-# A domain file, all that one holds, one curve or surface, or the vertices of a polygon.
+# A domain file, all that one holds, one curve or surface, the vertices of a polygon, or a mask.
 Shape = File | Mapping[str, Any] | ArrayLike
 
 
@@ -77,8 +77,9 @@ class Client(Connection):
         self.close()
 
     def register_domain(self, shape: Shape, name: str = "", smooth: bool = False) -> Message:
-        """Takes the Path of a domain file, all that one holds, a curve, or a polygon's vertices."""
-        given = shape if isinstance(shape, os.PathLike | Mapping) else {"polygon": shape}
+        """Takes the Path of a domain file, all that one holds, a curve, vertices, or a mask."""
+        kind = "mask" if is_image(shape) else "polygon"
+        given = shape if isinstance(shape, os.PathLike | Mapping) else {kind: shape}
         return self._register("Domain", document(given, smooth), name)
 
     def operator(

@@ -18,7 +18,7 @@ File = os.PathLike[str]
 
 _STRING = re.compile(rb'"(?:[^"\\\n]|\\.)*"')
 _WITH_ARRAY = re.compile(r"(.*\.(?:mat|json)):([^:]*)", re.IGNORECASE)
-_ARRAYS = ("pixels", "voxels", "values", "nodes", "triangles", "tetrahedra")
+_ARRAYS = ("pixels", "voxels", "values", "nodes", "triangles", "tetrahedra", "mask", "labels")
 _MAX_BYTES = 16 << 20
 
 
@@ -46,7 +46,7 @@ def _plain(value: Any, files: dict[str, bytes]) -> Any:
     if isinstance(value, Mapping):
         for key in ("outer", "polygon", "spline", "centers", "mesh", "surface"):
             require_no_file(value.get(key))
-        attached = {key: _attached(key, item, files) for key, item in value.items()}
+        attached = {str(key): _attached(key, item, files) for key, item in value.items()}
         return {key: _plain(item, files) for key, item in attached.items()}
     if hasattr(value, "__array__"):
         value = np.asarray(value).tolist()
@@ -58,19 +58,34 @@ def _plain(value: Any, files: dict[str, bytes]) -> Any:
 
 
 def _attached(key: str, value: Any, files: dict[str, bytes]) -> Any:
-    """Conductivities and meshes travel as npy, since they may be large, complex or masked."""
+    """Images and meshes travel as npy, since they may be large, complex or masked."""
     if key in ("mesh", "surface") and isinstance(value, list | tuple):
         nodes, elements = value
         return {
             "nodes": nodes,
             "triangles": elements,
         }  # The server tells tetrahedra by their shape.
-    if key not in _ARRAYS or isinstance(value, os.PathLike):
+    if key == "outer" and is_image(value):
+        return {"mask": value}
+    if key not in _ARRAYS or isinstance(value, os.PathLike | Mapping):
         return value
     require_no_file(value)
     name = f"{key}-{len(files)}.npy"
-    files[name] = _npy(with_gaps(value))
+    array = with_gaps(value)
+    files[name] = _npy(_compact(array) if key in ("mask", "labels") else array)
     return name
+
+
+def is_image(given: object) -> bool:
+    """Points have two or three coordinates."""
+    shape = getattr(given, "shape", ())
+    return len(shape) == 2 and min(shape) > 3
+
+
+def _compact(image: Array) -> Array:
+    """A byte for each pixel where that will do, since the server reads only so many."""
+    fits = image.dtype.kind in "iuf" and np.array_equal(image, np.clip(image, 0, 255).round())
+    return image.astype(np.uint8) if fits else image
 
 
 def _strings(text: bytes) -> Iterator[str]:

@@ -26,12 +26,6 @@ double siemens_per_metre(const Table& table, Index column) {
                 table.path, excerpt(title));
 }
 
-bool counts_up(const Eigen::VectorXd& labels) {
-  const auto last = static_cast<double>(labels.size() - 1);
-  return labels.size() > 0 && (labels[0] == 0 || labels[0] == 1) &&
-         labels.isApprox(Eigen::VectorXd::LinSpaced(labels.size(), labels[0], labels[0] + last));
-}
-
 // Once they are stacked, the server cannot tell their shape.
 void require_square_layers(const Table& table) {
   const Index rows = table.numbers.rows() / table.layers;
@@ -40,8 +34,7 @@ void require_square_layers(const Table& table) {
                 table.path, table.layers, rows, table.numbers.cols());
 }
 
-// In S/m, and without the numbers of its rows and columns, which pandas writes around an empty
-// corner.
+// In S/m, and without the numbers of its rows and columns.
 Table conductivities_in(const Table& table) {
   require_square_layers(table);
   const std::vector<Index> columns = table.data_columns();
@@ -51,8 +44,7 @@ Table conductivities_in(const Table& table) {
   const Matrix all = table.numbers(Eigen::all, columns);
   const Index rows = all.rows() - 1;
   const Index cols = all.cols() - 1;
-  const bool labelled = all.size() > 0 && std::isnan(all(0, 0)) &&
-                        counts_up(all.row(0).tail(cols)) && counts_up(all.col(0).tail(rows));
+  const bool labelled = has_numbered_edges(all);
   const auto values_of = [&](const Matrix& part) {
     const Matrix scaled = part(Eigen::all, columns) * factors.asDiagonal();
     return labelled ? Matrix(scaled.bottomRightCorner(rows, cols)) : scaled;

@@ -12,6 +12,17 @@ Matrix from_column_major(const double* numbers, Index layers, Index rows, Index 
   });
 }
 
+bool has_numbered_edges(const Matrix& numbers) {
+  const auto counts_up = [](const Eigen::VectorXd& labels) {
+    const auto last = static_cast<double>(labels.size() - 1);
+    return labels.size() > 0 && (labels[0] == 0 || labels[0] == 1) &&
+           labels.isApprox(Eigen::VectorXd::LinSpaced(labels.size(), labels[0], labels[0] + last));
+  };
+  return numbers.size() > 0 && std::isnan(numbers(0, 0)) &&
+         counts_up(numbers.row(0).tail(numbers.cols() - 1)) &&
+         counts_up(numbers.col(0).tail(numbers.rows() - 1));
+}
+
 bool is_called(const std::string& title, std::string_view name) {
   return absl::AsciiStrToLower(title.substr(0, name.size())) == name &&
          !absl::ascii_isalnum(title[name.size()]);

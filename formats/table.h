@@ -55,6 +55,9 @@ struct Table {
 // The rows of all layers, from numbers whose first index runs fastest, as in MATLAB and Fortran.
 Matrix from_column_major(const double* numbers, Index layers, Index rows, Index cols);
 
+// Whether the first row and column only number the others, as pandas writes around an empty corner.
+bool has_numbered_edges(const Matrix& numbers);
+
 // In any letter case, and with any remark, as "X (mm)" is called "x".
 bool is_called(const std::string& title, std::string_view name);
 

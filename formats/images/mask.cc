@@ -1,5 +1,6 @@
 #include "formats/images/mask.h"
 
+#include <algorithm>
 #include <filesystem>
 #include <map>
 
@@ -116,7 +117,9 @@ Tracing trace_table(const Table& table, const Layout& layout, Inside inside) {
 
 Grid<float> image_in(const Table& table) {
   require_few_pixels(table.path, table.numbers.rows(), table.numbers.cols());
-  const Matrix numbers = table.with_gaps(table.data_columns());
+  const Matrix all = table.with_gaps(table.data_columns());
+  const Index edge = has_numbered_edges(all) ? 1 : 0;
+  const auto numbers = all.bottomRightCorner(all.rows() - edge, all.cols() - edge);
   if (numbers.size() == 0) throw Failure("{} holds no numbers", table.path);
   return numbers.array().isNaN().select(0, numbers.array().min(1e30).max(-1e30)).cast<float>();
 }
@@ -126,7 +129,10 @@ std::optional<Tracing> read_mask_file(const Folder& folder, const std::string& p
     return trace_png(path, Png(path, folder.bytes(path)), {}, Inside::kUnsaid);
   const Table table = read_table(folder, path);
   const Index side = std::min(table.numbers.rows(), std::ssize(table.data_columns()));
-  if (!table.names.empty() || side < kShortestSide) return std::nullopt;
+  // A title above the numbers names one column at most.
+  const auto named =
+      std::ranges::count_if(table.names, [](const auto& name) { return !name.empty(); });
+  if (named > 1 || side < kShortestSide) return std::nullopt;
   return trace_table(table, {}, Inside::kUnsaid);
 }
 

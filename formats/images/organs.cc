@@ -85,8 +85,9 @@ Painting paint(const Tracing& materials, const Contour& body) {
   all.reserve(pieces.size());
   for (const int number : pieces)
     all.push_back({regions.list[number].value, contours_of(Patch(regions, number)).front()});
-  std::ranges::stable_sort(all, std::greater(),
-                           [](const Organ& one) { return area_within(one.outline); });
+  std::ranges::sort(all, {}, [&](const Organ& one) {
+    return std::pair(-area_within(one.outline), regions.number_at(one.outline.front().inside));
+  });
 
   Painting painting{.background = commonest_along(regions, body)};
   if (painting.background == kOutside) painting.background = all.front().material;

@@ -53,7 +53,7 @@ std::vector<int> Tracing::pieces() const {
   if (numbers.empty())
     throw Failure("{} is empty: it marks no region of {} pixels or more", path_,
                   layout_.least_area);
-  std::ranges::stable_sort(numbers, std::greater(), [&](int k) { return regions_.list[k].area; });
+  std::ranges::sort(numbers, {}, [&](int k) { return std::pair(-regions_.list[k].area, k); });
   return numbers;
 }
 

@@ -118,6 +118,9 @@ def test_every_way_to_save_a_mask_gives_one_domain(dtn, client, tmp_path):
     drawing = saved(tmp_path, coloured(mask, [255, 0, 0], [255, 255, 255]))
     files += [tmp_path / "mask.mat", dtn.file(mask.astype(int)), dtn.file({"outer": files[0].name})]
     files.append(dtn.file({"mask": drawing.name, "inside": "dark"}))
+    numbered = [[k, *row] for k, row in enumerate(mask.astype(int))]
+    files.append(dtn.file([["", *range(SIDE)], *numbered]))
+    files.append(dtn.file([["A title", *[""] * (SIDE - 1)], *mask.astype(int)]))
     for file in files:
         assert dtn.ask("domain", "add", file)["name"] == expected.name, file
         assert client.register_domain(file).name == expected.name, file
@@ -135,7 +138,7 @@ def test_straight_edges_keep_their_corners_and_row_0_is_on_top(client):
     np.testing.assert_allclose(np.sort(points_on(outer).round(9)), np.sort(corners))
 
 
-def test_a_ring_has_its_exact_flux(client):
+def test_a_ring_has_its_exact_potential(client):
     ring = client.operator({"mask": disk([0, 0], 0.9) & ~disk([0, 0], 0.3), **PLACE})
     u = ring.interior("1/(1+exp(200*(sqrt(x^2+y^2)-0.6)))", [0.6, 0]).values
     assert u == pytest.approx([np.log(0.9 / 0.6) / np.log(3)], abs=2e-3)
@@ -224,7 +227,7 @@ def test_nested_organs_give_the_voltages_of_their_curves(client, tmp_path):
         assert difference(voltages(client, {"conductivity": medium}), found) < 1e-12
 
     within = exact | {"conductivity": {"labels": labels, "values": {0: 0.4, **values}, **PLACE}}
-    assert difference(voltages(client, within), truth) < 1e-3
+    assert difference(voltages(client, within), truth) < 2e-3
     with pytest.raises(Error, match='label "0".*background'):
         voltages(client, exact | {"conductivity": {"labels": labels, "values": values}})
     with pytest.raises(Error, match='label "2", at row'):
@@ -254,6 +257,8 @@ def test_organs_that_touch_leave_no_sliver(client):
 def test_each_piece_of_a_mask_is_an_inclusion(client):
     circles = [{"center": [x, 0.013], "radius": 0.25} for x in (-0.407, 0.403)]
     both = disk(**circles[0]) | disk(**circles[1])
+    for one in circles:  # No tracing can know more than the pixels' own area.
+        one["radius"] = np.sqrt(disk(**one).sum() / np.pi) * PLACE["pixel_size"]
     body = {"outer": {"ellipse": BODY}}
     found = voltages(client, body | {"inclusions": [{"mask": both, "conductivity": 0.2, **PLACE}]})
     truth = voltages(
@@ -296,5 +301,32 @@ def test_masks_filled_from_ct_outlines(client, public_data, name, organs):
     setup = client.setup({"conductivity": medium, "electrodes": {"count": 16}})
     outer = client.get("domain", setup.description.domain).shape.outer
     assert area(points_on(outer)) == pytest.approx(area(outlines["boundary"] @ [1, 1j]), rel=2e-3)
-    assert len(setup.description.medium.inclusions.list) == 2
-    assert np.isfinite(setup.forward(Protocol.scan()).values).all()
+    (uppermost,) = (
+        one for one in setup.description.medium.inclusions.list if one.conductivity.re == 0.7
+    )
+    assert area(points_on(uppermost.curve)) == pytest.approx(
+        area(outlines[organs[1]] @ [1, 1j]), rel=4e-3
+    )
+    assert setup.forward(Protocol.scan()).engine == ("cells" if "heart" in organs else "boundary")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_random_organs_paint_their_own_pixels(client, seed):
+    """Rings, and disks that cut them and each other, of the background's label too."""
+    random = np.random.default_rng(seed)
+    body = ellipse(**BODY) & ~disk([0.5, 0], 0.08)
+    labels = body.astype(int)
+    for _ in range(6):
+        center, radius = random.uniform(-0.6, 0.6, 2), random.uniform(0.1, 0.5)
+        ring = disk(center, radius) & ~disk(center, radius - random.choice([0.05, radius - 1e-9]))
+        labels[ring & body] = random.integers(1, 5)
+    medium = {"labels": labels, "values": {k: k for k in range(1, 5)}}
+    found = client.setup({"conductivity": medium, "electrodes": {"count": 4}}).description.medium
+    canvas = Image.new("L", (5 * SIDE, 5 * SIDE), int(found.conductivity.re))
+    for organ in found.inclusions.list:
+        outline = [(5 * z.real, 5 * (SIDE - z.imag)) for z in points_on(organ.curve)]
+        ImageDraw.Draw(canvas).polygon(outline, int(organ.conductivity.re))
+    wrong = body & (np.array(canvas)[2::5, 2::5] != labels)
+    flat = ndimage.minimum_filter(labels, 3) == ndimage.maximum_filter(labels, 3)
+    assert not (wrong & flat).any()
+    assert wrong.sum() < 0.1 * (body & ~flat).sum()

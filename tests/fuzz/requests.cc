@@ -78,7 +78,7 @@ class Target {
   // Leaves only what the seeds register.
   void reset() {
     store_.database->write("DELETE FROM domains", {});
-    catalog_.forget("");
+    catalog_.forget({});
     for (const auto& [kind, bytes] : seeds_) {
       if (methods_[kind].prototype->GetTypeName().starts_with("dtn.v1.Register")) send(kind, bytes);
     }

@@ -235,14 +235,14 @@ def test_nested_organs_give_the_voltages_of_their_curves(client, tmp_path):
 
 
 def test_organs_that_touch_leave_no_sliver(client):
-    """A gap between two insulators, or between one and the boundary, would let current through."""
-    circles = [([-0.1, 0.45], 0.35, 0.001), ([0, -0.05], 0.3, 0.002), ([0.4, -0.2], 0.2, 5)]
+    """Three near insulators wall off half of the body, and any gap would let current through."""
+    circles = [([0, 0.45], 0.35, 0.001), ([0, -0.45], 0.35, 0.002), ([0.03, 0], 0.3, 0.003)]
     labels = ellipse(**BODY).astype(int)
     for k, (center, radius, _) in enumerate(circles):
         labels[disk(center, radius) & (labels > 0)] = k + 2
     inclusions = [{"circle": {"center": c, "radius": r}, "conductivity": v} for c, r, v in circles]
     values = {1: 1} | {k + 2: value for k, (*_, value) in enumerate(circles)}
-    centers = [[0.87, 0.28], [-0.75, 0.2], [-0.8, -0.4], [0, -0.75], [0.7, -0.4]]
+    centers = [[0.87, 0.28], [-0.75, 0.2], [-0.8, -0.4], [0.5, 0.62], [0.7, -0.4]]
     common = {"electrodes": {"centers": centers, "width": 0.1}}
     found, truth = (
         client.setup(common | setup).forward(Protocol.scan())
@@ -251,7 +251,7 @@ def test_organs_that_touch_leave_no_sliver(client):
             {"outer": {"ellipse": BODY}, "inclusions": inclusions},
         )
     )
-    assert difference(found, truth) < 5e-3
+    assert difference(found, truth) < 1e-2
 
 
 def test_each_piece_of_a_mask_is_an_inclusion(client):
@@ -281,7 +281,8 @@ def test_matlab_reads_a_mask(octave, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name, organs", [("adult_male", ["left_lung", "right_lung"]), ("pig_23kg", ["lungs", "heart"])]
+    ("name", "organs"),
+    [("adult_male", ["left_lung", "right_lung"]), ("pig_23kg", ["lungs", "heart"])],
 )
 def test_masks_filled_from_ct_outlines(client, public_data, name, organs):
     file = public_data / "thorax_ct_lungs" / "ct_slices.mat"

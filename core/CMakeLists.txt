@@ -16,6 +16,7 @@ add_library(dtn_core STATIC
   cells/stiffness.cc
   cells/system.cc
   cells/tracer.cc
+  data/branches.cc
   data/enclosure.cc
   data/expression.cc
   data/interpolation.cc
@@ -148,6 +149,8 @@ add_library(dtn_core STATIC
   numerics/quadrature.cc
   numerics/refinement.cc
   numerics/tiles.cc
+  poisson/contour.cc
+  poisson/cutting.cc
   poisson/formula_source.cc
   poisson/lifting.cc
   poisson/polynomial.cc
@@ -155,6 +158,7 @@ add_library(dtn_core STATIC
   poisson/region.cc
   poisson/sampled_source.cc
   poisson/search.cc
+  poisson/series.cc
   poisson/solve.cc
   poisson/stencil.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})

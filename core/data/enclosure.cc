@@ -195,15 +195,25 @@ Enclosure narrowed(const Enclosure& range, const Eigen::Ref<const Vector>& sampl
           range.roughness};
 }
 
-}  // namespace
-
-double roughness(const Program& program, const Bounds& box, const Matrix& steps) {
+std::vector<Enclosure> enclose_all(const Program& program, const Bounds& box, const Matrix& steps) {
   std::vector<Enclosure> ranges(program.size());
   for (Index i = 0; i < std::ssize(program); ++i) {
     ranges[i] = enclose(program[i], box, ranges);
     if (steps.size() > 0) ranges[i] = narrowed(ranges[i], steps.col(i));
   }
-  return ranges.back().roughness;
+  return ranges;
+}
+
+}  // namespace
+
+double roughness(const Program& program, const Bounds& box, const Matrix& steps) {
+  return enclose_all(program, box, steps).back().roughness;
+}
+
+std::vector<Interval> step_ranges(const Program& program, const Bounds& box) {
+  std::vector<Interval> ranges;
+  for (const Enclosure& one : enclose_all(program, box, {})) ranges.push_back({one.low, one.high});
+  return ranges;
 }
 
 }  // namespace dtn

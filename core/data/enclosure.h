@@ -16,4 +16,12 @@ namespace dtn {
 // narrow the ranges of smooth steps, where intervals overlook a cancellation as in x² + y² - 1.
 double roughness(const Program& program, const Bounds& box, const Matrix& steps = {});
 
+struct Interval {
+  double low = 0;
+  double high = 0;
+};
+
+// Bounds the value of each step on the box.
+std::vector<Interval> step_ranges(const Program& program, const Bounds& box);
+
 }  // namespace dtn

@@ -23,6 +23,8 @@ class Expression {
   const std::string& text() const { return text_; }
   std::string quoted() const { return quote(text_); }
   const Program& program() const { return program_; }
+  // A term or a branch of this expression, which messages still call by the whole text.
+  Expression part(Program program) const { return {text_, std::move(program)}; }
 
   // The value at a point in the user's coordinates, finite or not.
   double operator()(Point user) const;
@@ -33,6 +35,9 @@ class Expression {
   }
 
  private:
+  Expression(std::string text, Program program)
+      : text_(std::move(text)), program_(std::move(program)) {}
+
   std::string text_;
   Program program_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/poisson/cutting.h"
 #include "core/poisson/search.h"
 #include "core/poisson/stencil.h"
 
@@ -10,14 +11,28 @@ namespace {
 
 constexpr int kWholeDegree = 26;
 constexpr int kTileDegree = 18;
+constexpr double kSliverWeight = 8;
 static_assert(kTileDegree <= Potential::kMaxDegree);
 
-// The first and the count of the ascending coordinates that lie within `half` of `center`.
-std::pair<Index, Index> span_of(const Vector& coordinates, double center, double half) {
-  const auto begin = std::lower_bound(coordinates.begin(), coordinates.end(), center - half);
-  return {begin - coordinates.begin(),
-          std::upper_bound(begin, coordinates.end(), center + half) - begin};
-}
+// The rows and the columns of the lattice that lie within a frame.
+struct Window {
+  using Span = decltype(Eigen::seqN(Index(), Index()));
+
+  Window(const Region::Lattice& lattice, const Frame& frame)
+      : x(span_of(lattice.x, frame.center.real(), frame.half_x)),
+        y(span_of(lattice.y, frame.center.imag(), frame.half_y)) {}
+
+  static Span span_of(const Vector& coordinates, double center, double half) {
+    const auto begin = std::lower_bound(coordinates.begin(), coordinates.end(), center - half);
+    return Eigen::seqN(begin - coordinates.begin(),
+                       std::upper_bound(begin, coordinates.end(), center + half) - begin);
+  }
+
+  Span x;
+  Span y;
+};
+
+bool tame(const MatrixView& values) { return (values.array().abs() <= kLargestValue).all(); }
 
 class FormulaSource {
  public:
@@ -33,8 +48,8 @@ class FormulaSource {
 
   Piece whole() const {
     const Frame frame = region_.bounds();
-    const auto stencil = stencils_(frame, Extent::kWhole);
-    Piece piece = fit(frame, *stencil, frame);
+    Piece piece = fit_source(frame, *stencils_(frame, Extent::kWhole));
+    search(source_, frame, piece);
     const auto count = static_cast<double>(region_.lattice().points.size());
     piece.mass = region_.area() * (count > 0 ? scanned_.lpNorm<1>() / count : piece.largest);
     return piece;
@@ -46,9 +61,14 @@ class FormulaSource {
     if (covered && !inner_) inner_ = stencils_(frame, Extent::kAnyInnerTile);
     const auto stencil = covered ? inner_ : stencils_(frame, Extent::kTile);
     if (stencil->fitted.empty()) return std::nullopt;
-    Piece piece = fit(frame, *stencil, square);
-    piece.on_boundary = !covered;
+    Piece piece = fit_source(frame, *stencil);
     if (!covered) piece.mass = 0;
+    std::optional<Piece> cut = fit_zones(square, frame, *stencil);
+    // A curve that changes nothing within the domain is better left out.
+    const auto cut_is_better = [&] { return cut && !piece.final && cut->error < piece.error; };
+    if (!cut_is_better()) search(source_, square, piece);
+    if (cut_is_better()) piece = std::move(*cut);
+    piece.on_boundary = !covered;
     return piece;
   }
 
@@ -57,63 +77,126 @@ class FormulaSource {
     return tabulate({&source_, 1}, region_.domain(), points);
   }
 
-  Vector at(const Frame& frame, std::vector<Point> points) const {
+  static std::vector<Point> placed(const Frame& frame, std::vector<Point> points) {
     for (Point& point : points) point = frame.place(point);
-    return at(points);
+    return points;
   }
 
-  // The fit on `frame` is used on `tile`.
-  Piece fit(const Frame& frame, const Stencil& stencil, const Frame& tile) const {
-    const Vector values = at(frame, stencil.fitted);
-    const Vector terms = stencil.factors.solve(values);
-    Piece piece{
-        .polynomial = std::make_shared<Polynomial>(frame, stencil.degree, terms),
-        .error = column_sizes(product(stencil.check_rows, terms) - at(frame, stencil.checks))[0],
-        .largest = values.cwiseAbs().maxCoeff(),
-        .mass = 4 * frame.half_x * frame.half_y * values.cwiseAbs().mean()};
-    // A spike that only a fitted point has seen shows here.
-    piece.error = std::max(piece.error, stencil.factors.remainder(values).cwiseAbs().maxCoeff());
-    piece.error = std::max(piece.error, lattice_error(frame, *piece.polynomial));
+  void raise_error(Piece& piece, const Frame& frame, double error) const {
     const double rounding = 1e-12 + 4 * region_.domain().resolution() / frame.half_x;
-    piece.error = std::max(piece.error, hidden_error(tile, piece));
+    piece.error = std::max(piece.error, error);
     piece.final = piece.error <= rounding * piece.largest;
+  }
+
+  static Piece fit(const Frame& frame, const Stencil& stencil, const Vector& values,
+                   const Vector& checks) {
+    const Vector terms = stencil.factors.solve(values);
+    // A spike that only a fitted point has seen shows in the remainder.
+    return {.parts = {{Polynomial(frame, stencil.degree, terms)}},
+            .error = std::max(column_sizes(product(stencil.check_rows, terms) - checks)[0],
+                              stencil.factors.remainder(values).cwiseAbs().maxCoeff()),
+            .largest = values.cwiseAbs().maxCoeff(),
+            .mass = 4 * frame.half_x * frame.half_y * values.cwiseAbs().mean()};
+  }
+
+  Piece fit_source(const Frame& frame, const Stencil& stencil) const {
+    const Vector values = at(placed(frame, stencil.fitted));
+    Piece piece = fit(frame, stencil, values, at(placed(frame, stencil.checks)));
+    const Window window(region_.lattice(), frame);
+    raise_error(
+        piece, frame,
+        lattice_error(window, piece.parts.front().polynomial, scanned_(window.x, window.y)));
     return piece;
   }
 
-  // That of features between the samples, spread over the tile as if each were a ridge across it.
-  double hidden_error(const Frame& tile, const Piece& piece) const {
+  // Each branch is fitted on the whole frame. Nothing if one is not finite there.
+  std::optional<Piece> fit_zones(const Frame& square, const Frame& frame,
+                                 const Stencil& stencil) const {
+    const Domain& domain = region_.domain();
+    std::optional<CutTile> cut = cut_tile(domain, source_, square, frame);
+    if (!cut) return std::nullopt;
+    const Window window(region_.lattice(), frame);
+    Piece all{.error = 0};
+    double error = 0;
+    for (Zone& zone : cut->zones) {
+      const Vector values = zone.branch.at(domain, placed(frame, stencil.fitted));
+      const Vector checks = zone.branch.at(domain, placed(frame, stencil.checks));
+      const Matrix scanned = scan(zone.branch, window);
+      if (!tame(values) || !tame(checks) || !tame(scanned)) return std::nullopt;
+      Piece piece = fit(frame, stencil, values, checks);
+      const Polynomial& polynomial = piece.parts.front().polynomial;
+      raise_error(piece, frame, lattice_error(window, polynomial, scanned));
+      search(zone.branch, square, piece);
+      error = std::max(error, piece.error);
+      measure(zone, square, all);
+      if (piece.largest == 0) continue;
+      for (Contour& contour : zone.contours) all.parts.push_back({polynomial, std::move(contour)});
+    }
+    // A sliver along a curve counts as a larger misfit of the tile would, beside the curve too.
+    raise_error(all, square, error + kSliverWeight * cut->stray * all.largest);
+    return all;
+  }
+
+  // Adds the size and the mass of the source where the zone is inside the domain.
+  void measure(const Zone& zone, const Frame& square, Piece& piece) const {
+    std::vector<Point> points;
+    std::vector<double> areas;
+    for (const auto& [from, to, width] : zone.transects) {
+      for (const auto& [first, last] : region_.clip(square.place(from), square.place(to))) {
+        for (const double share : {0.25, 0.75}) {
+          points.push_back(first + share * (last - first));
+          areas.push_back(width * square.half_x * length(last - first) / 2);
+        }
+      }
+    }
+    if (points.empty()) return;
+    const Vector sizes = tabulate({&zone.branch, 1}, region_.domain(), points).cwiseAbs();
+    piece.largest = std::max(piece.largest, sizes.maxCoeff());
+    piece.mass += sizes.dot(Vector::Map(areas.data(), sizes.size()));
+  }
+
+  // Adds the error of features between the samples, spread over the tile as if each were a ridge
+  // across it.
+  void search(const Expression& source, const Frame& tile, Piece& piece) const {
     const double side = 2 * std::max(tile.half_x, tile.half_y);
     const double lattice_step =
         2 * std::sqrt(region_.bounds().half_x * region_.bounds().half_y / Region::Lattice::kPoints);
     const SearchLimits limits{.spacing = std::min(side / 16, lattice_step) * 1.01,
                               .height = 4 * piece.error + 1e-13 * piece.largest,
                               .reach = std::min(side, region_.inradius()) / 8};
-    const std::vector<Sighting> sightings = search_source(region_.domain(), source_, tile, limits);
+    const std::vector<Sighting> sightings = search_source(region_.domain(), source, tile, limits);
     double error = 0;
     for (std::span rest(sightings); !rest.empty();) {
       const std::span block = rest.first(std::min<std::size_t>(kTargetBlock, rest.size()));
       rest = rest.subspan(block.size());
       std::vector<Point> points;
       for (const Sighting& sighting : block) points.push_back(sighting.point);
-      const Vector fitted = piece.polynomial->laplacian(points);
+      const Vector fitted = piece.parts.front().polynomial.laplacian(points);
       for (Index i = 0; const auto& [point, width, value] : block)
         error =
             std::max(error, std::abs(value - fitted[i++]) * std::min(1.0, width / limits.reach));
     }
-    return error;
+    raise_error(piece, tile, error);
   }
 
-  double lattice_error(const Frame& frame, const Polynomial& polynomial) const {
+  double lattice_error(const Window& window, const Polynomial& polynomial,
+                       const MatrixView& values) const {
+    if (values.size() == 0) return 0;
     const Region::Lattice& lattice = region_.lattice();
-    const auto [i, rows] = span_of(lattice.x, frame.center.real(), frame.half_x);
-    const auto [j, cols] = span_of(lattice.y, frame.center.imag(), frame.half_y);
-    if (rows == 0 || cols == 0) return 0;
-    const Matrix fitted =
-        polynomial.laplacian_on_lattice(lattice.x.segment(i, rows), lattice.y.segment(j, cols));
-    return (fitted.cwiseProduct(lattice.inside.block(i, j, rows, cols)) -
-            scanned_.block(i, j, rows, cols))
-        .cwiseAbs()
-        .maxCoeff();
+    const Matrix fitted = polynomial.laplacian_on_lattice(lattice.x(window.x), lattice.y(window.y));
+    return (fitted.cwiseProduct(lattice.inside(window.x, window.y)) - values).cwiseAbs().maxCoeff();
+  }
+
+  // As `scanned_` is for the source.
+  Matrix scan(const Expression& branch, const Window& window) const {
+    const Region::Lattice& lattice = region_.lattice();
+    std::vector<Point> points;
+    for (const double y : lattice.y(window.y)) {
+      for (const double x : lattice.x(window.x)) points.emplace_back(x, y);
+    }
+    const auto inside = lattice.inside(window.x, window.y);
+    const Vector values = branch.at(region_.domain(), points);
+    return (inside.array() > 0).select(values.reshaped(inside.rows(), inside.cols()), 0);
   }
 
   const Region& region_;

@@ -41,8 +41,8 @@ Lifting::Lifting(const Region& region, const Fitter& fitter, double tolerance,
   size_ = std::min(whole.mass / (2 * kPi), whole.largest * inradius_ * inradius_ / 2);
   misfits_ = {{.tile = region.bounds(), .error = whole.error}};
   resolved_ = weight(misfits_.front()) <= tolerance * size_;
-  if (whole.polynomial && (resolved_ || whole.final)) {
-    evaluate_ = std::bind_front(&Polynomial::evaluate, std::move(*whole.polynomial));
+  if (!whole.parts.empty() && (resolved_ || whole.final)) {
+    evaluate_ = std::bind_front(&Polynomial::evaluate, std::move(whole.parts.front().polynomial));
     return;
   }
   const Frame root = root_square(region.bounds());
@@ -50,8 +50,7 @@ Lifting::Lifting(const Region& region, const Fitter& fitter, double tolerance,
   std::vector<Potential::Tile> tiles;
   for (auto& [square, piece] : refine(fitter, whole, root, tolerance, checkpoint)) {
     misfits_.push_back({.tile = square, .error = piece.error});
-    if (piece.polynomial)
-      tiles.push_back({.square = square, .polynomial = std::move(*piece.polynomial)});
+    if (!piece.parts.empty()) tiles.push_back({.square = square, .parts = std::move(piece.parts)});
   }
   evaluate_ = std::bind_front(&Potential::evaluate,
                               std::make_shared<const Potential>(root, std::move(tiles)));

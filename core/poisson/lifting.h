@@ -2,7 +2,8 @@
 //
 // f is fitted by the Laplacian of one polynomial if that will do, and otherwise of one on each tile
 // of an adaptive quadtree. Tiles reach past the boundary but are fitted to points inside it. That
-// extends f smoothly, so u* is smooth on the boundary, and f need not be defined outside.
+// extends f smoothly, so u* is smooth on the boundary, and f need not be defined outside. Where f
+// jumps across a curve, each side of a tile has a polynomial of its own.
 // See docs/theory.md#the-lifting.
 #pragma once
 
@@ -18,7 +19,9 @@ namespace dtn {
 
 // A fit of the source on one tile.
 struct Piece {
-  std::shared_ptr<Polynomial> polynomial;  // Null if the tile has to be split first.
+  // One, unless curves cut the tile. None where the source is zero, or the tile has to be split
+  // first.
+  std::vector<Potential::Part> parts;
   double error = kInfinity;
   double largest = 0;  // Of |f|.
   double mass = 0;     // At least this much of ∫|f| lies in the tile.

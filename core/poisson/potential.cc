@@ -1,167 +1,95 @@
 #include "core/poisson/potential.h"
 
 #include <algorithm>
-#include <memory>
 #include <numeric>
 #include <utility>
-
-#include "core/numerics/quadrature.h"
 
 namespace dtn {
 namespace {
 
-constexpr int kNodes = 24;
-constexpr int kTerms = Potential::kMaxDegree + 1;
 constexpr int kMoments = 30;
 constexpr double kFar = 3;  // In half sides, from the centre.
-// The foci of this ellipse are an edge's ends. Inside, the recurrence is stable; outside, Gauss's
-// rule is exact.
-constexpr double kNearSemiAxis = 1.33;
-constexpr Point kI(0, 1);
-constexpr std::array kMiddles{Point(1, 0), Point(0, 1), Point(-1, 0), Point(0, -1)};
-constexpr Point kStart(1, -1);
+constexpr Point kTurn(0, 2 * kPi);
+static_assert(Potential::kMaxDegree < kSeriesTerms);
 
-using Series = std::array<Point, kTerms>;
 // Entry k is ∫ wᵏ ΔP dw / 2π, with w in the square's own coordinates.
 using Moments = std::array<Point, kMoments>;
 
-struct Tables {
-  GaussRule rule = gauss_legendre(kNodes);
-  std::array<std::array<double, kTerms>, kNodes> legendre{};
-
-  Tables() {
-    for (int j = 0; j < kNodes; ++j) {
-      for (int k = 0; k < kTerms; ++k) legendre[j][k] = std::legendre(k, rule.nodes[j]);
-    }
-  }
-};
-
-const Tables& tables() {
-  static const Tables shared;
-  return shared;
-}
-
-// A polynomial along one edge.
-struct Density {
-  Series series{};
-  std::array<Point, kNodes> weighted{};
-
-  void sample() {
-    for (int j = 0; j < kNodes; ++j) {
-      weighted[j] =
-          tables().rule.weights[j] *
-          std::inner_product(series.begin(), series.end(), tables().legendre[j].begin(), Point());
-    }
-  }
-
-  // ∫ ρ(t) / (t - z) dt over [-1, 1], which is -2 Σ ρ_k Q_k(z).
-  Point cauchy(Point z) const {
-    Point sum = 0;
-    if (length(z - 1.0) + length(z + 1.0) > 2 * kNearSemiAxis) {
-      const std::vector<double>& nodes = tables().rule.nodes;
-      for (int j = 0; j < kNodes; ++j) sum += weighted[j] / (nodes[j] - z);
-      return sum;
-    }
-    const Point ratio = (z + 1.0) / (z - 1.0);
-    Point before(std::log(std::norm(ratio)) / 4, std::arg(ratio) / 2);
-    Point q = z * before - 1.0;
-    sum = series[0] * before;
-    for (int k = 1; k < kTerms; ++k) {
-      sum += series[k] * q;
-      before =
-          std::exchange(q, ((2.0 * k + 1) * z * q - static_cast<double>(k) * before) / (k + 1.0));
-    }
-    return -2.0 * sum;
-  }
-};
-
-// One tile's potential at any distance. With ρ = P_x - i P_y and dφ = ρ dw around the edge, it is
+// The potential of one part of a tile, at any distance. With ρ = P_x - i P_y and dφ = ρ dw around
+// its contour, it is
 //   P(z) [inside] - Re (1/2πi) ∮ φ dw / (w - z) + M₀ ln|z - start|,
 // and the same integral of ρ gives its gradient.
 class Leaf {
  public:
-  explicit Leaf(Potential::Tile tile) : tile_(std::move(tile)) {
-    const std::array start{tile_.square.place(kStart)};
-    Point phi = tile_.polynomial.evaluate({.points = start})[0];
-    for (int edge = 0; edge < 4; ++edge) {
-      slopes_[edge] = slope_on(edge);
-      // ∫ P_k = (P_{k+1} - P_{k-1}) / (2k + 1)
-      Series& integral = values_[edge].series;
-      integral[0] = phi;
-      for (int k = 0; k + 1 < kTerms; ++k) {
-        const Point term = slopes_[edge].series[k] * kI * kMiddles[edge] / (2.0 * k + 1);
-        integral[k + 1] += term;
-        integral[std::max(k - 1, 0)] += k == 0 ? term : -term;
+  Leaf(const Frame& square, Potential::Part part) : square_(square), part_(std::move(part)) {
+    const std::array start{square_.place(part_.contour.front().from())};
+    Point phi = part_.polynomial.evaluate({.points = start})[0];
+    for (const ContourPanel& panel : part_.contour) {
+      const AtNodes<Point> slopes = slopes_on(panel);
+      const AtNodes<Point> steps = slopes * panel.velocities();
+      slopes_.emplace_back(LegendreSeries<Point>(slopes));
+      phi = values_.emplace_back(LegendreSeries<Point>(steps).integral(phi)).series(1.0);
+
+      const AtNodes<Point> points = panel.points();
+      AtNodes<Point> terms = steps * series_rule().weights / kTurn;
+      for (Point& moment : moments_) {
+        moment += terms.sum();
+        terms *= points;
       }
-      values_[edge].sample();
-      phi = std::reduce(integral.begin(), integral.end());
     }
   }
 
-  Moments moments() const {
-    Moments moments{};
-    for (int edge = 0; edge < 4; ++edge) {
-      for (int j = 0; j < kNodes; ++j) {
-        Point term = slopes_[edge].weighted[j] * kMiddles[edge] / (2 * kPi);
-        const Point w = node(edge, j);
-        for (Point& moment : moments) moment += std::exchange(term, term * w);
-      }
-    }
-    return moments;
-  }
+  const Moments& moments() const { return moments_; }
 
-  void accumulate(const Targets& targets, const std::vector<Index>& chosen, double mass,
-                  double scale, Vector& sum) const {
-    const double half = tile_.square.half_x;
+  void accumulate(const Targets& targets, const std::vector<Index>& chosen, double scale,
+                  Vector& sum) const {
+    const double half = square_.half_x;
+    const auto& densities = targets.derivative() ? slopes_ : values_;
     std::vector<Index> within;
+    std::vector<double> windings;
     std::vector<Point> points;
     std::vector<Point> directions;
     for (const Index i : chosen) {
-      const Point own = tile_.square.own(targets.points[i]);
-      const Point z(off_edge(own.real()), off_edge(own.imag()));
+      const Point z = square_.own(targets.points[i]);
       Point integral = 0;
-      for (int edge = 0; edge < 4; ++edge) {
-        integral += (targets.derivative() ? slopes_ : values_)[edge].cauchy(
-            kI - z * kI * std::conj(kMiddles[edge]));
+      double turns = 0;
+      for (std::size_t k = 0; k < densities.size(); ++k) {
+        const auto [cauchy, angle] = part_.contour[k].integrate(densities[k], z);
+        integral += cauchy / kTurn;
+        turns += angle / (2 * kPi);
       }
-      integral /= 2 * kPi * kI;
+      const double from_start = length(offset_from(z, part_.contour.front().from())) * half;
       sum[i] += targets.derivative()
                     ? -(integral * targets.directions[i]).real() / half
-                    : mass * std::log(length(z - kStart) * half / scale) - integral.real();
-      if (std::max(std::abs(z.real()), std::abs(z.imag())) > 1) continue;
+                    : moments_[0].real() * std::log(from_start / scale) - integral.real();
+      // On the contour, rounding decides what is inside. The winding number agrees with the
+      // integral.
+      if (std::abs(turns) < 0.5) continue;
       within.push_back(i);
+      windings.push_back(std::round(turns));
       points.push_back(targets.points[i]);
       if (targets.derivative()) directions.push_back(targets.directions[i]);
     }
-    sum(within) += tile_.polynomial.evaluate({.points = points, .directions = directions});
+    sum(within) += part_.polynomial.evaluate({.points = points, .directions = directions})
+                       .cwiseProduct(Vector::Map(windings.data(), std::ssize(windings)));
   }
 
  private:
-  static Point node(int edge, int j) { return kMiddles[edge] * Point(1, tables().rule.nodes[j]); }
-  // The potential is continuous there, but its parts are not.
-  static double off_edge(double own) { return std::abs(own) == 1 ? own * (1 - kEpsilon) : own; }
-
-  Density slope_on(int edge) const {
-    std::vector<Point> points(kNodes);
-    for (int j = 0; j < kNodes; ++j) points[j] = tile_.square.place(node(edge, j));
-    const auto slope = [&](Point axis) {
-      return tile_.polynomial.evaluate(
-          {.points = points, .directions = std::vector(kNodes, axis * tile_.square.half_x)});
+  AtNodes<Point> slopes_on(const ContourPanel& panel) const {
+    const AtNodes<Point> points = square_.center + square_.half_x * panel.points();
+    const auto along = [&](Point axis) {
+      return part_.polynomial.evaluate(
+          {.points = {points.data(), kSeriesTerms},
+           .directions = std::vector(kSeriesTerms, axis * square_.half_x)});
     };
-    const Vector along_x = slope(1);
-    const Vector along_y = slope(kI);
-    Density density;
-    for (int j = 0; j < kNodes; ++j) {
-      density.weighted[j] = tables().rule.weights[j] * Point(along_x[j], -along_y[j]);
-      for (int k = 0; k + 1 < kTerms; ++k)
-        density.series[k] += (k + 0.5) * tables().legendre[j][k] * density.weighted[j];
-    }
-    return density;
+    return along(1).array() - Point(0, 1) * along({0, 1}).array();
   }
 
-  Potential::Tile tile_;
-  std::array<Density, 4> slopes_;
-  std::array<Density, 4> values_;
+  Frame square_;
+  Potential::Part part_;
+  std::vector<ContourPanel::Density> slopes_;
+  std::vector<ContourPanel::Density> values_;
+  Moments moments_{};
 };
 
 // In the parent's coordinates w becomes offset + w / 2. Each pass applies that once more.
@@ -178,7 +106,7 @@ struct Potential::Branch {
   Frame square;
   Moments moments{};
   std::vector<int> children;
-  std::unique_ptr<Leaf> leaf;
+  std::vector<Leaf> leaves;
 };
 
 Potential::Potential(const Frame& root, std::vector<Tile> tiles) : scale_(root.half_x / 2) {
@@ -192,8 +120,10 @@ Potential::~Potential() = default;
 int Potential::add_branch(const Frame& square, std::vector<Tile> tiles) {
   Branch branch{.square = square};
   if (tiles.size() == 1 && tiles.front().square.half_x == square.half_x) {
-    branch.leaf = std::make_unique<Leaf>(std::move(tiles.front()));
-    branch.moments = branch.leaf->moments();
+    for (Part& part : tiles.front().parts) {
+      const Moments& own = branch.leaves.emplace_back(square, std::move(part)).moments();
+      std::ranges::transform(branch.moments, own, branch.moments.begin(), std::plus());
+    }
   } else {
     std::array<std::vector<Tile>, 4> quarters;
     for (Tile& tile : tiles) {
@@ -232,7 +162,7 @@ void Potential::accumulate(const Branch& branch, const Targets& targets,
                                    : total.real() + mass * std::log(length(z) * half / scale_);
   }
   if (near.empty()) return;
-  if (branch.leaf) branch.leaf->accumulate(targets, near, mass, scale_, sum);
+  for (const Leaf& leaf : branch.leaves) leaf.accumulate(targets, near, scale_, sum);
   for (const int child : branch.children) accumulate(branches_[child], targets, near, sum);
 }
 

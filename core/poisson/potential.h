@@ -1,12 +1,13 @@
 // The Newtonian potential (1/2π) ∫ ln|z - w| ΔP(w) dw of polynomials P on the tiles of a quadtree.
 //
-// Green's formula turns each tile's integral into P itself and a Cauchy integral around its edge,
-// which has a closed form. Groups of tiles that are far away act through their multipole moments.
+// Green's formula turns the integral over a tile, or over a part of it, into P itself and a Cauchy
+// integral around its edge. Groups of tiles that are far away act through their multipole moments.
 // See docs/theory.md#the-lifting.
 #pragma once
 
 #include <vector>
 
+#include "core/poisson/contour.h"
 #include "core/poisson/polynomial.h"
 
 namespace dtn {
@@ -15,9 +16,14 @@ class Potential {
  public:
   static constexpr int kMaxDegree = 20;
 
+  struct Part {
+    Polynomial polynomial;
+    Contour contour = whole_square();  // In the tile's own coordinates.
+  };
+
   struct Tile {
     Frame square;
-    Polynomial polynomial;
+    std::vector<Part> parts;
   };
 
   // The tiles come from quartering `root`, and do not overlap.

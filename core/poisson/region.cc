@@ -1,5 +1,7 @@
 #include "core/poisson/region.h"
 
+#include "core/geometry/crossings.h"
+
 namespace dtn {
 namespace {
 
@@ -51,6 +53,21 @@ Frame Region::bounds() const {
 
 bool Region::covers(const Frame& square) const {
   return -domain_->nearest(square.center).height > std::hypot(square.half_x, square.half_y);
+}
+
+std::vector<std::pair<Point, Point>> Region::clip(Point from, Point to) const {
+  std::vector<double> ends{1};
+  for (const Loop& loop : domain_->loops()) {
+    for (const Crossing& crossing : find_crossings(loop, from, to)) ends.push_back(crossing.along);
+  }
+  std::ranges::sort(ends);
+  std::vector<std::pair<Point, Point>> stretches;
+  for (Point first = from; const double end : ends) {
+    const Point last = from + end * (to - from);
+    if (strictly_inside((first + last) / 2.0)) stretches.emplace_back(first, last);
+    first = last;
+  }
+  return stretches;
 }
 
 std::vector<Point> Region::points_in(const Frame& frame, int count) const {

@@ -33,6 +33,8 @@ class Region {
   Frame bounds() const;
 
   bool covers(const Frame& square) const;
+  // The stretches of a segment that lie inside.
+  std::vector<std::pair<Point, Point>> clip(Point from, Point to) const;
   // Points strictly inside both the domain and the frame, in its own coordinates: a Chebyshev grid
   // of `count` to a side, and rows along the boundary, where a polynomial would otherwise run wild.
   std::vector<Point> points_in(const Frame& frame, int count) const;

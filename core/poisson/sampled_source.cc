@@ -37,7 +37,7 @@ Piece fit(const Stencil& stencil, const Vector& values) {
                          2 * (fits.col(rung) - fits.col(rival)).cwiseAbs().maxCoeff();
     if (error >= piece.error) continue;
     piece.error = error;
-    piece.polynomial = std::make_shared<Polynomial>(stencil.frame, 2 * rung + 2, terms.col(rung));
+    piece.parts = {{Polynomial(stencil.frame, 2 * rung + 2, terms.col(rung))}};
   }
   piece.final = stencil.samples.size() < 3 * kFewestInTile;
   return piece;

@@ -52,7 +52,7 @@ TEST(Published, UnitSquareUnderUniformLoad) {
 TEST(Potential, OfAUniformSquareDoesNotDependOnItsTiles) {
   const Frame root;
   const auto tile = [](const Frame& square) {
-    return Potential::Tile{square, Polynomial(square, 2, Eigen::Vector3d(0.25, 0.3, 0))};
+    return Potential::Tile{square, {{Polynomial(square, 2, Eigen::Vector3d(0.25, 0.3, 0))}}};
   };
   std::vector<Potential::Tile> tiles{tile(root.quarter(0)), tile(root.quarter(1)),
                                      tile(root.quarter(2))};

@@ -7,6 +7,8 @@
 namespace dtn {
 namespace {
 
+constexpr double kMostStairs = 16;
+
 // Without the steps that `result` does not need.
 Program pruned(const Program& program, int result) {
   std::vector<bool> needed(result + 1);
@@ -43,14 +45,14 @@ class Rewriter {
     return add(step);
   }
 
-  int emit_frozen(const Instruction& step, double threshold, bool positive) {
+  int emit_frozen(const Instruction& step, const Switch& at, bool positive) {
     const auto [a, b, c] = step.operands;
     // clang-format off
     switch (step.op) {
       case Op::kAbs:   return positive ? a : emit({Op::kNegate, {a}});
       case Op::kSign:  return constant(positive ? 1 : -1);
-      case Op::kFloor: return constant(positive ? threshold : threshold - 1);
-      case Op::kCeil:  return constant(positive ? threshold + 1 : threshold);
+      case Op::kFloor: return positive ? stairs(a, at, at.threshold) : constant(at.threshold - 1);
+      case Op::kCeil:  return positive ? stairs(a, at, at.threshold + 1) : constant(at.threshold);
       case Op::kMin:   return positive ? b : a;
       case Op::kMax:   return positive ? a : b;
       case Op::kAtan2: return emit({Op::kAdd, {constant(positive ? kPi : -kPi),
@@ -63,6 +65,17 @@ class Rewriter {
   Program finish(int result) const { return pruned(program_, result); }
 
  private:
+  // Rises from `lowest` by one at each further threshold.
+  int stairs(int level, const Switch& at, double lowest) {
+    int sum = constant(lowest);
+    for (int k = 1; k <= at.further; ++k) {
+      const int threshold = constant(at.threshold + k);
+      const int gap = emit({Op::kSubtract, {threshold, level}});
+      sum = emit({Op::kAdd, {sum, emit({Op::kLess, {threshold, level, gap}})}});
+    }
+    return sum;
+  }
+
   bool fixed(int step) const { return program_[step].op == Op::kConstant; }
   double value(int step) const { return program_[step].constant; }
   bool zero(int step) const { return fixed(step) && value(step) == 0; }
@@ -77,6 +90,7 @@ class Rewriter {
 struct Trigger {
   int level = 0;
   double threshold = 0;
+  int further = 0;
 };
 
 std::optional<Trigger> trigger_of(const Instruction& step, std::span<const Interval> ranges) {
@@ -89,7 +103,9 @@ std::optional<Trigger> trigger_of(const Instruction& step, std::span<const Inter
       return Trigger{c};
     case Op::kFloor: case Op::kCeil: {
       const double whole = std::floor(ranges[a].low) + 1;
-      return ranges[a].high <= whole + 1 ? std::optional(Trigger{a, whole}) : std::nullopt;
+      const double further = std::floor(ranges[a].high) - whole;
+      if (!(further < kMostStairs)) return std::nullopt;
+      return Trigger{a, whole, static_cast<int>(further)};
     }
     case Op::kAtan2:
       return ranges[b].high < 0 ? std::optional(Trigger{a}) : std::nullopt;
@@ -106,11 +122,12 @@ std::optional<Switch> first_switch(const Program& program, const Bounds& box) {
   for (int i = 0; i < std::ssize(program); ++i) {
     const std::optional<Trigger> trigger = trigger_of(program[i], ranges);
     if (!trigger) continue;
-    const auto [level, threshold] = *trigger;
+    const auto [level, threshold, further] = *trigger;
     if (threshold <= ranges[level].low || threshold >= ranges[level].high) continue;
     Rewriter rewriter(program);
     const int gap = rewriter.emit({Op::kSubtract, {level, rewriter.constant(threshold)}});
-    return Switch{.step = i, .level = rewriter.finish(gap), .threshold = threshold};
+    return Switch{
+        .step = i, .level = rewriter.finish(gap), .threshold = threshold, .further = further};
   }
   return std::nullopt;
 }
@@ -121,8 +138,7 @@ Program freeze(const Program& program, const Switch& at, bool positive) {
   for (int i = 0; i < std::ssize(program); ++i) {
     Instruction step = program[i];
     for (int& operand : step.operands) operand = moved[operand];
-    moved[i] =
-        i == at.step ? rewriter.emit_frozen(step, at.threshold, positive) : rewriter.emit(step);
+    moved[i] = i == at.step ? rewriter.emit_frozen(step, at, positive) : rewriter.emit(step);
   }
   return rewriter.finish(moved.back());
 }

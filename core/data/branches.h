@@ -15,9 +15,10 @@ struct Switch {
   int step = 0;
   Program level;  // Less its threshold, and so zero on the curve.
   double threshold = 0;
+  int further = 0;  // Thresholds above this one, a unit apart, for floor and ceil.
 };
 
-// The first step that may switch, on one curve, within a box in the user's coordinates.
+// The first step that may switch within a box in the user's coordinates.
 std::optional<Switch> first_switch(const Program& program, const Bounds& box);
 
 // The program where the level is positive, or negative. It lacks the steps that no longer count.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/data/survey.h"
 #include "core/poisson/cutting.h"
 #include "core/poisson/search.h"
 #include "core/poisson/stencil.h"
@@ -11,6 +12,9 @@ namespace {
 
 constexpr int kWholeDegree = 26;
 constexpr int kTileDegree = 18;
+constexpr std::size_t kMostBreaks = 256;
+// A sliver along a curve, a share δ of the half side wide, bends the gradient beside it by about
+// δ ln δ. So would a misfit of this many times δ on the whole tile.
 constexpr double kSliverWeight = 8;
 static_assert(kTileDegree <= Potential::kMaxDegree);
 
@@ -32,6 +36,13 @@ struct Window {
   Span y;
 };
 
+// A formula at a stencil's points, and in the window of its frame.
+struct Readings {
+  MatrixView fitted;
+  MatrixView checks;
+  MatrixView scanned;
+};
+
 bool tame(const MatrixView& values) { return (values.array().abs() <= kLargestValue).all(); }
 
 class FormulaSource {
@@ -48,8 +59,7 @@ class FormulaSource {
 
   Piece whole() const {
     const Frame frame = region_.bounds();
-    Piece piece = fit_source(frame, *stencils_(frame, Extent::kWhole));
-    search(source_, frame, piece);
+    Piece piece = fit_source(frame, frame, *stencils_(frame, Extent::kWhole));
     const auto count = static_cast<double>(region_.lattice().points.size());
     piece.mass = region_.area() * (count > 0 ? scanned_.lpNorm<1>() / count : piece.largest);
     return piece;
@@ -61,14 +71,13 @@ class FormulaSource {
     if (covered && !inner_) inner_ = stencils_(frame, Extent::kAnyInnerTile);
     const auto stencil = covered ? inner_ : stencils_(frame, Extent::kTile);
     if (stencil->fitted.empty()) return std::nullopt;
-    Piece piece = fit_source(frame, *stencil);
-    if (!covered) piece.mass = 0;
-    std::optional<Piece> cut = fit_zones(square, frame, *stencil);
-    // A curve that changes nothing within the domain is better left out.
-    const auto cut_is_better = [&] { return cut && !piece.final && cut->error < piece.error; };
-    if (!cut_is_better()) search(source_, square, piece);
-    if (cut_is_better()) piece = std::move(*cut);
-    piece.on_boundary = !covered;
+    // Even a curve along the boundary is kept, or it would end there and leave a singularity.
+    std::optional<Piece> piece = fit_zones(square, frame, *stencil);
+    if (!piece) {
+      piece = fit_source(square, frame, *stencil);
+      if (!covered) piece->mass = 0;
+    }
+    piece->on_boundary = !covered;
     return piece;
   }
 
@@ -85,55 +94,55 @@ class FormulaSource {
   void raise_error(Piece& piece, const Frame& frame, double error) const {
     const double rounding = 1e-12 + 4 * region_.domain().resolution() / frame.half_x;
     piece.error = std::max(piece.error, error);
-    piece.final = piece.error <= rounding * piece.largest;
+    piece.final = piece.rounded = piece.error <= rounding * piece.largest;
   }
 
-  static Piece fit(const Frame& frame, const Stencil& stencil, const Vector& values,
-                   const Vector& checks) {
+  // The fit on `frame` is used on `tile`.
+  Piece fit(const Expression& formula, const Readings& readings, const Frame& tile,
+            const Frame& frame, const Stencil& stencil) const {
+    const auto& [values, checks, scanned] = readings;
     const Vector terms = stencil.factors.solve(values);
+    const Polynomial polynomial(frame, stencil.degree, terms);
     // A spike that only a fitted point has seen shows in the remainder.
-    return {.parts = {{Polynomial(frame, stencil.degree, terms)}},
-            .error = std::max(column_sizes(product(stencil.check_rows, terms) - checks)[0],
-                              stencil.factors.remainder(values).cwiseAbs().maxCoeff()),
-            .largest = values.cwiseAbs().maxCoeff(),
-            .mass = 4 * frame.half_x * frame.half_y * values.cwiseAbs().mean()};
-  }
-
-  Piece fit_source(const Frame& frame, const Stencil& stencil) const {
-    const Vector values = at(placed(frame, stencil.fitted));
-    Piece piece = fit(frame, stencil, values, at(placed(frame, stencil.checks)));
-    const Window window(region_.lattice(), frame);
-    raise_error(
-        piece, frame,
-        lattice_error(window, piece.parts.front().polynomial, scanned_(window.x, window.y)));
+    Piece piece{.parts = {{polynomial}},
+                .error = std::max({column_sizes(product(stencil.check_rows, terms) - checks)[0],
+                                   stencil.factors.remainder(values).cwiseAbs().maxCoeff(),
+                                   lattice_error(frame, polynomial, scanned)}),
+                .largest = values.cwiseAbs().maxCoeff(),
+                .mass = 4 * frame.half_x * frame.half_y * values.cwiseAbs().mean()};
+    raise_error(piece, frame, hidden_error(formula, tile, piece));
     return piece;
   }
 
-  // Each branch is fitted on the whole frame. Nothing if one is not finite there.
+  Piece fit_source(const Frame& tile, const Frame& frame, const Stencil& stencil) const {
+    const Window window(region_.lattice(), frame);
+    return fit(source_,
+               {at(placed(frame, stencil.fitted)), at(placed(frame, stencil.checks)),
+                scanned_(window.x, window.y)},
+               tile, frame, stencil);
+  }
+
+  // Each branch is fitted on the whole frame. Nothing if one runs wild beyond its zone.
   std::optional<Piece> fit_zones(const Frame& square, const Frame& frame,
                                  const Stencil& stencil) const {
     const Domain& domain = region_.domain();
     std::optional<CutTile> cut = cut_tile(domain, source_, square, frame);
     if (!cut) return std::nullopt;
-    const Window window(region_.lattice(), frame);
     Piece all{.error = 0};
-    double error = 0;
     for (Zone& zone : cut->zones) {
       const Vector values = zone.branch.at(domain, placed(frame, stencil.fitted));
       const Vector checks = zone.branch.at(domain, placed(frame, stencil.checks));
-      const Matrix scanned = scan(zone.branch, window);
+      const Matrix scanned = scan(zone.branch, frame);
       if (!tame(values) || !tame(checks) || !tame(scanned)) return std::nullopt;
-      Piece piece = fit(frame, stencil, values, checks);
-      const Polynomial& polynomial = piece.parts.front().polynomial;
-      raise_error(piece, frame, lattice_error(window, polynomial, scanned));
-      search(zone.branch, square, piece);
-      error = std::max(error, piece.error);
+      const Piece piece = fit(zone.branch, {values, checks, scanned}, square, frame, stencil);
+      all.error = std::max(all.error, piece.error);
       measure(zone, square, all);
       if (piece.largest == 0) continue;
-      for (Contour& contour : zone.contours) all.parts.push_back({polynomial, std::move(contour)});
+      for (Contour& contour : zone.contours)
+        all.parts.push_back({piece.parts.front().polynomial, std::move(contour)});
     }
-    // A sliver along a curve counts as a larger misfit of the tile would, beside the curve too.
-    raise_error(all, square, error + kSliverWeight * cut->stray * all.largest);
+    if (all.largest > 0 && all.error > all.largest) return std::nullopt;
+    raise_error(all, square, all.error + kSliverWeight * cut->stray * all.largest);
     return all;
   }
 
@@ -155,16 +164,15 @@ class FormulaSource {
     piece.mass += sizes.dot(Vector::Map(areas.data(), sizes.size()));
   }
 
-  // Adds the error of features between the samples, spread over the tile as if each were a ridge
-  // across it.
-  void search(const Expression& source, const Frame& tile, Piece& piece) const {
+  // That of features between the samples, spread over the tile as if each were a ridge across it.
+  double hidden_error(const Expression& formula, const Frame& tile, const Piece& piece) const {
     const double side = 2 * std::max(tile.half_x, tile.half_y);
     const double lattice_step =
         2 * std::sqrt(region_.bounds().half_x * region_.bounds().half_y / Region::Lattice::kPoints);
     const SearchLimits limits{.spacing = std::min(side / 16, lattice_step) * 1.01,
                               .height = 4 * piece.error + 1e-13 * piece.largest,
                               .reach = std::min(side, region_.inradius()) / 8};
-    const std::vector<Sighting> sightings = search_source(region_.domain(), source, tile, limits);
+    const std::vector<Sighting> sightings = search_source(region_.domain(), formula, tile, limits);
     double error = 0;
     for (std::span rest(sightings); !rest.empty();) {
       const std::span block = rest.first(std::min<std::size_t>(kTargetBlock, rest.size()));
@@ -176,20 +184,22 @@ class FormulaSource {
         error =
             std::max(error, std::abs(value - fitted[i++]) * std::min(1.0, width / limits.reach));
     }
-    raise_error(piece, tile, error);
+    return error;
   }
 
-  double lattice_error(const Window& window, const Polynomial& polynomial,
+  double lattice_error(const Frame& frame, const Polynomial& polynomial,
                        const MatrixView& values) const {
     if (values.size() == 0) return 0;
     const Region::Lattice& lattice = region_.lattice();
+    const Window window(lattice, frame);
     const Matrix fitted = polynomial.laplacian_on_lattice(lattice.x(window.x), lattice.y(window.y));
     return (fitted.cwiseProduct(lattice.inside(window.x, window.y)) - values).cwiseAbs().maxCoeff();
   }
 
   // As `scanned_` is for the source.
-  Matrix scan(const Expression& branch, const Window& window) const {
+  Matrix scan(const Expression& branch, const Frame& frame) const {
     const Region::Lattice& lattice = region_.lattice();
+    const Window window(lattice, frame);
     std::vector<Point> points;
     for (const double y : lattice.y(window.y)) {
       for (const double x : lattice.x(window.x)) points.emplace_back(x, y);
@@ -221,6 +231,13 @@ Fitter formula_fitter(const Region& region, const Expression& source, Stencils s
   const auto shared = std::make_shared<const FormulaSource>(region, source, std::move(stencils));
   return {.whole = std::bind_front(&FormulaSource::whole, shared),
           .tile = std::bind_front(&FormulaSource::tile, shared)};
+}
+
+std::vector<Place> source_breaks(const Domain& domain, const Expression& source) {
+  Survey found = survey(domain, source);
+  // A curve that runs along the boundary seems to cross it everywhere.
+  if (found.unresolved > 0 || found.breaks.size() > kMostBreaks) return {};
+  return std::move(found.breaks);
 }
 
 }  // namespace dtn

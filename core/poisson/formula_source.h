@@ -13,4 +13,8 @@ std::shared_ptr<Stencil> formula_stencil(const Region& region, const Frame& fram
 // source. By default each stencil is made afresh.
 Fitter formula_fitter(const Region& region, const Expression& source, Stencils stencils = {});
 
+// Where the source jumps or has a kink on the boundary. The lifting's second derivatives jump
+// there, so the harmonic function that cancels it goes like r² ln r. May list a place twice.
+std::vector<Place> source_breaks(const Domain& domain, const Expression& source);
+
 }  // namespace dtn

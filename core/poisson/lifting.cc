@@ -77,19 +77,25 @@ std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& w
   for (int k = 0; k < 4; ++k) split(root.quarter(k));
   while (true) {
     double total = 0;
+    double rounding = 0;
     double curable = 0;
     double mass = 0;
     double largest = whole.largest;
     for (const Entry& entry : entries) {
       total += weight({entry.square, entry.piece.error});
+      if (entry.piece.rounded) rounding += weight({entry.square, entry.piece.error});
       curable += urgency(entry);
       mass += entry.piece.mass;
       largest = std::max(largest, entry.piece.largest);
     }
     size_ = std::min(std::max(mass, whole.mass) / (2 * kPi), largest * inradius_ * inradius_ / 2);
-    resolved_ = total <= tolerance * size_;
-    if (resolved_ || curable <= tolerance * size_ / 4 || entries.size() >= kMaxTiles ||
-        boundary_fits > kMaxBoundaryFits) {
+    resolved_ = total - rounding <= tolerance * size_;
+    if (total <= tolerance * size_ || curable <= tolerance * size_ / 4 ||
+        entries.size() >= kMaxTiles || boundary_fits > kMaxBoundaryFits) {
+      if (getenv("TR"))
+        fprintf(stderr, "lift %zu tiles %d bfits total %.1e rounding %.1e size %.1e cpu %.2f\n",
+                entries.size(), boundary_fits, total / size_, rounding / size_, size_,
+                clock() / 1e6);  // TRACE
       return entries;
     }
 

@@ -26,7 +26,8 @@ struct Piece {
   double largest = 0;  // Of |f|.
   double mass = 0;     // At least this much of ∫|f| lies in the tile.
   bool on_boundary = false;
-  bool final = false;  // Whether smaller tiles could do no better.
+  bool final = false;    // Whether smaller tiles could do no better.
+  bool rounded = false;  // Whether that is because only rounding is left.
 };
 
 // A way to fit a source.
@@ -54,7 +55,7 @@ class Lifting {
   // About how large the solution for |f| and zero boundary values is.
   double size() const { return size_; }
   double flux_size() const { return size_ / (2 * inradius_); }
-  // Whether the tolerance was met, and where the fit is worst.
+  // Whether the tolerance was met, as far as rounding allows, and where the fit is worst.
   bool resolved() const { return resolved_; }
   Point worst_point() const;
 

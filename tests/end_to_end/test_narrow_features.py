@@ -74,8 +74,8 @@ def test_sources_are_resolved_or_refused(dtn, seed):
 
 def test_a_thin_ring_of_source(dtn):
     f = "1e6 * (0.5 < hypot(x, y) < 0.500001)"
-    query = ["poisson", DISK, "--f", f, "--g", 0, "--at", "0,0"]
-    assert_honest_or_refused(dtn, query, 0.5 * np.log(0.5))
+    answer = dtn.ask("poisson", DISK, "--f", f, "--g", 0, "--at", "0,0")
+    assert_close_and_honest(answer, [0.5000005 * np.log(0.5000005)], 1e-8)
 
 
 @pytest.mark.parametrize("f", ["4 * (x^2 + y^2 <= 1)", "4 * (x < 0.2) + 4 * (x >= 0.2)"])

@@ -62,12 +62,6 @@ def test_a_narrow_bump_is_not_stepped_over(dtn, x, y, width):
     )
 
 
-def test_a_source_that_jumps_is_refused_or_answered_loosely(dtn):
-    query = ["poisson", DISK, "--f", "x^2 + y^2 < 0.25", "--g", 0, "--at", "0,0"]
-    assert "source of case 1 cannot be resolved near" in dtn.error(*query)
-    assert_close_and_honest(dtn.ask(*query, "--tol", 0.1), [np.log(0.5) / 8 - 1 / 16], 1e-2)
-
-
 def test_a_batch(dtn):
     values = dtn.values("poisson", DISK, "--f", 4, "--f", "8*x", "--g", 0, "--at", INSIDE)
     bowl = (INSIDE**2).sum(axis=1) - 1

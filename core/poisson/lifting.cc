@@ -8,7 +8,7 @@ namespace {
 constexpr std::size_t kMaxTiles = 4000;
 // Each tile on the boundary needs a factorisation of its own.
 constexpr int kMaxBoundaryFits = 800;
-constexpr double kSmallestTile = 1e-9;  // Relative to the root.
+constexpr double kSmallestTile = 1e-10;  // Relative to the root.
 
 // With a margin, and off centre, so that no edge of a tile is likely to run along the boundary.
 Frame root_square(const Frame& bounds) {
@@ -70,32 +70,38 @@ std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& w
       entries.push_back({square.quarter(k), std::move(*piece)});
     }
   };
+  const auto smallest = [&](const Entry& entry) {
+    return entry.square.half_x < kSmallestTile * root.half_x;
+  };
   const auto urgency = [&](const Entry& entry) {
-    const bool spent = entry.piece.final || entry.square.half_x < kSmallestTile * root.half_x;
-    return spent ? 0 : weight({entry.square, entry.piece.error});
+    return entry.piece.final || smallest(entry) ? 0 : weight({entry.square, entry.piece.error});
+  };
+  // Rounding is no fault of the source. Nor is a point where it spoils only the gradient, very
+  // near.
+  const auto fault = [&](const Entry& entry) {
+    const auto& [square, piece] = entry;
+    if (piece.rounded) return 0.0;
+    return smallest(entry) ? piece.error * reach(square) * reach(square)
+                           : weight({square, piece.error});
   };
   for (int k = 0; k < 4; ++k) split(root.quarter(k));
   while (true) {
     double total = 0;
-    double rounding = 0;
+    double faults = 0;
     double curable = 0;
     double mass = 0;
     double largest = whole.largest;
     for (const Entry& entry : entries) {
       total += weight({entry.square, entry.piece.error});
-      if (entry.piece.rounded) rounding += weight({entry.square, entry.piece.error});
+      faults += fault(entry);
       curable += urgency(entry);
       mass += entry.piece.mass;
       largest = std::max(largest, entry.piece.largest);
     }
     size_ = std::min(std::max(mass, whole.mass) / (2 * kPi), largest * inradius_ * inradius_ / 2);
-    resolved_ = total - rounding <= tolerance * size_;
+    resolved_ = faults <= tolerance * size_;
     if (total <= tolerance * size_ || curable <= tolerance * size_ / 4 ||
         entries.size() >= kMaxTiles || boundary_fits > kMaxBoundaryFits) {
-      if (getenv("TR"))
-        fprintf(stderr, "lift %zu tiles %d bfits total %.1e rounding %.1e size %.1e cpu %.2f\n",
-                entries.size(), boundary_fits, total / size_, rounding / size_, size_,
-                clock() / 1e6);  // TRACE
       return entries;
     }
 

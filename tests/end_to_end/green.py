@@ -40,7 +40,7 @@ def graded_rule(edge: Edge, z: complex) -> tuple[np.ndarray, np.ndarray]:
     """The points and the steps dw of a rule that crowds towards z, and towards the edge's ends."""
     t, reach = 0.5, 0.5
     while reach > 1e-15:
-        tried = np.clip(t + reach * np.linspace(-1, 1, 201), 0, 1)
+        tried = np.clip(t + reach * np.linspace(-0.995, 0.995, 200), 0, 1)
         t, reach = tried[abs(edge(tried)[0] - z).argmin()], reach / 50
     steps = np.outer([-1, 1], 0.5 ** np.arange(45)).ravel()
     ends = np.unique(

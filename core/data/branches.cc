@@ -40,6 +40,7 @@ class Rewriter {
     if (step.op == Op::kSelect && fixed(a)) return value(a) != 0 ? b : c;
     if ((step.op == Op::kMultiply || step.op == Op::kDivide) && zero(a)) return a;
     if (step.op == Op::kMultiply && zero(b)) return b;
+    if (step.op == Op::kAdd && (zero(a) || zero(b))) return zero(a) ? b : a;
     if (step.op != Op::kSelect && fixed(a) && (step.op < Op::kAdd || fixed(b)))
       return constant(calculate(step.op, value(a), value(b)));
     return add(step);
@@ -87,6 +88,18 @@ class Rewriter {
   Program program_;
 };
 
+// `emit` is given each step's index, and the step with its operands in their new places.
+Program rewritten(const Program& program, const auto& emit) {
+  Rewriter rewriter;
+  std::vector<int> moved(program.size());
+  for (int i = 0; i < std::ssize(program); ++i) {
+    Instruction step = program[i];
+    for (int& operand : step.operands) operand = moved[operand];
+    moved[i] = emit(rewriter, i, step);
+  }
+  return rewriter.finish(moved.back());
+}
+
 struct Trigger {
   int level = 0;
   double threshold = 0;
@@ -117,6 +130,14 @@ std::optional<Trigger> trigger_of(const Instruction& step, std::span<const Inter
 
 }  // namespace
 
+Program confined(const Program& program, const Bounds& box) {
+  const std::vector<Interval> ranges = step_ranges(program, box);
+  return rewritten(program, [&](Rewriter& rewriter, int i, const Instruction& step) {
+    const auto [low, high, defined] = ranges[i];
+    return defined && low == high ? rewriter.constant(low) : rewriter.emit(step);
+  });
+}
+
 std::optional<Switch> first_switch(const Program& program, const Bounds& box) {
   const std::vector<Interval> ranges = step_ranges(program, box);
   for (int i = 0; i < std::ssize(program); ++i) {
@@ -133,14 +154,9 @@ std::optional<Switch> first_switch(const Program& program, const Bounds& box) {
 }
 
 Program freeze(const Program& program, const Switch& at, bool positive) {
-  Rewriter rewriter;
-  std::vector<int> moved(program.size());
-  for (int i = 0; i < std::ssize(program); ++i) {
-    Instruction step = program[i];
-    for (int& operand : step.operands) operand = moved[operand];
-    moved[i] = i == at.step ? rewriter.emit_frozen(step, at, positive) : rewriter.emit(step);
-  }
-  return rewriter.finish(moved.back());
+  return rewritten(program, [&](Rewriter& rewriter, int i, const Instruction& step) {
+    return i == at.step ? rewriter.emit_frozen(step, at, positive) : rewriter.emit(step);
+  });
 }
 
 }  // namespace dtn

@@ -18,7 +18,10 @@ struct Switch {
   int further = 0;  // Thresholds above this one, a unit apart, for floor and ceil.
 };
 
-// The first step that may switch within a box in the user's coordinates.
+// The same function on a box in the user's coordinates, without the terms that are constant there.
+Program confined(const Program& program, const Bounds& box);
+
+// The first step that may switch within such a box.
 std::optional<Switch> first_switch(const Program& program, const Bounds& box);
 
 // The program where the level is positive, or negative. It lacks the steps that no longer count.

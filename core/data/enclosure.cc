@@ -211,8 +211,18 @@ double roughness(const Program& program, const Bounds& box, const Matrix& steps)
 }
 
 std::vector<Interval> step_ranges(const Program& program, const Bounds& box) {
-  std::vector<Interval> ranges;
-  for (const Enclosure& one : enclose_all(program, box, {})) ranges.push_back({one.low, one.high});
+  const std::vector<Enclosure> all = enclose_all(program, box, {});
+  std::vector<Interval> ranges(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Op op = program[i].op;
+    const auto [a, b, c] = program[i].operands;
+    // Each function is defined on an interval, so its argument's ends tell.
+    const bool defined =
+        op <= Op::kZ || (ranges[a].defined && ranges[b].defined && ranges[c].defined &&
+                         !std::isnan(calculate(op, all[a].low, all[b].low)) &&
+                         !std::isnan(calculate(op, all[a].high, all[b].high)));
+    ranges[i] = {all[i].low, all[i].high, defined};
+  }
   return ranges;
 }
 

@@ -19,6 +19,7 @@ double roughness(const Program& program, const Bounds& box, const Matrix& steps 
 struct Interval {
   double low = 0;
   double high = 0;
+  bool defined = true;  // If not, it or an earlier step may be NaN, which the bounds ignore.
 };
 
 // Bounds the value of each step on the box.

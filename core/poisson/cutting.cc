@@ -22,10 +22,6 @@ constexpr std::array kAxes{Point(1, 0), Point(0, 1), Point(1, 1),  Point(1, -1),
 
 using RealSeries = LegendreSeries<double>;
 
-Bounds user_bounds(const Domain& domain, const Frame& frame) {
-  return to_bounds({domain.to_user(frame.place({-1, -1})), domain.to_user(frame.place({1, 1}))});
-}
-
 // The zero of a function whose values at the ends differ in sign, by the Illinois method.
 double zero_between(double a, double at_a, double b, double at_b, const auto& function) {
   for (int k = 0; k < 60 && at_b != 0; ++k) {
@@ -322,6 +318,10 @@ class TileCutter {
 };
 
 }  // namespace
+
+Bounds user_bounds(const Domain& domain, const Frame& frame) {
+  return to_bounds({domain.to_user(frame.place({-1, -1})), domain.to_user(frame.place({1, 1}))});
+}
 
 std::optional<CutTile> cut_tile(const Domain& domain, const Expression& source, const Frame& square,
                                 const Frame& frame) {

@@ -34,6 +34,8 @@ struct CutTile {
   double stray = 0;  // How far the contours may be from the curves.
 };
 
+Bounds user_bounds(const Domain& domain, const Frame& frame);
+
 // The branches do not switch anywhere on `frame`, which contains the square. Nothing if the source
 // has no switch there, or if its curves turn too much or are too many for a tile of this size.
 std::optional<CutTile> cut_tile(const Domain& domain, const Expression& source, const Frame& square,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/data/branches.h"
 #include "core/data/survey.h"
 #include "core/poisson/cutting.h"
 #include "core/poisson/search.h"
@@ -52,14 +53,14 @@ class FormulaSource {
         source_(source),
         stencils_(std::move(stencils)),
         scanned_(region.lattice().inside) {
-    const Vector values = at(region.lattice().points);
+    const Vector values = at(source, region.lattice().points);
     for (Index next = 0; double& entry : scanned_.reshaped())
       entry = entry == 0 ? 0 : values[next++];
   }
 
   Piece whole() const {
     const Frame frame = region_.bounds();
-    Piece piece = fit_source(frame, frame, *stencils_(frame, Extent::kWhole));
+    Piece piece = fit_source(source_, frame, frame, *stencils_(frame, Extent::kWhole));
     const auto count = static_cast<double>(region_.lattice().points.size());
     piece.mass = region_.area() * (count > 0 ? scanned_.lpNorm<1>() / count : piece.largest);
     return piece;
@@ -71,10 +72,12 @@ class FormulaSource {
     if (covered && !inner_) inner_ = stencils_(frame, Extent::kAnyInnerTile);
     const auto stencil = covered ? inner_ : stencils_(frame, Extent::kTile);
     if (stencil->fitted.empty()) return std::nullopt;
+    const Expression local =
+        source_.part(confined(source_.program(), user_bounds(region_.domain(), frame)));
     // Even a curve along the boundary is kept, or it would end there and leave a singularity.
-    std::optional<Piece> piece = fit_zones(square, frame, *stencil);
+    std::optional<Piece> piece = fit_zones(local, square, frame, *stencil);
     if (!piece) {
-      piece = fit_source(square, frame, *stencil);
+      piece = fit_source(local, square, frame, *stencil);
       if (!covered) piece->mass = 0;
     }
     piece->on_boundary = !covered;
@@ -82,8 +85,8 @@ class FormulaSource {
   }
 
  private:
-  Vector at(std::span<const Point> points) const {
-    return tabulate({&source_, 1}, region_.domain(), points);
+  Vector at(const Expression& formula, std::span<const Point> points) const {
+    return tabulate({&formula, 1}, region_.domain(), points);
   }
 
   static std::vector<Point> placed(const Frame& frame, std::vector<Point> points) {
@@ -114,19 +117,20 @@ class FormulaSource {
     return piece;
   }
 
-  Piece fit_source(const Frame& tile, const Frame& frame, const Stencil& stencil) const {
+  Piece fit_source(const Expression& source, const Frame& tile, const Frame& frame,
+                   const Stencil& stencil) const {
     const Window window(region_.lattice(), frame);
-    return fit(source_,
-               {at(placed(frame, stencil.fitted)), at(placed(frame, stencil.checks)),
-                scanned_(window.x, window.y)},
+    return fit(source,
+               {at(source, placed(frame, stencil.fitted)),
+                at(source, placed(frame, stencil.checks)), scanned_(window.x, window.y)},
                tile, frame, stencil);
   }
 
   // Each branch is fitted on the whole frame. Nothing if one runs wild beyond its zone.
-  std::optional<Piece> fit_zones(const Frame& square, const Frame& frame,
+  std::optional<Piece> fit_zones(const Expression& source, const Frame& square, const Frame& frame,
                                  const Stencil& stencil) const {
     const Domain& domain = region_.domain();
-    std::optional<CutTile> cut = cut_tile(domain, source_, square, frame);
+    std::optional<CutTile> cut = cut_tile(domain, source, square, frame);
     if (!cut) return std::nullopt;
     Piece all{.error = 0};
     for (Zone& zone : cut->zones) {
@@ -142,7 +146,9 @@ class FormulaSource {
         all.parts.push_back({piece.parts.front().polynomial, std::move(contour)});
     }
     if (all.largest > 0 && all.error > all.largest) return std::nullopt;
-    raise_error(all, square, all.error + kSliverWeight * cut->stray * all.largest);
+    const double sliver = cut->stray * all.largest;
+    raise_error(all, square, sliver);
+    all.error += kSliverWeight * sliver;
     return all;
   }
 
@@ -159,7 +165,7 @@ class FormulaSource {
       }
     }
     if (points.empty()) return;
-    const Vector sizes = tabulate({&zone.branch, 1}, region_.domain(), points).cwiseAbs();
+    const Vector sizes = at(zone.branch, points).cwiseAbs();
     piece.largest = std::max(piece.largest, sizes.maxCoeff());
     piece.mass += sizes.dot(Vector::Map(areas.data(), sizes.size()));
   }

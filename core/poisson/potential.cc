@@ -24,6 +24,8 @@ class Leaf {
   Leaf(const Frame& square, Potential::Part part) : square_(square), part_(std::move(part)) {
     const std::array start{square_.place(part_.contour.front().from())};
     Point phi = part_.polynomial.evaluate({.points = start})[0];
+    slopes_.reserve(part_.contour.size());
+    values_.reserve(part_.contour.size());
     for (const ContourPanel& panel : part_.contour) {
       const AtNodes<Point> slopes = slopes_on(panel);
       const AtNodes<Point> steps = slopes * panel.velocities();
@@ -92,6 +94,42 @@ class Leaf {
   Moments moments_{};
 };
 
+// The potential is Re (M₀ ln z - Σ M_k z⁻ᵏ / k), and its derivative Σ M_k z⁻ᵏ⁻¹.
+void add_multipole(const Frame& square, Moments series, const Targets& targets,
+                   std::span<const Index> chosen, double scale, Vector& sum) {
+  // Horner's rule waits on each step, so several targets take theirs together.
+  constexpr std::size_t kLanes = 8;
+  using Lanes = Eigen::Array<double, kLanes, 1>;
+  const double mass = series[0].real();
+  for (int k = 0; k < kMoments && !targets.derivative(); ++k) series[k] *= k == 0 ? 0 : -1.0 / k;
+  while (!chosen.empty()) {
+    const std::span group = chosen.first(std::min(kLanes, chosen.size()));
+    chosen = chosen.subspan(group.size());
+    Lanes x = Lanes::Zero();
+    Lanes y = Lanes::Zero();
+    for (Index lane = 0; const Index i : group) {
+      const Point inverse = square.half_x / (targets.points[i] - square.center);
+      x[lane] = inverse.real();
+      y[lane++] = inverse.imag();
+    }
+    Lanes real = Lanes::Zero();
+    Lanes imag = Lanes::Zero();
+    for (int k = kMoments; k-- > 0;) {
+      const Lanes next = real * x - imag * y + series[k].real();
+      imag = real * y + imag * x + series[k].imag();
+      real = next;
+    }
+    for (Index lane = 0; const Index i : group) {
+      const Point total(real[lane], imag[lane]);
+      const Point offset = targets.points[i] - square.center;
+      sum[i] += targets.derivative()
+                    ? (total * targets.directions[i] / offset).real()
+                    : total.real() + mass * std::log(std::norm(offset) / (scale * scale)) / 2;
+      ++lane;
+    }
+  }
+}
+
 // In the parent's coordinates w becomes offset + w / 2. Each pass applies that once more.
 void add_to_parent(Moments child, Point offset, Moments& parent) {
   for (int k = 0; k < kMoments; ++k) {
@@ -143,24 +181,15 @@ int Potential::add_branch(const Frame& square, std::vector<Tile> tiles) {
 
 void Potential::accumulate(const Branch& branch, const Targets& targets,
                            const std::vector<Index>& chosen, Vector& sum) const {
-  const double half = branch.square.half_x;
-  const double mass = branch.moments[0].real();
-  // The potential is Re (M₀ ln z - Σ M_k z⁻ᵏ / k), and its derivative Σ M_k z⁻ᵏ⁻¹.
-  Moments series = branch.moments;
-  for (int k = 0; k < kMoments && !targets.derivative(); ++k) series[k] *= k == 0 ? 0 : -1.0 / k;
   std::vector<Index> near;
-  for (const Index i : chosen) {
-    const Point z = branch.square.own(targets.points[i]);
-    if (std::norm(z) < kFar * kFar) {
-      near.push_back(i);
-      continue;
-    }
-    const Point inverse = 1.0 / z;
-    Point total = 0;
-    for (int k = kMoments; k-- > 0;) total = total * inverse + series[k];
-    sum[i] += targets.derivative() ? (total * inverse * targets.directions[i]).real() / half
-                                   : total.real() + mass * std::log(length(z) * half / scale_);
-  }
+  std::vector<Index> far;
+  near.reserve(chosen.size());
+  far.reserve(chosen.size());
+  const double radius = kFar * branch.square.half_x;
+  for (const Index i : chosen)
+    (std::norm(targets.points[i] - branch.square.center) < radius * radius ? near : far)
+        .push_back(i);
+  add_multipole(branch.square, branch.moments, targets, far, scale_, sum);
   if (near.empty()) return;
   for (const Leaf& leaf : branch.leaves) leaf.accumulate(targets, near, scale_, sum);
   for (const int child : branch.children) accumulate(branches_[child], targets, near, sum);

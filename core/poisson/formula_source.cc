@@ -240,10 +240,12 @@ Fitter formula_fitter(const Region& region, const Expression& source, Stencils s
 }
 
 std::vector<Place> source_breaks(const Domain& domain, const Expression& source) {
-  Survey found = survey(domain, source);
+  const Survey found = survey(domain, source);
   // A curve that runs along the boundary seems to cross it everywhere.
   if (found.unresolved > 0 || found.breaks.size() > kMostBreaks) return {};
-  return std::move(found.breaks);
+  std::vector<Place> places(found.breaks.size());
+  std::ranges::transform(found.breaks, places.begin(), &Survey::Break::place);
+  return places;
 }
 
 }  // namespace dtn

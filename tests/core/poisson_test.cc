@@ -1,7 +1,10 @@
+#include <map>
 #include <random>
+#include <ranges>
 
 #include "core/learned/rbf/neurons.h"
 #include "core/learned/rbf/trust_region.h"
+#include "core/poisson/cutting.h"
 #include "core/poisson/formula_source.h"
 #include "core/poisson/search.h"
 #include "core/poisson/solve.h"
@@ -69,6 +72,64 @@ TEST(Potential, OfAUniformSquareDoesNotDependOnItsTiles) {
   // side.
   EXPECT_NEAR(whole.evaluate({.points = points})[0], (6 * std::numbers::ln2 + kPi - 6) / (2 * kPi),
               1e-13);
+}
+
+// Targets on a node or a vertex, and between an arc and its chord, each take a path of their own.
+TEST(Contour, ObeysCauchysFormulaAtAnyDistance) {
+  constexpr int kPanels = 20;
+  const auto on_circle = [](double k) { return std::polar(1.0, 2 * kPi * k / kPanels); };
+  Contour circle;
+  std::vector<ContourPanel::Density> densities;
+  for (int k = 0; k < kPanels; ++k) {
+    const LegendreSeries<Point> arc((k + (series_rule().nodes + 1) / 2).unaryExpr(on_circle));
+    circle.emplace_back(on_circle(k), on_circle((k + 1) % kPanels), arc.chopped(1e-15));
+    densities.emplace_back(LegendreSeries<Point>(circle.back().points().exp()));
+  }
+  for (const Point base : {circle[3].points()[7], circle[3].from(), on_circle(3.5)}) {
+    for (const double gap : {0.0, 1e-14, -1e-14, 1e-7, -1e-7, 1e-5, -0.005, 0.1, -0.3}) {
+      const Point z = base * (1 + gap);
+      Point integral = 0;
+      double turns = 0;
+      for (int k = 0; k < kPanels; ++k) {
+        const auto [cauchy, angle] = circle[k].integrate(densities[k], z);
+        integral += cauchy / Point(0, 2 * kPi);
+        turns += angle / (2 * kPi);
+      }
+      EXPECT_LT(std::abs(integral - std::round(turns) * std::exp(z)), 1e-11) << z;
+      if (gap == 0) continue;
+      EXPECT_NEAR(turns, gap < 0 ? 1 : 0, 1e-9) << z;
+    }
+  }
+}
+
+TEST(Cutting, GivesEachBranchItsArea) {
+  const Domain disk({.outer = Circle{.center = 0, .radius = 3}});
+  // With the integral of each over [-1, 1]².
+  const std::map<std::string, double> sources{
+      {"x < 0.2 && y > 0.5", 0.6},  {"(x < y) + 2 * (y - x <= 0)", 6},
+      {"y + 1 < x^2 / 4", 1.0 / 6}, {"abs(x) + abs(y) < 1", 2},
+      {"floor(2*x + 0.5)^2", 6},    {"sign(atan2(y - 0.5, x - 2))", -2}};
+  for (const auto& [text, integral] : sources) {
+    const std::optional<CutTile> cut = cut_tile(disk, Expression(text), {}, {});
+    ASSERT_TRUE(cut) << text;
+    double sum = 0;
+    for (const Zone& zone : cut->zones) {
+      for (const ContourPanel& panel : zone.contours | std::views::join) {
+        const AtNodes<double> areas = (panel.points().conjugate() * panel.velocities()).imag() / 2;
+        sum += zone.branch(0) * (areas * series_rule().weights).sum();
+      }
+    }
+    EXPECT_NEAR(sum, integral, 1e-13) << text;
+  }
+  EXPECT_FALSE(cut_tile(disk, Expression("x^2 + y^2 < 0.01"), {}, {}));
+}
+
+TEST(Breaks, AreWhereACurveCrossesTheBoundary) {
+  const Domain disk({.outer = unit_circle()});
+  const std::vector<Place> breaks = source_breaks(disk, Expression("x > 0.6"));
+  EXPECT_GE(breaks.size(), 2);
+  for (const Place& place : breaks) EXPECT_NEAR(place.point.real(), 0.6, 1e-9);
+  EXPECT_THAT(source_breaks(disk, Expression("x^2 + y^2 <= 1")), testing::IsEmpty());
 }
 
 TEST(Neurons, DerivativesMatchFiniteDifferences) {

@@ -35,6 +35,11 @@ RPI_TANK = {
 ENDLESS = {"nodes": 64, "method": "adam", "adam": {"epochs": 10_000}}
 
 
+def rows(points: np.ndarray) -> np.ndarray:
+    """Of x and y, for complex points."""
+    return np.c_[points.real, points.imag]
+
+
 def pixel_centers(count):
     """Of the pixels over [-1, 1]², as complex numbers."""
     axis = (2 * np.arange(count) + 1) / count - 1

@@ -5,16 +5,12 @@ from collections.abc import Callable
 import numpy as np
 import pytest
 from green import Edge, Wave, arc, polygon, segment, solution
-from service import DISK, L_SHAPE, assert_close_and_honest
+from service import DISK, L_SHAPE, assert_close_and_honest, rows
 
 SQUARE = {"outer": {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}}
 Random = np.random.Generator
 # A condition, and the region where it holds.
 Shape = tuple[str, list[Edge]]
-
-
-def rows(points: np.ndarray) -> np.ndarray:
-    return np.c_[points.real, points.imag]
 
 
 def anywhere(random: Random, radius: float) -> complex:

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from service import DISK, L_SHAPE, assert_close_and_honest
+from service import DISK, L_SHAPE, assert_close_and_honest, rows
 
 # Each is an expression in T, and the same function. All vanish for |T| > 16.
 PROFILES = [
@@ -17,10 +17,6 @@ PROFILES = [
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(20)
 T = np.add.outer(np.arange(-16, 16), (_NODES + 1) / 2).ravel()
 DT = np.tile(_WEIGHTS / 2, 32)
-
-
-def rows(points):
-    return np.c_[points.real, points.imag]
 
 
 def poisson_integral(profile, angle, width, points):

@@ -195,15 +195,35 @@ Enclosure narrowed(const Enclosure& range, const Eigen::Ref<const Vector>& sampl
           range.roughness};
 }
 
-}  // namespace
-
-double roughness(const Program& program, const Bounds& box, const Matrix& steps) {
+std::vector<Enclosure> enclose_all(const Program& program, const Bounds& box, const Matrix& steps) {
   std::vector<Enclosure> ranges(program.size());
   for (Index i = 0; i < std::ssize(program); ++i) {
     ranges[i] = enclose(program[i], box, ranges);
     if (steps.size() > 0) ranges[i] = narrowed(ranges[i], steps.col(i));
   }
-  return ranges.back().roughness;
+  return ranges;
+}
+
+}  // namespace
+
+double roughness(const Program& program, const Bounds& box, const Matrix& steps) {
+  return enclose_all(program, box, steps).back().roughness;
+}
+
+std::vector<Interval> step_ranges(const Program& program, const Bounds& box) {
+  const std::vector<Enclosure> all = enclose_all(program, box, {});
+  std::vector<Interval> ranges(all.size());
+  for (std::size_t i = 0; i < all.size(); ++i) {
+    const Op op = program[i].op;
+    const auto [a, b, c] = program[i].operands;
+    // Each function is defined on an interval, so its argument's ends tell.
+    const bool defined =
+        op <= Op::kZ || (ranges[a].defined && ranges[b].defined && ranges[c].defined &&
+                         !std::isnan(calculate(op, all[a].low, all[b].low)) &&
+                         !std::isnan(calculate(op, all[a].high, all[b].high)));
+    ranges[i] = {all[i].low, all[i].high, defined};
+  }
+  return ranges;
 }
 
 }  // namespace dtn

@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from service import DISK, L_SHAPE, assert_close_and_honest
+from service import DISK, L_SHAPE, assert_close_and_honest, rows
 
 # Each is an expression in T, and the same function. All vanish for |T| > 16.
 PROFILES = [
@@ -17,10 +17,6 @@ PROFILES = [
 _NODES, _WEIGHTS = np.polynomial.legendre.leggauss(20)
 T = np.add.outer(np.arange(-16, 16), (_NODES + 1) / 2).ravel()
 DT = np.tile(_WEIGHTS / 2, 32)
-
-
-def rows(points):
-    return np.c_[points.real, points.imag]
 
 
 def poisson_integral(profile, angle, width, points):
@@ -74,8 +70,8 @@ def test_sources_are_resolved_or_refused(dtn, seed):
 
 def test_a_thin_ring_of_source(dtn):
     f = "1e6 * (0.5 < hypot(x, y) < 0.500001)"
-    query = ["poisson", DISK, "--f", f, "--g", 0, "--at", "0,0"]
-    assert_honest_or_refused(dtn, query, 0.5 * np.log(0.5))
+    answer = dtn.ask("poisson", DISK, "--f", f, "--g", 0, "--at", "0,0")
+    assert_close_and_honest(answer, [0.5000005 * np.log(0.5000005)], 1e-8)
 
 
 @pytest.mark.parametrize("f", ["4 * (x^2 + y^2 <= 1)", "4 * (x < 0.2) + 4 * (x >= 0.2)"])

@@ -31,13 +31,18 @@ add_library(dtn_core STATIC
   eit/boundary/boundary_model.cc
   eit/boundary/boundary_solution.cc
   eit/boundary/cell_energies.cc
+  eit/boundary/contact_system.cc
   eit/boundary/contacts.cc
   eit/boundary/coupling.cc
+  eit/boundary/electrode_groups.cc
+  eit/boundary/electrode_layer.cc
   eit/boundary/electrode_operator.cc
   eit/boundary/field.cc
+  eit/boundary/insulation.cc
   eit/boundary/interfaces.cc
   eit/boundary/jacobians.cc
   eit/boundary/layer.cc
+  eit/boundary/panels.cc
   eit/boundary/pieces.cc
   eit/boundary/resolution.cc
   eit/boundary/shape_jacobian.cc

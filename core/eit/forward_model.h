@@ -100,6 +100,11 @@ class ForwardModel : public BodyWithElectrodes {
   virtual Tolerance tolerance_for(const Medium& medium, std::optional<double> given) const = 0;
   // The solution says what it reached.
   virtual std::shared_ptr<const ForwardSolution> solve(const Medium& medium, double aim) = 0;
+  // The same for a derivative by the inclusions' outlines, which reads the field beside them.
+  virtual std::shared_ptr<const ForwardSolution> solve_for_outlines(const Medium& medium,
+                                                                    double tolerance) {
+    return solve(medium, tolerance);
+  }
   // Moves on to a finer operator, if that would bring this solution of its own nearer to the aim.
   // Throws if that operator has yet to be trained.
   virtual bool refine(const ForwardSolution& solution, double aim) = 0;

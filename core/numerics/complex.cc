@@ -37,6 +37,11 @@ ComplexMatrix complex_product(const ComplexView& a, const ComplexView& b) {
   return result;
 }
 
+std::pair<Matrix, Matrix> solve_real_with_adjoint(Matrix a, Matrix b, Matrix c) {
+  return solve_by_lu(std::move(a), std::move(b), std::move(c), LAPACKE_dgesv_work,
+                     LAPACKE_dgetrs_work);
+}
+
 ComplexMatrix solve_square(ComplexMatrix a, ComplexMatrix b) {
   return solve_with_adjoint(std::move(a), std::move(b), {}).first;
 }
@@ -44,8 +49,7 @@ ComplexMatrix solve_square(ComplexMatrix a, ComplexMatrix b) {
 std::pair<ComplexMatrix, ComplexMatrix> solve_with_adjoint(ComplexMatrix a, ComplexMatrix b,
                                                            ComplexMatrix c) {
   if (is_real(a) && is_real(b) && is_real(c))
-    return solve_by_lu<Matrix>(a.real(), b.real(), c.real(), LAPACKE_dgesv_work,
-                               LAPACKE_dgetrs_work);
+    return solve_real_with_adjoint(a.real(), b.real(), c.real());
   return solve_by_lu(std::move(a), std::move(b), std::move(c), LAPACKE_zgesv_work,
                      LAPACKE_zgetrs_work);
 }

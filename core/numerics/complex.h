@@ -23,6 +23,7 @@ ComplexMatrix solve_square(ComplexMatrix a, ComplexMatrix b);
 // a⁻¹ b and a⁻ᵀ c, from one factorisation.
 std::pair<ComplexMatrix, ComplexMatrix> solve_with_adjoint(ComplexMatrix a, ComplexMatrix b,
                                                            ComplexMatrix c);
+std::pair<Matrix, Matrix> solve_real_with_adjoint(Matrix a, Matrix b, Matrix c);
 
 inline std::size_t complex_bytes(const ComplexMatrix& a) { return a.size() * sizeof(Complex); }
 

@@ -88,6 +88,7 @@ std::string Workers::run(const Lease& lease, const std::stop_token& stop) {
         throw Error(Fault::kCancelled, "training was stopped");
     });
     if (!store_.jobs.succeed(lease, result.report, result.model)) return "interrupted";
+    if (result.loaded) catalog_.adopt(spec, result);
     spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
     return "succeeded";
   } catch (const std::exception& error) {

@@ -38,16 +38,18 @@ TrainingResult run_electrodes(const OperatorSpec& spec, const Tell& tell) {
       train_electrodes(spec.domain, footprints(spec), spec.options.electrode_parts(), spec.nodes,
                        read_resolution(spec.options).details,
                        read_train_options(spec.options).tolerance, telling(tell));
-  return {.report = write_report(trained.report, trained.model.sources.size()),
-          .model = encode_model(trained.model, {})};
+  return {.report = write_report(trained.report, trained.op->model().sources.size()),
+          .model = encode_model(trained.op->model(), {}),
+          .loaded = std::make_shared<LoadedElectrodes>(trained.op)};
 }
 
 std::shared_ptr<Loaded> load_electrodes(const OperatorSpec& spec, const std::string& model) {
   const std::vector<Footprint> electrodes = footprints(spec);
   const auto [nodes, parts, details] = read_resolution(spec.options);
-  return std::make_shared<LoadedElectrodes>(std::make_shared<ElectrodeOperator>(
-      spec.domain, electrodes, cut_electrodes(*spec.domain, electrodes, parts, details),
-      decode_model(model, insulated_boundary()).first));
+  return std::make_shared<LoadedElectrodes>(std::make_shared<ElectrodeOperator>(Insulation(
+      std::make_shared<ElectrodeLayer>(spec.domain, electrodes,
+                                       cut_electrodes(*spec.domain, electrodes, parts, details)),
+      decode_model(model, insulated_boundary()).first)));
 }
 
 }  // namespace

@@ -69,6 +69,8 @@ struct Settings {
 struct TrainingResult {
   v1::TrainingReport report;
   std::string model;
+  // What loading that model would give, if the training has made it already.
+  std::shared_ptr<Loaded> loaded = nullptr;
 };
 
 // Hears of progress. It throws to stop the training.

@@ -193,9 +193,15 @@ v1::SensitivityResponse handle(const Call& call, const v1::SensitivityRequest& r
   if (kept && kept->response) return *kept->response;
 
   v1::SensitivityResponse response;
-  experiment.answer({.read = [&](const ForwardSolution& solution) {
+  EitQuery query{.read = [&](const ForwardSolution& solution) {
     return derivatives.read(solution, response);
-  }});
+  }};
+  if (request.has_inclusion()) {
+    query.solve = [&](double aim) {
+      return experiment.model().solve_for_outlines(experiment.medium(), aim);
+    };
+  }
+  experiment.answer(query);
   response.set_operator_name(experiment.operator_name());
   response.set_engine(experiment.engine());
   if (request.labels())

@@ -69,6 +69,13 @@ std::shared_ptr<const Loaded> Catalog::find(const std::shared_ptr<const Operator
   return cache_.get(Key<Loaded>(spec->domain_id, spec->id), load, checkpoint);
 }
 
+void Catalog::adopt(const std::shared_ptr<const OperatorSpec>& spec,
+                    const TrainingResult& trained) {
+  trained.loaded->spec = spec;
+  trained.loaded->report = trained.report;
+  cache_.get(Key<Loaded>(spec->domain_id, spec->id), [&] { return trained.loaded; });
+}
+
 void Catalog::erase_domain(const std::string& id) {
   store_.domains.erase(id);
   forget(id);

@@ -36,6 +36,8 @@ class Catalog {
   // Null if it has not been trained.
   std::shared_ptr<const Loaded> find(const std::shared_ptr<const OperatorSpec>& spec,
                                      const Checkpoint& checkpoint);
+  // Spares the first query the loading of an operator that has just been stored.
+  void adopt(const std::shared_ptr<const OperatorSpec>& spec, const TrainingResult& trained);
 
   // Drops a domain's operators from the cache, or all if the id is empty.
   void forget(const std::string& domain_id);

@@ -14,9 +14,7 @@ inline std::unique_ptr<ForwardModel> boundary_model(const Shape& shape, int coun
       place_electrodes(*domain, even_electrodes(*domain, count, width, {}, false));
   const auto trained = [=](const Resolution& resolution) {
     const auto& [nodes, parts, details] = resolution;
-    return std::make_shared<const ElectrodeOperator>(
-        domain, electrodes, cut_electrodes(*domain, electrodes, parts, details),
-        train_electrodes(domain, electrodes, parts, even_nodes(*domain, nodes), details, {}).model);
+    return train_electrodes(domain, electrodes, parts, even_nodes(*domain, nodes), details, {}).op;
   };
   const Resolution first{.nodes = 256};
   return std::make_unique<BoundaryModel>(trained(first), first, trained);

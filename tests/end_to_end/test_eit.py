@@ -120,6 +120,31 @@ def test_a_polygonal_insulator_is_a_hole(client):
 
 
 @pytest.mark.parametrize(
+    ("width", "z", "model"),
+    [
+        (0.2, 0.02, "complete"),
+        (0.39, 0, "complete"),
+        (0.3, 0.01 - 0.02j, "complete"),
+        (0.2, 0, "gap"),
+    ],
+)
+def test_many_electrodes_are_the_image_of_a_few(client, width, z, model):
+    """The fifth power of x + iy wraps a disk of 80 electrodes five times onto one of 16."""
+
+    def voltages(k):
+        tank = client.setup({**DISK, "electrodes": {"count": 16 * k, "width": width / k}})
+        medium = Medium(
+            model=model,
+            contact_impedance=np.tile(z * np.linspace(0.5, 2, 16), k) / k,
+            inclusions=[circle(0, 0, 0.4 ** (1 / k), 3)],
+        )
+        return tank.forward(Protocol.matrices(np.tile(np.eye(16) - 1 / 16, k)), medium)
+
+    few = voltages(1)
+    assert_honest(voltages(5), np.tile(few.values, 5), 1e-7, 1e-8)
+
+
+@pytest.mark.parametrize(
     "setup",
     [
         {**L_SHAPE, "electrodes": {"count": 12, "width": 0.3, "first": [1, 1.03]}},
@@ -346,6 +371,17 @@ def test_chests(client, public_data, animal, organs):
         Protocol.scan(keep_driven=True)
     )
     assert answer.error_estimate.max() < 1e-5 * abs(answer.values).max()
+
+
+def test_organs_as_polygons_are_holes(client, public_data):
+    body = chest(public_data, "adult_male", [])
+    lungs = chest(public_data, "adult_male", ["left_lung", "right_lung"], "polygon")["inclusions"]
+    outlines = [{"polygon": one["polygon"]} for one in lungs]
+    truth = transfer(client.setup(body | {"holes": outlines}))
+    insulators = Medium(inclusions=[one | {"conductivity": 0} for one in outlines])
+    answer = transfer(client.setup(body), insulators)
+    assert answer.engine == "boundary"
+    assert_honest(answer, truth.values, 1e-6, 1e-8)
 
 
 def test_faults_in_the_public_outlines_are_named(client, public_data):

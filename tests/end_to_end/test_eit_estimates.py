@@ -9,7 +9,16 @@ import pytest
 from eccentric_disk import EccentricDisk
 from hard_setups import pairs
 from service import DISK
-from sweeps import CORNERS, THROUGH, against, assert_honest, inclusions, mesh, reciprocal
+from sweeps import (
+    CORNERS,
+    THROUGH,
+    against,
+    assert_honest,
+    dual_setups,
+    inclusions,
+    mesh,
+    reciprocal,
+)
 
 from dtn import Medium, Protocol
 
@@ -63,6 +72,24 @@ def duality(client, random):
     cells = mesh(points, 0.7 * clearances(points, [body, *curves]))
     one, other = (s.sensitivity(THROUGH, mesh=cells) for s in (first, dual))
     yield compare("cell sensitivity", one, other, gain**2)
+
+
+def traced(client, random):
+    """Keller's theorem again, for a polygon of many corners, from the mildest to spikes."""
+    count = int(draw.log_uniform(random, 5, 80))
+    angles = 2 * np.pi * (np.arange(count) + random.uniform(-0.45, 0.45, count)) / count
+    roughness = draw.log_uniform(random, 0.01, 2) / count
+    z = (1 + roughness * random.uniform(-1, 1, count)) * np.exp(1j * angles)
+    z = z.real + 1j * draw.log_uniform(random, 0.1, 1) * z.imag
+    z *= random.uniform(0.4, 0.95) * draw.direction(random) / abs(z).max()
+    sigma = draw.conductivity(random)
+    setups = dual_setups(client, random, draw.ellipse(1, 1))
+    media = [
+        Medium(inclusions=[{"polygon": pairs(z), "conductivity": one}])
+        for one in (sigma, 1 / sigma if sigma else np.inf)
+    ]
+    a, b = (s.on("boundary").forward(THROUGH, m) for s, m in zip(setups, media, strict=True))
+    yield reciprocal(a, b)
 
 
 def holes(client, random):
@@ -152,6 +179,6 @@ def trigonometric(client, random):
     yield against("matrix", answer, exact.trigonometric_matrix(modes))
 
 
-@pytest.mark.parametrize("trial", [duality, holes, series, trigonometric])
+@pytest.mark.parametrize("trial", [duality, traced, holes, series, trigonometric])
 def test_no_error_is_over_ten_times_its_estimate(client, request, trial):
     assert_honest(client, trial, request.config.option.trials)

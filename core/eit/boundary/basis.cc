@@ -9,7 +9,6 @@
 namespace dtn {
 namespace {
 
-constexpr int kMaxOrder = 16;
 constexpr int kPolynomials = 10;
 // Their distances beyond an end. The nearer ones carry less energy, and so may be further apart.
 constexpr std::array kPoles{2.5e-2, 6e-3, 1.2e-3, 2e-4, 2.5e-5, 2e-6, 6e-8};
@@ -42,8 +41,8 @@ class PanelBasis : public DensityBasis {
     far_nodes = rule.nodes;
     far_weights = Vector::Map(rule.weights.data(), order).asDiagonal();
     far_axis = std::cosh(std::log(1e10) / (2 * order));
-    to_legendre = Vector::LinSpaced(order, 0.5, order - 0.5).asDiagonal() *
-                  legendre_values(rule.nodes, order).transpose() * far_weights;
+    to_legendre = legendre_transform(rule.nodes, far_weights.diagonal(), order);
+    from_legendre = legendre_values(rule.nodes, order);
   }
 
   Matrix values(std::span<const double> t) const override {
@@ -51,12 +50,13 @@ class PanelBasis : public DensityBasis {
   }
 
   Matrix to_legendre;
+  Matrix from_legendre;
 };
 
 const PanelBasis& panel_basis_of(int order) {
   static const std::vector<PanelBasis> all = [] {
     std::vector<PanelBasis> bases;
-    for (int count = 1; count <= kMaxOrder; ++count) bases.emplace_back(count);
+    for (int count = 1; count <= kMaxOrder + 2; ++count) bases.emplace_back(count);
     return bases;
   }();
   return all[order - 1];
@@ -126,6 +126,13 @@ Matrix DensityBasis::weights(double from, double to) const {
   append(near_rule(), from, to, rule);
   return weighted_values(*this, rule);
 }
+
+Matrix legendre_transform(std::span<const double> nodes, const Vector& weights, int count) {
+  return Vector::LinSpaced(count, 0.5, count - 0.5).asDiagonal() *
+         legendre_values(nodes, count).transpose() * weights.asDiagonal();
+}
+
+const Matrix& from_legendre(int order) { return panel_basis_of(order).from_legendre; }
 
 const Matrix& to_legendre(int order) { return panel_basis_of(order).to_legendre; }
 

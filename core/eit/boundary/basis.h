@@ -13,6 +13,8 @@
 namespace dtn {
 
 inline constexpr int kMaxHalvings = 32;
+// The most nodes on a panel. Rules that check it have up to two more.
+inline constexpr int kMaxOrder = 16;
 
 // The Gauss rule on which densities are integrated against a kernel nearby.
 const GaussRule& near_rule();
@@ -39,10 +41,13 @@ class DensityBasis {
   Index size() const { return far_weights.cols(); }
 };
 
-// From values at `order` Gauss nodes to the coefficients of Legendre polynomials. At most 16.
+// From values at the nodes of a rule to the coefficients of the first Legendre polynomials.
+Matrix legendre_transform(std::span<const double> nodes, const Vector& weights, int count);
+// The same from `order` Gauss nodes, and its inverse.
 const Matrix& to_legendre(int order);
+const Matrix& from_legendre(int order);
 
-// Polynomials, given by their values at `order` Gauss nodes. At most 16.
+// Polynomials, given by their values at `order` Gauss nodes.
 const DensityBasis& panel_basis(int order);
 
 // Polynomials, and poles that crowd towards each end. Together they capture the inverse square root

@@ -1,10 +1,13 @@
 #include "core/eit/boundary/boundary_model.h"
 
+#include <algorithm>
+
 namespace dtn {
 namespace {
 
 // A measurement combines a few entries of the transfer matrix.
 constexpr double kEntriesPerReading = 3;
+constexpr double kFinerAtCorners = 100;
 
 }  // namespace
 
@@ -50,6 +53,15 @@ std::shared_ptr<const ForwardSolution> BoundaryModel::solve(const Medium& medium
     last.tolerance = tolerance;
   }
   return last.solution;
+}
+
+// Beside a corner the field converges far more slowly than the voltages do.
+std::shared_ptr<const ForwardSolution> BoundaryModel::solve_for_outlines(const Medium& medium,
+                                                                         double tolerance) {
+  const bool has_corners = std::ranges::any_of(medium.inclusions->loops(), [](const Loop& loop) {
+    return std::ranges::count(loop.joints(), Joint::Kind::kCorner, &Joint::kind) > 0;
+  });
+  return solve(medium, has_corners ? tolerance / kFinerAtCorners : tolerance);
 }
 
 bool BoundaryModel::refine(const ForwardSolution& solution, double tolerance) {

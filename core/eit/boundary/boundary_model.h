@@ -37,6 +37,8 @@ class BoundaryModel final : public ForwardModel {
   }
   Tolerance tolerance_for(const Medium& medium, std::optional<double> given) const override;
   std::shared_ptr<const ForwardSolution> solve(const Medium& medium, double tolerance) override;
+  std::shared_ptr<const ForwardSolution> solve_for_outlines(const Medium& medium,
+                                                            double tolerance) override;
   bool refine(const ForwardSolution& solution, double tolerance) override;
 
   const BoundaryHistory& history() const { return history_; }

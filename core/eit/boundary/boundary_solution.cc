@@ -1,5 +1,6 @@
 #include "core/eit/boundary/boundary_solution.h"
 
+#include "core/eit/boundary/by_parts.h"
 #include "core/error.h"
 
 namespace dtn {
@@ -10,6 +11,48 @@ constexpr int kPanelRounds = 14;
 constexpr int kRehearsals = 3;
 constexpr int kMostParts = 4;
 constexpr Index kMostCoefficientsToDouble = 2000;
+
+ComplexMatrix centered_voltages(const ElectrodeOperator& op, const ComplexMatrix& states) {
+  const auto voltages = states.bottomRows(op.electrode_count());
+  return voltages.rowwise() - voltages.colwise().mean();
+}
+
+// That of the next ratio of conductivities, away from 1, that is a power of 4.
+Complex rounded_contrast(Complex contrast) {
+  const double step = std::log(4) / 2;
+  const double steps = std::ceil(std::atanh(std::min(std::abs(contrast), 1.0)) / step - 1e-9);
+  return std::copysign(std::tanh(steps * step), contrast.real());
+}
+
+// The body's answer to the inclusions costs the most, and changes little in which panels are
+// needed, so the first rounds do without it. They round the contrasts, so that similar media get
+// the same panels and share that answer.
+std::vector<Panel> rehearse(const ElectrodeOperator& op, const ComplexVector& given,
+                            double tolerance, WarmStart& start, const Checkpoint& checkpoint) {
+  const ComplexVector contrasts = given.unaryExpr(&rounded_contrast);
+  if (start.plan.tolerance == tolerance && start.plan.contrasts == contrasts)
+    return start.plan.panels;
+  std::vector<Panel> panels =
+      start.stages.empty()
+          ? first_panels(*start.inclusions, electrode_ends(op.domain(), op.electrodes()))
+          : start.stages.front().interfaces->panels();
+  const double homogeneous =
+      centered_voltages(op, start.contacts->from_patterns).cwiseAbs().maxCoeff();
+  for (int round = 0; round < kRehearsals; ++round) {
+    if (checkpoint) checkpoint();
+    const Stages free = start.stages_for(op, panels, /*coupled=*/false);
+    const Matrix shares = free.interfaces->likely_shares(
+        free.interfaces
+            ->solve(contrasts, free.fluxes->own_flux, {}, *free.incident, ComplexMatrix())
+            .charges);
+    std::vector<Panel> finer = refined_panels(*start.inclusions, panels, shares,
+                                              kInclusionShare * tolerance * homogeneous);
+    if (finer.empty()) break;
+    panels = std::move(finer);
+  }
+  start.plan = {contrasts, tolerance, panels};
+  return panels;
+}
 
 }  // namespace
 
@@ -34,36 +77,14 @@ BoundarySolution::BoundarySolution(std::shared_ptr<const ElectrodeOperator> op, 
 void BoundarySolution::solve_inclusions(double tolerance, WarmStart& start,
                                         const Checkpoint& checkpoint) {
   const Contacts& contacts = *start.contacts;
-  const Index count = op_->electrode_count();
-  const auto centered = [&](const ComplexMatrix& states) -> ComplexMatrix {
-    return states.bottomRows(count).rowwise() - states.bottomRows(count).colwise().mean();
-  };
-  std::vector<Panel> panels =
-      start.stages.empty()
-          ? first_panels(*medium_.inclusions, electrode_ends(op_->domain(), op_->electrodes()))
-          : start.stages.front().interfaces->panels();
-
-  // The body's answer to the inclusions costs the most, and changes little in which panels are
-  // needed, so the first rounds do without it.
-  const double homogeneous = centered(contacts.from_patterns).cwiseAbs().maxCoeff();
-  for (int round = 0; round < kRehearsals; ++round) {
-    if (checkpoint) checkpoint();
-    const Stages free = start.stages_for(*op_, panels, /*coupled=*/false);
-    const Matrix tails = free.interfaces->tails(
-        free.interfaces->solve(contrasts_, free.fluxes->own_flux, *free.incident, ComplexMatrix())
-            .charges);
-    std::vector<Panel> finer =
-        free.interfaces->refined(tails.cwiseAbs2(), kInclusionShare * tolerance * homogeneous);
-    if (finer.empty()) break;
-    panels = std::move(finer);
-  }
-
+  std::vector<Panel> panels = rehearse(*op_, contrasts_, tolerance, start, checkpoint);
   for (int round = 0; !panels.empty() && round < kPanelRounds; ++round) {
     if (checkpoint) checkpoint();
     const auto [interfaces, fluxes, coupling, incident, reduced] =
         start.stages_for(*op_, std::move(panels), /*coupled=*/true);
     const Interfaces::Solution solution =
-        interfaces->solve(contrasts_, reduced->feedback, *incident, centered(reduced->state));
+        interfaces->solve(contrasts_, reduced->feedback, reduced->feedback_imag, *incident,
+                          centered_voltages(*op_, reduced->state));
     interfaces_ = interfaces;
     charges_ = solution.charges;
     set_state(contacts.from_patterns + complex_product(reduced->state, charges_), contacts,
@@ -83,9 +104,12 @@ void BoundarySolution::solve_inclusions(double tolerance, WarmStart& start,
     residual.shares.rowwise().maxCoeff().maxCoeff(&worst);
     if (causes_.inclusions > error() / 2)
       worst_point_ = interfaces->layer().elements()[worst].middle();
+    // New panels cost a new answer of the body, so they may have what the other causes leave.
+    if (error() <= tolerance && causes_.inclusions <= 2 * kInclusionShare * tolerance) break;
     // Finer panels are no use while the body errs far more.
     const double allowed = std::max(kInclusionShare * tolerance, causes_.sources / 30);
-    panels = interfaces->refined(residual.shares, allowed * largest_voltage());
+    panels = refined_panels(*medium_.inclusions, interfaces->panels(), residual.shares,
+                            allowed * largest_voltage());
   }
 }
 
@@ -98,28 +122,31 @@ void BoundarySolution::set_state(const ComplexMatrix& state, const Contacts& con
   const Eigen::RowVectorXcd ground = state.bottomRows(count).colwise().mean();
   transfer_ = state.bottomRows(count).rowwise() - ground;
   densities_ = state.topRows(op_->layer().size());
-  strengths_ = mixed_product(op_->strengths(), densities_);
+  const ComplexMatrix kept =
+      by_parts(densities_, [&](const Matrix& part) { return op_->groups().condense(part); });
+  strengths_ = mixed_product(op_->images().strengths, kept);
   strengths_.row(0) -= ground;
 
-  ComplexMatrix flux_residuals = mixed_product(op_->flux_residuals(), densities_);
-  ComplexMatrix added = ComplexMatrix::Zero(op_->self_potentials().rows(), count);
+  ComplexMatrix check_flux = mixed_product(op_->images().check_flux, kept);
+  ComplexMatrix added;
   Eigen::RowVectorXd unseen = Eigen::RowVectorXd::Zero(count);
   if (coupling != nullptr) {
     const ComplexMatrix images = mixed_product(coupling->strengths, charges_);
     strengths_ += images;
-    flux_residuals += op_->flux_residuals_of(images, mixed_product(coupling->check_flux, charges_));
+    check_flux += mixed_product(coupling->check_flux, charges_);
     added = mixed_product(coupling->free_potentials, charges_) +
             mixed_product(op_->source_potentials(), images);
     close_ = close_panels(*interfaces_, op_->domain(), collocation);
     for (const auto& [panel, patch, detail, is_unseen] : close_) {
       if (is_unseen)
-        unseen += op_->residual_weight(detail.spacing) * interfaces_->charge_on(panel, charges_);
+        unseen += op_->insulation().residual_weight(detail.spacing) *
+                  interfaces_->charge_on(panel, charges_);
     }
   }
 
-  const Matrix lost = flux_residuals.cwiseAbs2().cwiseSqrt();
+  const Matrix lost = op_->insulation().flux_residuals(strengths_, check_flux);
   const Eigen::RowVectorXd of_sources = lost.colwise().sum() + unseen;
-  Contacts::Residual residual = contacts.residual(*op_, state, std::move(added));
+  Contacts::Residual residual = contacts.residual(*op_, state, added);
   const bool exact = medium_.model == ElectrodeModel::kGap || op_->layer().size() == count;
   residual.errors.array() += (exact ? 1e-10 : ElectrodeBasis::kResolution) * largest_voltage();
   errors_ = residual.errors.rowwise() + largest_voltage() * of_sources;

@@ -43,8 +43,12 @@ std::vector<Feature> features_of(const BoundarySolution& solution) {
   for (std::size_t i = 0; i < patches.size(); i += 4)
     features.push_back({patches[i].middle.point, 4 * patches[i].length()});
   if (solution.interfaces() == nullptr) return features;
-  for (const Element& panel : solution.interfaces()->layer().elements())
+  for (const Element& panel : solution.interfaces()->layer().elements()) {
     features.push_back({panel.middle(), panel.length() / 2});
+    if (!feels_corner(panel)) continue;
+    for (const Point end : panel.ends())
+      features.push_back({end, panel.length() / static_cast<double>(panel.basis().size() * 4)});
+  }
   return features;
 }
 
@@ -78,7 +82,7 @@ class Integrator {
     add_borders(borders);
     const ElectrodeOperator& op = solution_.op();
     for (std::size_t e = 0; e < op.layer().elements().size(); ++e)
-      add_element(op.layer(), e, op.owner(e));
+      add_element(op.layer(), e, op.layer().owner(e));
     for (std::size_t e = 0;
          solution_.interfaces() != nullptr && e < solution_.interfaces()->layer().elements().size();
          ++e) {
@@ -256,7 +260,8 @@ class Integrator {
     const bool complete =
         owner >= 0 && element.length() > 0 && solution_.medium().model == ElectrodeModel::kComplete;
     GaussRule rule = complete ? graded_rule(from, to) : GaussRule();
-    if (!complete) append(owner < 0 ? rules_.back() : near_rule(), from, to, rule);
+    if (!complete)
+      append(owner < 0 && !feels_corner(element) ? rules_.back() : near_rule(), from, to, rule);
     const ComplexMatrix density = mixed_product(element.basis().values(rule.nodes), coefficients);
     ComplexMatrix u;
     if (complete || element.length() == 0) {

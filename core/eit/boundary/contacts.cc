@@ -1,90 +1,88 @@
 #include "core/eit/boundary/contacts.h"
 
+#include "core/eit/boundary/by_parts.h"
 #include "core/numerics/decompose.h"
 
 namespace dtn {
 namespace {
 
-// A column for each electrode: the coefficients of a unit current that is spread evenly.
-Matrix even_densities(const ElectrodeOperator& op) {
-  Matrix densities = Matrix::Zero(op.layer().size(), op.electrode_count());
-  for (std::size_t e = 0; const Element& element : op.layer().elements()) {
-    const Index first = op.layer().start(e);
-    const int owner = op.owner(e++);
-    const double share =
-        element.length() == 0 ? 1 : element.length() / op.electrodes()[owner].width();
-    densities(first, owner) = share / op.currents()(owner, first);
-  }
-  return densities;
+// For each unit pattern, and then if it is wanted the inverse of the system's matrix.
+ComplexMatrix unknowns_of(const ElectrodeOperator& op, const ContactSystem& system,
+                          bool with_inverse) {
+  const Index count = op.electrode_count();
+  ComplexMatrix matrix = system.matrix(op);
+  ComplexMatrix sides =
+      ComplexMatrix::Zero(matrix.rows(), count + (with_inverse ? matrix.rows() : 0));
+  sides.bottomLeftCorner(count, count) = unit_patterns(count);
+  sides.rightCols(sides.cols() - count).setIdentity();
+  return solve_square(std::move(matrix), std::move(sides));
 }
 
 }  // namespace
 
-Matrix mass_of(const Element& element) {
-  if (element.length() == 0) return Matrix::Zero(1, 1);
-  return electrode_basis().mass * 2 / element.length();
+ComplexMatrix kept_densities(const ElectrodeOperator& op, const ComplexVector& zeta) {
+  return unknowns_of(op, ContactSystem(op, zeta), false).topRows(std::ssize(op.groups().kept));
 }
 
 Contacts::Contacts(const ElectrodeOperator& op, ElectrodeModel of, ComplexVector lengths,
-                   bool with_potentials)
+                   bool for_potentials)
     : model(of), zeta(std::move(lengths)) {
   const Index size = op.layer().size();
-  const MatrixView potentials = op.self_potentials().topRows(size);
   const Index count = op.electrode_count();
-  const Matrix patterns = unit_patterns(count);
-  ComplexMatrix all = ComplexMatrix::Zero(size + count, count + (with_potentials ? size : 0));
   if (model == ElectrodeModel::kGap) {
-    const Matrix even = even_densities(op);
-    const Matrix densities = product(even, patterns);
-    all.topLeftCorner(size, count) = densities;
-    all.bottomLeftCorner(count, count) = transposed_product(even, product(potentials, densities));
-    if (with_potentials) all.bottomRightCorner(count, size) = even.transpose();
-  } else {
-    ComplexMatrix system = ComplexMatrix::Zero(size + count, size + count);
-    system.topLeftCorner(size, size) = potentials;
-    system.topRightCorner(size, count) = -op.currents().transpose();
-    system.bottomLeftCorner(count, size) = op.currents();
-    for (std::size_t e = 0; const Element& element : op.layer().elements()) {
-      const auto own = Eigen::seqN(op.layer().start(e), element.basis().size());
-      system(own, own) += zeta[op.owner(e++)] * mass_of(element);
-    }
-    all.bottomLeftCorner(count, count) = patterns;
-    if (with_potentials) all.topRightCorner(size, size).diagonal().setConstant(-1);
-    all = solve_square(std::move(system), std::move(all));
+    const Matrix densities = product(op.layer().even_densities(), unit_patterns(count));
+    from_patterns = from_potentials(op, op.potentials_of(densities).topRows(size));
+    from_patterns.topRows(size) = densities;
+    return;
   }
-  from_patterns = all.leftCols(count);
-  from_potentials = all.rightCols(all.cols() - count);
+  ContactSystem system(op, zeta);
+  const ComplexMatrix all = unknowns_of(op, system, for_potentials);
+  from_patterns = system.states(op, all.leftCols(count), {});
+  if (!for_potentials) return;
+  inverse_ = all.rightCols(all.rows());
+  system_ = std::move(system);
+}
+
+ComplexMatrix Contacts::from_potentials(const ElectrodeOperator& op, const Matrix& added) const {
+  if (system_)
+    return system_->states(op, complex_product(inverse_, system_->right_side(op, added)), added);
+  ComplexMatrix states = ComplexMatrix::Zero(added.rows() + op.electrode_count(), added.cols());
+  states.bottomRows(op.electrode_count()) = transposed_product(op.layer().even_densities(), added);
+  return states;
 }
 
 // The residual is u + ζ j - U. Against the density's own functions it is only rounding, which
 // changes a voltage by its product with that pattern's density. Against the finer ones it gives the
 // energy that is missed, as in a hierarchical estimate, and that enters as a product of two.
 Contacts::Residual Contacts::residual(const ElectrodeOperator& op, const ComplexMatrix& states,
-                                      ComplexMatrix added) const {
-  const SingleLayer& layer = op.layer();
+                                      const ComplexMatrix& added) const {
+  const ElectrodeLayer& layer = op.layer();
   const auto densities = states.topRows(layer.size());
   const ElectrodeBasis& enriched = enriched_basis();
   const Index own = electrode_basis().size();
   const Index finer = enriched.size() - own;
-  ComplexMatrix tested = std::move(added);
-  tested += mixed_product(op.self_potentials(), densities);
+  ComplexMatrix tested =
+      by_parts(densities, [&](const Matrix& part) { return op.potentials_of(part); });
+  if (added.size() > 0) tested += added;
   Matrix tails = Matrix::Zero(std::ssize(layer.elements()), states.cols());
   for (Index e = 0; e < tails.rows(); ++e) {
     const double length = layer.elements()[e].length();
-    const std::span<const Index> rows = op.test_rows(e);
+    const std::vector<Index> rows = layer.test_rows({&e, 1});
     const Vector charges =
         (length > 0 ? enriched : panel_basis(1)).far_weights.colwise().sum().transpose();
-    tested(rows, Eigen::all) -= charges * states.row(layer.size() + op.owner(e));
+    tested(rows, Eigen::all) -= charges * states.row(layer.size() + layer.owner(e));
     if (length == 0 || model == ElectrodeModel::kGap) continue;
 
-    const Complex contact = zeta[op.owner(e)] * 2.0 / length;
+    const Complex contact = zeta[layer.owner(e)] * 2.0 / length;
     tested(rows, Eigen::all) +=
         contact * mixed_product(enriched.mass.leftCols(own), densities.middleRows(rows[0], own));
     const Matrix root = cholesky(enriched.log_energy / kPi + std::abs(contact) * enriched.mass);
     const Matrix inverse =
         solve_triangle(root.bottomRightCorner(finer, finer), Matrix::Identity(finer, finer));
     tails.row(e) =
-        mixed_product(inverse.transpose(), tested(rows.last(finer), Eigen::all)).colwise().norm();
+        mixed_product(inverse.transpose(), tested(std::span(rows).last(finer), Eigen::all))
+            .colwise()
+            .norm();
   }
   return {
       .errors = complex_product(densities.transpose(), tested.topRows(layer.size())).cwiseAbs() +

@@ -1,5 +1,6 @@
 #include "core/eit/boundary/coupling.h"
 
+#include "core/eit/boundary/by_parts.h"
 #include "core/geometry/locate.h"
 
 namespace dtn {
@@ -10,51 +11,48 @@ constexpr std::size_t kMostStages = 12;
 // Of the electrodes' densities, and of these strengths on top of those that go with them.
 Matrix flux_of(const ElectrodeOperator& op, const FreeFluxes& fluxes, const Matrix& densities,
                const Matrix* strengths = nullptr) {
-  Matrix all = product(op.strengths(), densities);
+  Matrix all = product(op.images().strengths, op.groups().condense(densities));
   if (strengths != nullptr) all += *strengths;
   return product(fluxes.electrode_flux, densities) + product(fluxes.source_flux, all);
 }
 
 }  // namespace
 
-FreeFluxes::FreeFluxes(const ElectrodeOperator& op, const SingleLayer& layer,
-                       std::span<const Place> places)
-    : own_flux(layer.flux_rows(places)) {
+FreeFluxes::FreeFluxes(const ElectrodeOperator& op, const Interfaces& interfaces,
+                       Interfaces::At where)
+    : own_flux(interfaces.own_flux(where)) {
+  const std::span<const Place> places = interfaces.places(where);
   const std::vector<Point> points = points_of(places);
   const std::vector<Point> normals = normals_of(places);
   source_flux = op.model().sources.rows({points, normals});
-  electrode_flux = op.layer().rows({points, normals}) * op.gains().asDiagonal();
+  electrode_flux = op.layer().rows({points, normals}) * op.layer().gains().asDiagonal();
 }
 
 ComplexMatrix incident_flux(const ElectrodeOperator& op, const FreeFluxes& fluxes,
                             const Contacts& contacts) {
-  const auto densities = contacts.from_patterns.topRows(op.layer().size());
-  ComplexMatrix flux = flux_of(op, fluxes, densities.real());
-  if (!is_real(densities)) flux.imag() = flux_of(op, fluxes, densities.imag());
-  return flux;
+  return by_parts(contacts.from_patterns.topRows(op.layer().size()),
+                  [&](const Matrix& part) { return flux_of(op, fluxes, part); });
 }
 
 Coupling::Coupling(const ElectrodeOperator& op, const Interfaces& interfaces)
-    : at_checks(op, interfaces.layer(), interfaces.checks()) {
+    : at_checks(op, interfaces, Interfaces::At::kChecks) {
   const SingleLayer& layer = interfaces.layer();
   const Vector weights = layer.charges();
   const Index size = op.layer().size();
-  strengths = op.cancel(layer.flux_rows(op.model().collocation.points), weights);
-  free_potentials = op.charge_potentials(points_of(interfaces.nodes())) * weights.asDiagonal();
+  strengths = op.insulation().cancel(layer.flux_rows(op.model().collocation.points), weights);
+  free_potentials =
+      op.layer().charge_potentials(points_of(interfaces.nodes())) * weights.asDiagonal();
   potentials =
       product(op.source_potentials().topRows(size), strengths) + free_potentials.topRows(size);
   check_flux = layer.flux_rows(op.model().collocation.checks);
 }
 
 Reduced::Reduced(const ElectrodeOperator& op, const FreeFluxes& fluxes, const Coupling& coupling,
-                 const Contacts& contacts) {
-  const Index size = op.layer().size();
-  const Matrix real = product(contacts.from_potentials.real(), coupling.potentials);
-  state = real;
-  feedback = fluxes.own_flux + flux_of(op, fluxes, real.topRows(size), &coupling.strengths);
-  if (is_real(contacts.from_potentials)) return;
-  state.imag() = product(contacts.from_potentials.imag(), coupling.potentials);
-  feedback.imag() = flux_of(op, fluxes, state.topRows(size).imag());
+                 const Contacts& contacts)
+    : state(contacts.from_potentials(op, coupling.potentials)) {
+  const auto densities = state.topRows(op.layer().size());
+  feedback = fluxes.own_flux + flux_of(op, fluxes, densities.real(), &coupling.strengths);
+  if (!is_real(densities)) feedback_imag = flux_of(op, fluxes, densities.imag());
 }
 
 void WarmStart::retain(const ElectrodeOperator& op, ElectrodeModel model, const ComplexVector& zeta,
@@ -62,11 +60,13 @@ void WarmStart::retain(const ElectrodeOperator& op, ElectrodeModel model, const 
   if (others && !(inclusions && *inclusions == *others)) {
     inclusions = others;
     stages.clear();
+    plan = {};
   }
   if (contacts && contacts->model == model && contacts->zeta == zeta &&
-      (!others || contacts->from_potentials.size() > 0))
+      (!others || contacts->takes_potentials()))
     return;
   contacts = std::make_shared<Contacts>(op, model, zeta, others != nullptr);
+  plan = {};
   for (Stages& one : stages) one = {one.interfaces, one.fluxes, one.coupling};
 }
 
@@ -78,7 +78,7 @@ Stages WarmStart::stages_for(const ElectrodeOperator& op, std::vector<Panel> pan
     const auto made =
         std::make_shared<Interfaces>(inclusions, std::move(panels), op.domain().diameter());
     found = stages.insert(stages.end(),
-                          {made, std::make_shared<FreeFluxes>(op, made->layer(), made->nodes())});
+                          {made, std::make_shared<FreeFluxes>(op, *made, Interfaces::At::kNodes)});
   }
   auto& [interfaces, fluxes, coupling, incident, reduced] = *found;
   if (!incident) incident = std::make_shared<ComplexMatrix>(incident_flux(op, *fluxes, *contacts));

@@ -14,7 +14,7 @@ namespace dtn {
 // The fluxes at places on the outlines from the layer itself, the body's sources and the
 // electrodes, all in free space.
 struct FreeFluxes {
-  FreeFluxes(const ElectrodeOperator& op, const SingleLayer& layer, std::span<const Place> places);
+  FreeFluxes(const ElectrodeOperator& op, const Interfaces& interfaces, Interfaces::At where);
 
   Matrix own_flux;
   Matrix source_flux;
@@ -34,7 +34,7 @@ struct Coupling {
   Coupling(const ElectrodeOperator& op, const Interfaces& interfaces);
 
   Matrix strengths;
-  Matrix free_potentials;  // The layer's own, in the rows of ElectrodeOperator::self_potentials.
+  Matrix free_potentials;  // The layer's own, in the electrodes' test rows.
   Matrix potentials;       // With the sources', against the functions of the electrodes' layer.
   Matrix check_flux;       // The layer's own, at the body's check points.
   FreeFluxes at_checks;    // At the layer's check points.
@@ -51,9 +51,12 @@ struct Reduced {
           const Contacts& contacts);
 
   ComplexMatrix state;  // The electrodes' densities and voltages for each coefficient.
-  ComplexMatrix feedback;
+  Matrix feedback;
+  Matrix feedback_imag;  // Empty for real contacts.
 
-  std::size_t bytes() const { return complex_bytes(state) + complex_bytes(feedback); }
+  std::size_t bytes() const {
+    return complex_bytes(state) + bytes_of(feedback) + bytes_of(feedback_imag);
+  }
 };
 
 // The stages for one set of panels. The later ones are null until they are needed.
@@ -66,12 +69,20 @@ struct Stages {
   std::shared_ptr<const Reduced> reduced;
 };
 
+// The panels that rehearsals chose, and what for.
+struct PanelPlan {
+  ComplexVector contrasts;
+  double tolerance = 0;
+  std::vector<Panel> panels;
+};
+
 // What a solution leaves for the next one in the same body, which takes whatever still holds for
 // its medium. That changes its cost and never its result. Copies share their matrices.
 struct WarmStart {
   std::shared_ptr<const Contacts> contacts;
   std::shared_ptr<const Inclusions> inclusions;
   std::vector<Stages> stages;  // For those inclusions, the coarsest first.
+  PanelPlan plan;              // For those inclusions and contacts.
 
   // Drops what does not hold for these.
   void retain(const ElectrodeOperator& op, ElectrodeModel model, const ComplexVector& zeta,

@@ -1,6 +1,7 @@
 // The potential of a boundary solution inside the body, and its estimate.
 
 #include "core/eit/boundary/boundary_solution.h"
+#include "core/eit/boundary/by_parts.h"
 #include "core/laplace/far_field.h"
 #include "core/laplace/sharp_points.h"
 
@@ -9,16 +10,6 @@ namespace {
 
 // An electrode averages errors that a point does not.
 constexpr double kPointwise = 2.5;
-
-// `field` is linear, and takes and gives a real column for each case.
-ComplexMatrix by_parts(const ComplexMatrix& coefficients, const auto& field) {
-  if (is_real(coefficients)) return field(coefficients.real());
-  const Index cases = coefficients.cols();
-  Matrix parts(coefficients.rows(), 2 * cases);
-  parts << coefficients.real(), coefficients.imag();
-  const Matrix both = field(parts);
-  return both.leftCols(cases) + Complex(0, 1) * both.rightCols(cases);
-}
 
 // The field of what each element misses, whose moments below `order` vanish.
 void add_near_errors(const SingleLayer& layer, const Vector& missed, Index order,
@@ -47,7 +38,7 @@ ComplexMatrix BoundarySolution::outer_field(const Targets& targets) const {
     return field_of_sources(op_->model().sources, part, targets);
   };
   const auto of_electrodes = [&](const Matrix& part) {
-    return op_->layer().field(targets, op_->gains().asDiagonal() * part);
+    return op_->layer().field(targets, op_->layer().gains().asDiagonal() * part);
   };
   return by_parts(strengths_, of_sources) + by_parts(densities_, of_electrodes);
 }

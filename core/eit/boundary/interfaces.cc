@@ -2,80 +2,15 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-
 namespace dtn {
 namespace {
 
-constexpr Index kMaxNodes = 4000;
-constexpr int kSmoothOrder = 12;
-constexpr int kEdgeOrder = 8;
-constexpr int kCornerOrder = 5;
-constexpr double kShortest = 1e-8;  // Relative to the outline's length.
-constexpr std::size_t kMostKnotsToFollow = 150;
 // Coefficients of a power law fall slowly, so its last two understate what is missed.
 constexpr double kCornerAllowance = 3;
-
-Index count_nodes(std::span<const Panel> panels) {
-  Index total = 0;
-  for (const Panel& panel : panels) total += panel.order;
-  return total;
-}
-
-bool is_corner(const Loop& loop, double s) {
-  const std::span<const Joint> joints = loop.joints();
-  const auto joint = std::ranges::lower_bound(joints, loop.wrapped(s), {},
-                                              [](const Joint& one) { return one.place.s; });
-  return joint != joints.end() && joint->place.s == loop.wrapped(s) &&
-         joint->kind == Joint::Kind::kCorner;
-}
-
-void add_resolved(const Loop& loop, const Panel& panel, std::span<const Point> hot_spots,
-                  std::vector<Panel>& panels) {
-  const Element element(loop, panel.begin, panel.end, panel_basis(panel.order));
-  Matrix normals(panel.order, 2);
-  for (Index i = 0; const Place& node : element.nodes())
-    normals.row(i++) << node.normal.real(), node.normal.imag();
-  const bool resolved =
-      product(to_legendre(panel.order).bottomRows(2), normals).norm() < 3e-5 * panel.order &&
-      length(loop.at(panel.end).point - loop.at(panel.begin).point) > 0.85 * element.length() &&
-      std::ranges::all_of(hot_spots, [&](Point spot) { return element.axis_through(spot) > 1.15; });
-  if (resolved || element.length() < kShortest * loop.length()) {
-    panels.push_back(panel);
-    return;
-  }
-  const double middle = (panel.begin + panel.end) / 2;
-  add_resolved(loop, {panel.begin, middle, panel.inclusion, panel.order}, hot_spots, panels);
-  add_resolved(loop, {middle, panel.end, panel.inclusion, panel.order}, hot_spots, panels);
-}
-
-// Shrinks towards `corner`, which is one of the panel's ends.
-void add_graded(Panel panel, double corner, int levels, std::vector<Panel>& panels) {
-  double outer = corner == panel.begin ? panel.end : panel.begin;
-  for (int level = 0; level <= levels; ++level) {
-    const double inner = level == levels ? corner : std::lerp(corner, outer, 0.25);
-    panels.push_back({std::min(inner, outer), std::max(inner, outer), panel.inclusion,
-                      level == 0 ? panel.order : kCornerOrder});
-    outer = inner;
-  }
-}
-
-void add_split(const Loop& loop, const Panel& panel, double excess, std::vector<Panel>& panels) {
-  const bool at_begin = is_corner(loop, panel.begin);
-  const bool at_end = is_corner(loop, panel.end);
-  // The energy within h of a corner falls like h^1.3 or faster.
-  const int levels = std::clamp(static_cast<int>(std::ceil(std::log(excess) / std::log(12))), 1, 6);
-  const double middle = (panel.begin + panel.end) / 2;
-  if (at_begin != at_end)
-    return add_graded(panel, at_begin ? panel.begin : panel.end, levels, panels);
-  if (!at_begin && panel.order < kEdgeOrder)
-    return panels.push_back({panel.begin, panel.end, panel.inclusion, kEdgeOrder});
-  const int order = at_begin ? kCornerOrder + 1 : panel.order;
-  add_graded({panel.begin, middle, panel.inclusion, order}, panel.begin, at_begin ? levels - 1 : 0,
-             panels);
-  add_graded({middle, panel.end, panel.inclusion, order}, panel.end, at_end ? levels - 1 : 0,
-             panels);
-}
+// Galerkin's method errs by this share of the square of such a tail.
+constexpr double kCornerShare = 0.02;
+// Two corners can cancel in the even degrees or in the odd ones, but not in both.
+constexpr int kCornerChecks = 2;
 
 std::vector<Element> elements_of(const Inclusions& inclusions, std::span<const Panel> panels) {
   std::vector<Element> elements;
@@ -86,48 +21,74 @@ std::vector<Element> elements_of(const Inclusions& inclusions, std::span<const P
   return elements;
 }
 
-}  // namespace
+// For a function with logarithms at both ends: Gauss's rule in τ, where dt/dτ ∝ (1 - τ²)².
+struct CrowdedRule {
+  std::vector<double> nodes;
+  Matrix to_legendre;  // From the values there.
 
-std::vector<Panel> first_panels(const Inclusions& inclusions, std::span<const Point> hot_spots) {
-  std::vector<Panel> panels;
-  for (int index = 0; const Loop& loop : inclusions.loops()) {
-    std::vector<double> cuts;
-    for (const Joint& joint : loop.joints()) {
-      if (joint.kind != Joint::Kind::kKnot || loop.joints().size() <= kMostKnotsToFollow)
-        cuts.push_back(joint.place.s);
+  CrowdedRule() {
+    const GaussRule rule = gauss_legendre(48);
+    Vector weights(rule.nodes.size());
+    for (Index i = 0; const double tau : rule.nodes) {
+      const double square = tau * tau;
+      nodes.push_back(tau * (15 - 10 * square + 3 * square * square) / 8);
+      weights[i] = rule.weights[i] * 15 * (1 - square) * (1 - square) / 8;
+      ++i;
     }
-    const int order = cuts.empty() ? kSmoothOrder : kEdgeOrder;
-    if (cuts.empty()) cuts = {0};
-    cuts.push_back(loop.length());
-    for (std::size_t i = 1; i < cuts.size(); ++i)
-      add_resolved(loop, {cuts[i - 1], cuts[i], index, order}, hot_spots, panels);
-    ++index;
-    if (count_nodes(panels) > kMaxNodes) {
-      throw Error(Fault::kLimit,
-                  "the inclusions up to number {} need more than the limit of {} nodes; use fewer "
-                  "vertices, or smoother outlines",
-                  index, kMaxNodes);
-    }
+    to_legendre = legendre_transform(nodes, weights, kMaxOrder + kCornerChecks);
   }
-  return panels;
-}
+};
+
+}  // namespace
 
 Interfaces::Interfaces(std::shared_ptr<const Inclusions> inclusions, std::vector<Panel> panels,
                        double scale)
     : inclusions_(std::move(inclusions)),
       panels_(std::move(panels)),
       layer_(elements_of(*inclusions_, panels_), scale) {
-  for (const Element& element : layer_.elements()) {
+  for (std::size_t e = 0; e < panels_.size(); ++e) {
+    const Element& element = layer_.elements()[e];
+    const bool is_projected = feels_corner(element);
+    if (is_projected) project_near_flux(e);
+    const int checks = panels_[e].order + (is_projected ? kCornerChecks : 1);
     std::ranges::copy(element.nodes(), std::back_inserter(nodes_));
-    std::ranges::copy(
-        element.at(panel_basis(static_cast<int>(element.nodes().size()) + 1).far_nodes),
-        std::back_inserter(checks_));
+    std::ranges::copy(element.at(panel_basis(checks).far_nodes), std::back_inserter(checks_));
+    check_starts_.push_back(std::ssize(checks_));
   }
 }
 
+void Interfaces::project_near_flux(std::size_t panel) {
+  static const CrowdedRule rule;
+  const std::span<const Element> elements = layer_.elements();
+  const Element& element = elements[panel];
+  // No node may round to a corner.
+  const double last = 1 - 2e-12 * element.loop().length() / element.length();
+  std::vector<double> t = rule.nodes;
+  for (double& node : t) node = std::clamp(node, -last, last);
+  const std::vector<Place> places = element.at(t);
+  const auto transform = rule.to_legendre.topRows(panels_[panel].order + kCornerChecks);
+  const auto is_near = [&](Point point) { return element.is_near(point); };
+  for (std::size_t source = 0; source < elements.size(); ++source) {
+    // A panel's field continues analytically through it, and so is singular only at its ends.
+    if (std::ranges::any_of(elements[source].ends(), is_near))
+      projections_.push_back(
+          {panel, source, product(transform, layer_.flux_rows_of(source, places))});
+  }
+}
+
+Matrix Interfaces::own_flux(At where) const {
+  const bool checks = where == At::kChecks;
+  Matrix flux = layer_.flux_rows(places(where));
+  for (const auto& [panel, source, coefficients] : projections_) {
+    const int count = panels_[panel].order + (checks ? kCornerChecks : 0);
+    flux.block(checks ? check_starts_[panel] : layer_.start(panel), layer_.start(source), count,
+               coefficients.cols()) = product(from_legendre(count), coefficients.topRows(count));
+  }
+  return flux;
+}
+
 double Interfaces::corner_allowance(const Panel& panel) const {
-  const Loop& loop = inclusions_->loops()[panel.inclusion];
-  return is_corner(loop, panel.begin) || is_corner(loop, panel.end) ? kCornerAllowance : 1;
+  return ends_on_corner(*inclusions_, panel) ? kCornerAllowance : 1;
 }
 
 // The charge on each outline sums to zero. Adding that sum to its equations keeps them regular for
@@ -136,8 +97,9 @@ double Interfaces::deflation(const Panel& panel) const {
   return (panel.end - panel.begin) / 2 / inclusions_->loops()[panel.inclusion].length();
 }
 
-Interfaces::Solution Interfaces::solve(const ComplexVector& contrasts, ComplexMatrix feedback,
-                                       ComplexMatrix incident, const ComplexView& outputs) const {
+Interfaces::Solution Interfaces::solve(const ComplexVector& contrasts, const Matrix& feedback,
+                                       const Matrix& feedback_imag, ComplexMatrix incident,
+                                       const ComplexView& outputs) const {
   const Vector weights = layer_.charges();
   ComplexVector gains(layer_.size());
   Matrix deflations = Matrix::Zero(layer_.size(), contrasts.size());
@@ -146,19 +108,32 @@ Interfaces::Solution Interfaces::solve(const ComplexVector& contrasts, ComplexMa
     gains(own).setConstant(contrasts[panel.inclusion] * (panel.end - panel.begin));
     deflations(own, panel.inclusion).setConstant(deflation(panel));
   }
-  feedback.array().colwise() *= -gains.array();
-  feedback.diagonal().array() += 1;
-  for (Index j = 0; j < feedback.cols(); ++j)
-    feedback.col(j).real() += weights[j] * deflations.col(nodes_[j].loop - Inclusions::kFirstLoop);
+  // With `system` for the feedback times minus the gains.
+  const auto completed = [&](auto system) {
+    system.diagonal().array() += 1;
+    for (Index j = 0; j < system.cols(); ++j)
+      system.col(j) += weights[j] * deflations.col(nodes_[j].loop - Inclusions::kFirstLoop);
+    return system;
+  };
   incident.array().colwise() *= gains.array();
+  if (feedback_imag.size() == 0 && is_real(gains) && is_real(incident) && is_real(outputs)) {
+    const Vector factors = -gains.real();
+    const auto [charges, adjoint] =
+        solve_real_with_adjoint(completed(Matrix(factors.asDiagonal() * feedback)), incident.real(),
+                                outputs.real().transpose());
+    return {.charges = charges, .adjoint = adjoint};
+  }
+  ComplexMatrix system = feedback;
+  if (feedback_imag.size() > 0) system.imag() = feedback_imag;
+  system.array().colwise() *= -gains.array();
   auto [charges, adjoint] =
-      solve_with_adjoint(std::move(feedback), std::move(incident), outputs.transpose());
+      solve_with_adjoint(completed(std::move(system)), std::move(incident), outputs.transpose());
   return {.charges = std::move(charges), .adjoint = std::move(adjoint)};
 }
 
 // A dual-weighted residual (Becker and Rannacher, 2001). An output is wrong by ∫ ρ w, where ρ is
 // the residual and w the adjoint density. On each panel that is Σ ρₙ wₙ 2 / (2n + 1) in Legendre
-// coefficients, summed here without signs. The first wₙ that is not known is taken from the last
+// coefficients, summed here without signs. The first wₙ that are not known are taken from the last
 // two.
 Interfaces::Residual Interfaces::residual(const ComplexVector& contrasts, const Solution& solution,
                                           const ComplexMatrix& flux) const {
@@ -174,19 +149,20 @@ Interfaces::Residual Interfaces::residual(const ComplexVector& contrasts, const 
   for (Index e = 0; const Panel& panel : panels_) {
     const int n = panel.order;
     const Index first = layer_.start(e);
-    const auto rows = Eigen::seqN(first + e, n + 1);
+    const int checks = static_cast<int>(check_starts_[e + 1] - check_starts_[e]);
+    const auto rows = Eigen::seqN(check_starts_[e], checks);
     ComplexMatrix rho =
-        mixed_product(to_legendre(n + 1), -contrasts[panel.inclusion] * (panel.end - panel.begin) *
-                                              flux(rows, Eigen::all));
+        mixed_product(to_legendre(checks), -contrasts[panel.inclusion] * (panel.end - panel.begin) *
+                                               flux(rows, Eigen::all));
     rho.topRows(n) += mixed_product(to_legendre(n), solution.charges.middleRows(first, n));
     rho.row(0) += deflation(panel) * totals.row(panel.inclusion);
     auto moment = moments(rows, Eigen::all);
     auto dual = duals(rows, Eigen::all);
-    moment = Vector::LinSpaced(n + 1, 0.5, n + 0.5).cwiseInverse().asDiagonal() *
+    moment = Vector::LinSpaced(checks, 0.5, checks - 0.5).cwiseInverse().asDiagonal() *
              rho.cwiseAbs2().cwiseSqrt() * corner_allowance(panel);
     dual.topRows(n) =
         mixed_product(to_legendre(n), densities.middleRows(first, n)).cwiseAbs2().cwiseSqrt();
-    dual.row(n) = dual.row(n - 1) + dual.row(n - 2);
+    dual.bottomRows(checks - n).rowwise() = (dual.row(n - 1) + dual.row(n - 2)).eval();
     result.shares.row(e) = transposed_product(dual.rowwise().maxCoeff(), moment);
     result.sizes.row(e++) = moment.colwise().sum();
   }
@@ -209,6 +185,14 @@ Matrix Interfaces::tails(const ComplexMatrix& charges) const {
   return result;
 }
 
+Matrix Interfaces::likely_shares(const ComplexMatrix& charges) const {
+  Matrix shares = tails(charges).cwiseAbs2();
+  for (Index e = 0; e < shares.rows(); ++e) {
+    if (ends_on_corner(*inclusions_, panels_[e])) shares.row(e) *= kCornerShare;
+  }
+  return shares;
+}
+
 Eigen::RowVectorXd Interfaces::charge_on(Index panel, const ComplexMatrix& charges) const {
   const Matrix& weights = layer_.elements()[panel].basis().far_weights;
   return product(weights, charges.middleRows(layer_.start(panel), weights.cols()).cwiseAbs())
@@ -217,33 +201,10 @@ Eigen::RowVectorXd Interfaces::charge_on(Index panel, const ComplexMatrix& charg
 }
 
 std::size_t Interfaces::bytes() const {
-  return inclusions_->bytes() + panels_.size() * (sizeof(Panel) + sizeof(Element)) +
+  std::size_t total = 0;
+  for (const Projected& one : projections_) total += sizeof(one) + bytes_of(one.coefficients);
+  return total + inclusions_->bytes() + panels_.size() * (sizeof(Panel) + sizeof(Element)) +
          3 * checks_.size() * sizeof(Place);
-}
-
-std::vector<Panel> Interfaces::refined(const Matrix& shares, double allowed) const {
-  const Vector totals = shares.colwise().sum();
-  if (totals.maxCoeff() <= allowed) return {};
-  // Each case has its own few panels that matter most.
-  const Vector worst = shares.rowwise().maxCoeff();
-  const double sharing =
-      totals.cwiseQuotient(column_sizes(shares).cwiseMax(allowed / 100)).maxCoeff();
-  const double least = std::min(allowed / (4 * sharing), worst.maxCoeff() / 2);
-  for (double bar = least; bar == least || bar < worst.maxCoeff() / 4; bar *= 2) {
-    std::vector<Panel> finer;
-    for (Index e = 0; const Panel& panel : panels_) {
-      const Loop& loop = inclusions_->loops()[panel.inclusion];
-      const double excess = worst[e++] / bar;
-      if (excess > 1 && panel.end - panel.begin > kShortest * loop.length()) {
-        add_split(loop, panel, excess, finer);
-      } else {
-        finer.push_back(panel);
-      }
-    }
-    if (count_nodes(finer) == layer_.size()) break;
-    if (count_nodes(finer) <= kMaxNodes) return finer;
-  }
-  return {};
 }
 
 }  // namespace dtn

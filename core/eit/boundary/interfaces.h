@@ -1,28 +1,19 @@
 // Inclusions act through a layer of charge μ on their outlines. The current across an outline is
 // continuous if μ = 2 β F, where β is its contrast and F the mean of the normal derivatives on its
 // two sides. That holds at the Gauss nodes of panels, which are refined where μ is not resolved.
-// This is Nyström's method (docs/theory.md#the-boundary-engine).
+// This is Nyström's method. Beside a corner, where F is singular, it holds against the panel's
+// polynomials instead: that is Galerkin's method, whose error is the square of Nyström's
+// (docs/theory.md#the-boundary-engine).
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
 #include "core/eit/boundary/layer.h"
-#include "core/eit/inclusions.h"
+#include "core/eit/boundary/panels.h"
 
 namespace dtn {
-
-struct Panel {
-  double begin = 0;
-  double end = 0;
-  int inclusion = 0;
-  int order = 0;
-
-  bool operator==(const Panel&) const = default;
-};
-
-// A first guess. Panels are shorter near `hot_spots`, where the field is singular.
-std::vector<Panel> first_panels(const Inclusions& inclusions, std::span<const Point> hot_spots);
 
 // Immutable, and so safe to share between threads.
 class Interfaces {
@@ -34,8 +25,13 @@ class Interfaces {
   const SingleLayer& layer() const { return layer_; }
   // One for each coefficient.
   std::span<const Place> nodes() const { return nodes_; }
-  // Between and around each panel's nodes: those of the next higher Gauss rule.
-  std::span<const Place> checks() const { return checks_; }
+
+  // The checks are between and around each panel's nodes: those of a higher Gauss rule.
+  enum class At : std::uint8_t { kNodes, kChecks };
+  std::span<const Place> places(At where) const { return where == At::kNodes ? nodes_ : checks_; }
+  // The layer's own normal derivative there, or beside a corner the polynomial that is nearest to
+  // it. A column for each coefficient.
+  Matrix own_flux(At where) const;
 
   struct Solution {
     ComplexMatrix charges;  // The coefficients, with a column for each case.
@@ -43,7 +39,9 @@ class Interfaces {
   };
   // Each column of `incident` is a case: the normal derivative at the nodes without the layer.
   // `feedback` gives what the coefficients add to that, and `outputs` what they add to each answer.
-  Solution solve(const ComplexVector& contrasts, ComplexMatrix feedback, ComplexMatrix incident,
+  // `feedback_imag` may be empty.
+  Solution solve(const ComplexVector& contrasts, const Matrix& feedback,
+                 const Matrix& feedback_imag, ComplexMatrix incident,
                  const ComplexView& outputs) const;
 
   struct Residual {
@@ -57,17 +55,24 @@ class Interfaces {
   Residual residual(const ComplexVector& contrasts, const Solution& solution,
                     const ComplexMatrix& flux) const;
 
-  // A row for each panel: the charge in its two highest degrees. Their squares are a cheap guess at
-  // the residual's shares.
+  // A row for each panel: the charge in its two highest degrees.
   Matrix tails(const ComplexMatrix& charges) const;
+  // From those, a cheap guess at the residual's shares.
+  Matrix likely_shares(const ComplexMatrix& charges) const;
   // ∫ |μ| ds over one panel, for each case.
   Eigen::RowVectorXd charge_on(Index panel, const ComplexMatrix& charges) const;
-  // Finer panels, aimed at this error. Empty if it is met, or the limit on nodes is reached.
-  std::vector<Panel> refined(const Matrix& shares, double allowed) const;
 
   std::size_t bytes() const;
 
  private:
+  // The Legendre coefficients on one panel of the flux from each coefficient of another.
+  struct Projected {
+    std::size_t panel = 0;
+    std::size_t source = 0;
+    Matrix coefficients;
+  };
+
+  void project_near_flux(std::size_t panel);
   double corner_allowance(const Panel& panel) const;
   // The weight of an outline's total charge in each equation of the panel.
   double deflation(const Panel& panel) const;
@@ -77,6 +82,8 @@ class Interfaces {
   SingleLayer layer_;
   std::vector<Place> nodes_;
   std::vector<Place> checks_;
+  std::vector<Index> check_starts_{0};
+  std::vector<Projected> projections_;
 };
 
 }  // namespace dtn

@@ -104,12 +104,14 @@ Phasors BoundarySolution::contact_jacobian(const Protocol& protocol) const {
   const Vector errors = protocol.read_errors(errors_);
   for (std::size_t e = 0; e < op.layer().elements().size(); ++e) {
     const Element& element = op.layer().elements()[e];
-    const int owner = op.owner(e);
+    const int owner = op.layer().owner(e);
     const double zeta = std::abs(medium_.zeta[owner]);
     if (element.length() == 0) continue;
     const ComplexMatrix own = densities_.middleRows(op.layer().start(e), element.basis().size());
     result.values.row(owner) +=
-        protocol.read(complex_product(own.transpose(), mixed_product(mass_of(element), own)))
+        protocol
+            .read(complex_product(
+                own.transpose(), mixed_product(electrode_basis().mass * 2 / element.length(), own)))
             .transpose();
     result.errors.row(owner) = 2 * errors.transpose() / zeta;
   }

@@ -1,6 +1,7 @@
 #include "core/eit/boundary/layer.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/geometry/locate.h"
 #include "core/laplace/far_field.h"
@@ -33,6 +34,13 @@ bool has_joint_between(const Loop& loop, double begin, double end) {
   return (next == joints.end() ? loop.length() : next->place.s) - from < end - begin - 2 * margin;
 }
 
+bool is_straight_panel(const Element& element) {
+  const std::span<const Place> nodes = element.nodes();
+  return element.basis().size() == std::ssize(nodes) &&
+         std::ranges::all_of(nodes,
+                             [&](const Place& node) { return node.normal == nodes[0].normal; });
+}
+
 // A stretch of an element: the values of t at its ends, and the points there.
 struct Part {
   double from = -1;
@@ -48,6 +56,7 @@ class Integration {
               std::span<const Place> places)
       : element_(element),
         whole_{.first = element.ends()[0], .last = element.ends()[1]},
+        is_straight_panel_(is_straight_panel(element)),
         scale_(scale),
         targets_(targets),
         places_(places) {}
@@ -57,17 +66,16 @@ class Integration {
     fill_kernel(targets_, element_.nodes(), kernel);
     std::vector<Index> near;
     const double around_point = element_.length() == 0 ? span_around_point() : 0;
-    const double reach = reach_of(element_);
     for (Index i = 0; i < targets_.size(); ++i) {
       if (around_point > 0) mend(i, element_.nodes(), around_point, kernel.row(i));
-      if (std::norm(targets_.points[i] - element_.middle()) >= reach * reach ||
-          element_.axis_through(targets_.points[i]) >= element_.basis().far_axis)
-        continue;
-      if (smooth(i, whole_)) {
-        mend(i, element_.nodes(), element_.length(), kernel.row(i));
-      } else {
+      if (!element_.is_near(targets_.points[i])) continue;
+      if (!smooth(i, whole_)) {
         kernel.row(i).setZero();
         near.push_back(i);
+      } else if (is_straight_panel_) {
+        kernel.row(i).setZero();
+      } else {
+        mend(i, element_.nodes(), element_.length(), kernel.row(i));
       }
     }
     return near;
@@ -75,6 +83,7 @@ class Integration {
 
   // A row for each of those targets, and a column for each coefficient.
   Matrix near_rows(const std::vector<Index>& near) const {
+    if (!places_.empty() && is_straight_panel_) return exact_flux_rows(near);
     Matrix rows = Matrix::Zero(targets_.size(), element_.basis().size());
     add_near(whole_, 0, near, rows);
     return rows(near, Eigen::all);
@@ -103,6 +112,29 @@ class Integration {
         kernels::potential(targets.points, nodes[j].point, scale_, kernel.col(j).data());
       }
     }
+  }
+
+  // qₖ = ∫ Pₖ(t) / (z - t) dt obeys Legendre's recurrence, which loses five digits at the far axis.
+  Matrix exact_flux_rows(const std::vector<Index>& near) const {
+    const int order = static_cast<int>(element_.basis().size());
+    const auto [first, last] = element_.ends();
+    const Point half = (last - first) / 2.0;
+    Matrix moments(near.size(), order);
+    for (Index row = 0; const Index i : near) {
+      const Point point = targets_.points[i];
+      const Point z = (point - element_.middle()) / half;
+      const Point factor = targets_.directions[i] / (-2 * kPi * half);
+      const Point ratio = (point - first) / (point - last);
+      Point q(std::log(std::norm(ratio)) / 2, std::arg(ratio));
+      Point before = 2;  // k qₖ₋₁
+      for (int k = 0; k < order; ++k) {
+        moments(row, k) = (factor * q).real();
+        const Point next = ((2.0 * k + 1) * z * q - before) / (k + 1.0);
+        before = (k + 1.0) * std::exchange(q, next);
+      }
+      ++row;
+    }
+    return product(moments, to_legendre(order));
   }
 
   // A point charge has no length of its own by which to judge what is beside it. 0 where nothing
@@ -185,6 +217,7 @@ class Integration {
 
   const Element& element_;
   Part whole_;
+  bool is_straight_panel_;
   double scale_;
   const Targets& targets_;
   std::span<const Place> places_;
@@ -208,6 +241,17 @@ std::vector<Place> Element::at(std::span<const double> t) const {
 
 double Element::axis_through(Point point) const {
   return length() == 0 ? kInfinity : axis_of(ends_[0], ends_[1], length(), point);
+}
+
+bool Element::is_near(Point point) const {
+  const double reach = reach_of(*this);
+  return std::norm(point - middle()) < reach * reach && axis_through(point) < basis_->far_axis;
+}
+
+bool feels_corner(const Element& element) {
+  return std::ranges::any_of(element.loop().joints(), [&](const Joint& joint) {
+    return joint.kind == Joint::Kind::kCorner && element.is_near(joint.place.point);
+  });
 }
 
 SingleLayer::SingleLayer(std::vector<Element> elements, double scale)
@@ -267,6 +311,13 @@ Matrix SingleLayer::flux_rows(std::span<const Place> places) const {
 Matrix SingleLayer::rows_of(std::size_t element, const Targets& targets) const {
   Matrix result(targets.size(), elements_[element].basis().size());
   Integration(elements_[element], scale_, targets, {}).fill(result);
+  return result;
+}
+
+Matrix SingleLayer::flux_rows_of(std::size_t element, std::span<const Place> places) const {
+  Matrix result(places.size(), elements_[element].basis().size());
+  Integration(elements_[element], scale_, {points_of(places), normals_of(places)}, places)
+      .fill(result);
   return result;
 }
 

@@ -32,6 +32,8 @@ class Element {
   std::vector<Place> at(std::span<const double> t) const;
   // The semi-axis of the ellipse through the point whose foci are the ends, in half lengths.
   double axis_through(Point point) const;
+  // Whether it is too near for the basis's far nodes.
+  bool is_near(Point point) const;
 
  private:
   const Loop* loop_;
@@ -41,6 +43,9 @@ class Element {
   std::array<Point, 2> ends_;
   std::vector<Place> nodes_;
 };
+
+// Whether a corner of its own loop is too near for its far nodes.
+bool feels_corner(const Element& element);
 
 class SingleLayer {
  public:
@@ -61,8 +66,9 @@ class SingleLayer {
   Matrix flux_rows(std::span<const Place> places) const;
   // `rows` times the coefficients, at a fraction of the cost.
   Matrix field(const Targets& targets, const MatrixView& coefficients) const;
-  // One element's columns of `rows`.
+  // One element's columns of `rows` and of `flux_rows`.
   Matrix rows_of(std::size_t element, const Targets& targets) const;
+  Matrix flux_rows_of(std::size_t element, std::span<const Place> places) const;
 
  private:
   Matrix all_rows(const Targets& targets, std::span<const Place> places) const;

@@ -11,8 +11,11 @@ namespace {
 
 // The rest of the tolerance is left for the electrodes' own functions and for inclusions.
 constexpr double kResidualShare = 0.2;
-// Each round costs a whole body, and the late ones gain little.
-constexpr int kTrainingRounds = 5;
+// Late rounds gain little.
+constexpr int kScreenedRounds = 7;
+constexpr int kMostOperators = 5;
+// An ideal contact leaves up to about this many times the residual of an even density.
+constexpr double kIdealOverEven = 4;
 // Single functions of an electrode can be too fine for the sources. Their strengths must still be
 // small enough to cancel each other in a smooth density without losing its digits.
 constexpr double kRidge = 1e-9;
@@ -56,27 +59,101 @@ void adapt_to_electrodes(const Domain& domain, std::span<const Footprint> electr
   if (std::isfinite(innermost)) corner.innermost = std::max(innermost, 1e-13 * lap);
 }
 
-// The densities range from that of an ideal contact to an even one.
-FitEstimate estimate_of(const ElectrodeOperator& op) {
-  const Collocation& collocation = op.model().collocation;
-  FitEstimate estimate{.indicators = Vector::Zero(std::ssize(collocation.patches))};
-  ComplexVector widths(op.electrode_count());
-  for (Index l = 0; const Footprint& electrode : op.electrodes()) widths[l++] = electrode.width();
-  for (const auto& [model, share] : {std::pair(ElectrodeModel::kComplete, 0.0),
-                                     {ElectrodeModel::kComplete, 0.1},
-                                     {ElectrodeModel::kGap, 0.0}}) {
-    const Matrix densities =
-        Contacts(op, model, share * widths, false).from_patterns.topRows(op.layer().size()).real();
-    const Matrix flux_residuals = product(op.flux_residuals(), densities).cwiseAbs();
-    estimate.accuracy = std::max(estimate.accuracy, flux_residuals.colwise().sum().maxCoeff());
-    // Some dozens of points share each residual, so each takes more than its own part as its
-    // indicator.
-    estimate.indicators = estimate.indicators.cwiseMax(
-        50 * collocation.patch_maxima(flux_residuals).rowwise().maxCoeff());
-  }
-  estimate.indicators *= std::max(1.0, estimate.accuracy / estimate.indicators.maxCoeff());
+void include_residuals(const Insulation& insulation, const Matrix& residuals,
+                       FitEstimate& estimate) {
+  estimate.accuracy = std::max(estimate.accuracy, residuals.colwise().sum().maxCoeff());
+  // Some dozens of points share each residual, so each takes more than its own part as its
+  // indicator.
+  estimate.indicators = estimate.indicators.cwiseMax(
+      50 * insulation.model().collocation.patch_maxima(residuals).rowwise().maxCoeff());
+}
+
+// For even densities, which are known without an operator.
+FitEstimate estimate_of_even(const Insulation& insulation) {
+  const ElectrodeLayer& layer = insulation.layer();
+  std::vector<Index> firsts;
+  for (std::size_t piece = 0; piece < layer.elements().size(); ++piece)
+    firsts.push_back(layer.start(piece));
+  const Matrix densities = product(layer.even_densities()(firsts, Eigen::all),
+                                   unit_patterns(std::ssize(layer.electrodes())));
+  FitEstimate estimate{.indicators =
+                           Vector::Zero(std::ssize(insulation.model().collocation.patches))};
+  include_residuals(insulation, insulation.flux_residuals(insulation.images_of(firsts), densities),
+                    estimate);
   return estimate;
 }
+
+// The other extreme is an ideal contact. One between them is tried too, if solves are cheap.
+void include_contacts(const ElectrodeOperator& op, FitEstimate& estimate) {
+  ComplexVector widths(op.electrode_count());
+  for (Index l = 0; const Footprint& electrode : op.electrodes()) widths[l++] = electrode.width();
+  for (const double share : {0.0, 0.1}) {
+    const Matrix densities = kept_densities(op, share * widths).real();
+    include_residuals(op.insulation(), op.insulation().flux_residuals(op.images(), densities),
+                      estimate);
+    if (!op.groups().groups.empty()) break;
+  }
+}
+
+// An operator costs several times its fit, so none is built while even densities show that it would
+// fall short, and are still gaining.
+class Judge {
+ public:
+  // `screens` is whether even densities need the same sources as all others.
+  Judge(std::shared_ptr<const ElectrodeLayer> layer, double tolerance, bool screens)
+      : layer_(std::move(layer)), tolerance_(tolerance), screens_(screens) {}
+
+  FitEstimate operator()(BoundaryFit fit) {
+    ++best_.report.rounds;
+    Insulation insulation(layer_, std::move(fit));
+    FitEstimate estimate = estimate_of_even(insulation);
+    const double likely = kIdealOverEven * estimate.accuracy;
+    screens_ = screens_ && likely > tolerance_ && likely < 0.8 * last_likely_ &&
+               best_.report.rounds <= kScreenedRounds;
+    last_likely_ = likely;
+    if (screens_) {
+      best_fit_ = insulation.model();
+      estimate = {likely, kIdealOverEven * estimate.indicators};
+    } else {
+      judge_fully(std::move(insulation), estimate);
+    }
+    estimate.indicators *= std::max(1.0, estimate.accuracy / estimate.indicators.maxCoeff());
+    if (operators_ == kMostOperators) estimate.indicators.setZero();  // That ends the placement.
+    return estimate;
+  }
+
+  TrainedElectrodes best() {
+    if (best_.op) return best_;
+    Insulation insulation(layer_, std::move(*best_fit_));
+    FitEstimate estimate = estimate_of_even(insulation);
+    operators_ = 0;
+    judge_fully(std::move(insulation), estimate);
+    return best_;
+  }
+
+ private:
+  void judge_fully(Insulation insulation, FitEstimate& estimate) {
+    best_.op = nullptr;  // The last is nearly always the best, and two would double the memory.
+    const auto op = std::make_shared<const ElectrodeOperator>(std::move(insulation));
+    include_contacts(*op, estimate);
+    TrainingReport& report = best_.report;
+    if (operators_++ > 0 && estimate.accuracy >= report.value_error) return;
+    best_.op = op;
+    best_fit_ = op->model();
+    Index worst = 0;
+    estimate.indicators.maxCoeff(&worst);
+    report.value_error = report.flux_error = estimate.accuracy;
+    report.worst_point = op->domain().to_user(op->model().collocation.patches[worst].middle.point);
+  }
+
+  std::shared_ptr<const ElectrodeLayer> layer_;
+  double tolerance_;
+  bool screens_;
+  double last_likely_ = kInfinity;
+  int operators_ = 0;
+  std::optional<BoundaryFit> best_fit_;
+  TrainedElectrodes best_;
+};
 
 }  // namespace
 
@@ -96,26 +173,18 @@ TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
                      .singularities = find_singularities(*domain, {}),
                      .nodes = nodes,
                      .details = std::move(details),
-                     .tolerance = kResidualShare * tolerance.value_or(kDefaultVoltageTolerance),
-                     .max_rounds = kTrainingRounds};
+                     .tolerance = kResidualShare * tolerance.value_or(kDefaultVoltageTolerance)};
+  bool screens = true;
   for (Singularity& one : task.singularities) {
     one.may_jump = false;
     if (one.sharp) adapt_to_electrodes(*domain, electrodes, pieces, one, task.details);
+    screens &= one.extra_exponents.size() < 2;  // Even densities lack the halved exponents.
   }
-  TrainedElectrodes best;
-  const auto judge = [&](BoundaryFit fit) {
-    const ElectrodeOperator op(domain, electrodes, pieces, std::move(fit));
-    FitEstimate estimate = estimate_of(op);
-    if (best.report.rounds++ == 0 || estimate.accuracy < best.report.value_error) {
-      Index worst = 0;
-      estimate.indicators.maxCoeff(&worst);
-      best.model = op.model();
-      best.report.value_error = best.report.flux_error = estimate.accuracy;
-      best.report.worst_point = domain->to_user(best.model.collocation.patches[worst].middle.point);
-    }
-    return estimate;
-  };
-  best.report.stop = place_sources(task, judge, progress);
+  Judge judge(std::make_shared<const ElectrodeLayer>(domain, electrodes, pieces), task.tolerance,
+              screens);
+  const Stop stop = place_sources(task, std::ref(judge), progress);
+  TrainedElectrodes best = judge.best();
+  best.report.stop = stop;
   if (best.report.value_error > tolerance.value_or(kInfinity)) {
     throw Error(Fault::kAccuracy,
                 "training reached {:.1e} for voltages, short of the tolerance {:g}. The fit is "

@@ -8,7 +8,7 @@
 namespace dtn {
 
 struct TrainedElectrodes {
-  BoundaryFit model;
+  std::shared_ptr<const ElectrodeOperator> op;
   TrainingReport report;  // Both of its errors are the flux residual for a unit current.
 };
 

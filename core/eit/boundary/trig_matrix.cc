@@ -37,15 +37,16 @@ void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit,
         -product(op.rows({.points = points_of(interfaces.nodes())}), fit.strengths).transpose() *
         layer.charges().asDiagonal();
     const Interfaces::Solution solution = interfaces.solve(
-        task.contrasts, layer.flux_rows(interfaces.nodes()) + product(at_nodes, images),
+        task.contrasts, interfaces.own_flux(Interfaces::At::kNodes) + product(at_nodes, images), {},
         product(at_nodes, fit.strengths), outputs.cast<Complex>());
     const ComplexMatrix& charges = solution.charges;
     const ComplexMatrix strengths = mixed_product(images, charges);
     const Interfaces::Residual residual = interfaces.residual(
         task.contrasts, solution,
-        mixed_product(layer.flux_rows(interfaces.checks()), charges) +
-            mixed_product(source_flux(interfaces.checks()), strengths + fit.strengths));
-    panels = interfaces.refined(residual.shares, allowed);
+        mixed_product(interfaces.own_flux(Interfaces::At::kChecks), charges) +
+            mixed_product(source_flux(interfaces.places(Interfaces::At::kChecks)),
+                          strengths + fit.strengths));
+    panels = refined_panels(*task.inclusions, panels, residual.shares, allowed);
     if (!panels.empty() && round < kTrigRounds) continue;
 
     matrix.entries.values += mixed_product(outputs, charges);

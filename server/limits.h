@@ -25,6 +25,8 @@ inline constexpr int kMaxTetrahedra = 400'000;
 inline constexpr int kMaxVoxels = 1 << 16;  // That carry a conductivity.
 inline constexpr int kMaxMedia = 4096;
 inline constexpr int kMaxEigenvalues = 500;
+// Cases times an operator's sources.
+inline constexpr std::int64_t kMaxStrengths = std::int64_t{kMaxCases} * 5000;
 // Cases times targets, with a gradient counting as two more targets.
 inline constexpr std::int64_t kMaxAnswerValues = std::int64_t{kMaxNodes} * kMaxNodes;
 

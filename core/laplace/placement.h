@@ -11,8 +11,8 @@
 
 namespace dtn {
 
-// An operator takes about 12 KiB for each, and training twice that.
-inline constexpr Index kMaxSources = 160'000;
+// An operator takes about 18 KiB for each.
+inline constexpr Index kMaxSources = 110'000;
 inline constexpr std::string_view kShapeAdvice =
     "widen any narrow gap or sharp notch there, use fewer vertices, or give a traced outline as a "
     "spline (--smooth)";

@@ -89,16 +89,19 @@ Trained train_adaptive(const OperatorSpec& spec, const Tell& tell) {
     for (const std::string& text : spec.options.resolve_sources()) {
       const Expression source(text);
       options.demands.push_back(demand_of({region, formula_fitter(region, source),
-                                           lifting_tolerance(spec.options), [&] { tell({}); }}, conditions_of(spec).left_side()));
+                                           lifting_tolerance(spec.options), [&] { tell({}); }},
+                                          conditions_of(spec).left_side()));
     }
   }
   return train(spec.domain, spec.nodes, options, telling(tell));
 }
 
 TrainingResult run_adaptive(const OperatorSpec& spec, const Tell& tell) {
-  const Trained trained = train_adaptive(spec, tell);
+  Trained trained = train_adaptive(spec, tell);
   return {.report = write_report(trained.report, trained.op.model().sources.size()),
-          .model = encode_model(trained.op.model(), {})};
+          .model = encode_model(trained.op.model(), {}),
+          .loaded = std::make_shared<LoadedOperator>(spec, conditions_of(spec),
+                                                     std::move(trained.op), Network())};
 }
 
 // A network knows nothing of its own error, so it is stored with an adaptive operator that audits
@@ -124,7 +127,8 @@ void validate_network(const OperatorSpec& spec) {
 std::shared_ptr<Loaded> load_operator(const OperatorSpec& spec, const std::string& model) {
   const Conditions conditions = conditions_of(spec);
   auto [fit, network] = decode_model(model, conditions.left_side());
-  return std::make_shared<LoadedOperator>(spec, conditions, std::move(fit), std::move(network));
+  return std::make_shared<LoadedOperator>(spec, conditions, Operator(spec.domain, std::move(fit)),
+                                          std::move(network));
 }
 
 Method network_method(std::vector<const Settings*> settings) {
@@ -149,10 +153,11 @@ void fix_network_outputs(v1::TrainingOptions& options, const v1::Matrix* points,
   if (!flux) network.clear_depth();
 }
 
-const Method kAdaptiveMethod{.settings = {&kConditionSettings}, .answers = {Query::kValuesAndFlux, Query::kBeyondValuesAndFlux},
+const Method kAdaptiveMethod{.settings = {&kConditionSettings},
+                             .answers = {Query::kValuesAndFlux, Query::kBeyondValuesAndFlux},
                              .refusal = "an operator without electrodes does not give {}",
                              .on_solids = &kSolidAdaptiveMethod,
-.validate = [](const OperatorSpec& spec) { conditions_of(spec); },
+                             .validate = [](const OperatorSpec& spec) { conditions_of(spec); },
                              .train = run_adaptive,
                              .load = load_operator};
 const Method kLeastSquaresMethod = network_method({&kNetworkSettings});

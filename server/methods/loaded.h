@@ -14,8 +14,9 @@
 namespace dtn::server {
 
 struct LoadedOperator final : Loaded {
-  LoadedOperator(const OperatorSpec& of, const Conditions& conditions, BoundaryFit fit, Network learned)
-      : op(of.domain, std::move(fit)),
+  LoadedOperator(const OperatorSpec& of, const Conditions& conditions, Operator trained,
+                 Network learned)
+      : op(std::move(trained)),
         network(std::move(learned)),
         from_nodes(*of.domain, of.nodes, conditions.kinds()) {}
 

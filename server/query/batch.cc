@@ -20,6 +20,11 @@ std::vector<Expression> read_expressions(
   return expressions;
 }
 
+void require_room(const Operator& op, Index cases) {
+  require_within(cases, kMaxStrengths / op.model().sources.size(),
+                 "cases on an outline with this much detail");
+}
+
 void require_finite(const Matrix& values, std::string_view noun) {
   if ((values.array().abs() <= kLargestValue).all()) return;
   const auto* bad = std::find_if(values.data(), values.data() + values.size(),
@@ -76,6 +81,7 @@ Matrix Batch::at(std::span<const Place> places) const {
 }
 
 Fit Batch::fit(const LoadedOperator& loaded) const {
+  require_room(loaded.op, cases());
   if (!expressions_.empty()) return fit_expressions(loaded.op, expressions_);
   Fit fit = loaded.op.fit(samples_ ? *samples_ : loaded.from_nodes, values_);
   if (!conditions_.homogeneous()) fit.add(fit_expressions(loaded.op, std::array{Expression("0")}));

@@ -45,6 +45,9 @@ std::vector<Expression> read_expressions(
 // A column for each case, or none for expressions. Throws unless each has one for each of `places`.
 Matrix read_boundary_values(const v1::BoundaryData& message, Index places, int most_cases);
 
+// Throws if a fit of so many cases would take too much memory.
+void require_room(const Operator& op, Index cases);
+
 // Throws unless every value is finite. `noun` is what the message calls the place of a row.
 void require_finite(const Matrix& values, std::string_view noun);
 

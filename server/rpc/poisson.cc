@@ -82,6 +82,7 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
   PoissonSolution solution;
   const auto solve = [&] {
     const LoadedOperator& loaded = selection.loaded();
+    require_room(loaded.op, 4 * cases);  // A lifting keeps its values on the boundary too.
     const double wanted_tolerance = lifting_tolerance(selection.spec().options);
     if (std::exchange(tolerance, wanted_tolerance) != wanted_tolerance) only.reset();
     solution = solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 #include "core/data/branches.h"
 #include "core/data/enclosure.h"
@@ -296,8 +297,7 @@ class TileCutter {
     const Strip& last = row.back();
     for (const Strip& strip : row) follow(strip, strip.low, true);
     add({last.to, last.low(1.0)}, {last.to, last.high(1.0)}, {});
-    for (auto strip = row.rbegin(); strip != row.rend(); ++strip)
-      follow(*strip, strip->high, false);
+    for (const Strip& strip : std::views::reverse(row)) follow(strip, strip.high, false);
     add({first.from, first.high(-1.0)}, {first.from, first.low(-1.0)}, {});
 
     Contour contour;

@@ -21,6 +21,16 @@ Frame root_square(const Frame& bounds) {
 struct Lifting::Entry {
   Frame square;
   Piece piece;
+  double weight = 0;
+  double weight_on_values = 0;
+  bool smallest = false;
+
+  double urgency() const { return piece.final || smallest ? 0 : weight; }
+  // Rounding is no fault of the source. Nor is a point that spoils only the gradient beside it.
+  double fault() const {
+    if (piece.rounded) return 0;
+    return smallest ? weight_on_values : weight;
+  }
 };
 
 // The boundary drains what lies further away than the domain is wide.
@@ -48,7 +58,9 @@ Lifting::Lifting(const Region& region, const Fitter& fitter, double tolerance,
   const Frame root = root_square(region.bounds());
   misfits_.clear();
   std::vector<Potential::Tile> tiles;
-  for (auto& [square, piece] : refine(fitter, whole, root, tolerance, checkpoint)) {
+  for (Entry& entry : refine(fitter, whole, root, tolerance, checkpoint)) {
+    const Frame& square = entry.square;
+    Piece& piece = entry.piece;
     misfits_.push_back({.tile = square, .error = piece.error});
     if (!piece.parts.empty()) tiles.push_back({.square = square, .parts = std::move(piece.parts)});
   }
@@ -64,25 +76,17 @@ std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& w
   const auto split = [&](const Frame& square) {
     if (checkpoint) checkpoint();
     for (int k = 0; k < 4; ++k) {
-      std::optional<Piece> piece = fitter.tile(square.quarter(k));
+      const Frame quarter = square.quarter(k);
+      std::optional<Piece> piece = fitter.tile(quarter);
       if (!piece) continue;
       boundary_fits += piece->on_boundary ? 1 : 0;
-      entries.push_back({square.quarter(k), std::move(*piece)});
+      const double error = piece->error;
+      entries.push_back({.square = quarter,
+                         .piece = std::move(*piece),
+                         .weight = weight({quarter, error}),
+                         .weight_on_values = error * reach(quarter) * reach(quarter),
+                         .smallest = quarter.half_x < kSmallestTile * root.half_x});
     }
-  };
-  const auto smallest = [&](const Entry& entry) {
-    return entry.square.half_x < kSmallestTile * root.half_x;
-  };
-  const auto urgency = [&](const Entry& entry) {
-    return entry.piece.final || smallest(entry) ? 0 : weight({entry.square, entry.piece.error});
-  };
-  // Rounding is no fault of the source. Nor is a point where it spoils only the gradient, very
-  // near.
-  const auto fault = [&](const Entry& entry) {
-    const auto& [square, piece] = entry;
-    if (piece.rounded) return 0.0;
-    return smallest(entry) ? piece.error * reach(square) * reach(square)
-                           : weight({square, piece.error});
   };
   for (int k = 0; k < 4; ++k) split(root.quarter(k));
   while (true) {
@@ -92,9 +96,9 @@ std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& w
     double mass = 0;
     double largest = whole.largest;
     for (const Entry& entry : entries) {
-      total += weight({entry.square, entry.piece.error});
-      faults += fault(entry);
-      curable += urgency(entry);
+      total += entry.weight;
+      faults += entry.fault();
+      curable += entry.urgency();
       mass += entry.piece.mass;
       largest = std::max(largest, entry.piece.largest);
     }
@@ -105,10 +109,10 @@ std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& w
       return entries;
     }
 
-    std::ranges::sort(entries, {}, urgency);
-    const double bar = urgency(entries.back()) / 8;
+    std::ranges::sort(entries, {}, &Entry::urgency);
+    const double bar = entries.back().urgency() / 8;
     std::vector<Frame> worst;
-    while (!entries.empty() && urgency(entries.back()) >= bar &&
+    while (!entries.empty() && entries.back().urgency() >= bar &&
            entries.size() + 4 * worst.size() < kMaxTiles) {
       worst.push_back(entries.back().square);
       entries.pop_back();

@@ -174,7 +174,7 @@ std::vector<int> corners_of(const Run& run, int most) {
   const int first = corner_between(run, 0, run.size()).value_or(0);
   std::vector<int> corners{first, first + run.size()};
   for (std::size_t k = 0; k + 1 < corners.size();) {
-    if (std::ssize(corners) > 2 * most) return {};
+    if (std::ssize(corners) / 2 > most) return {};
     if (const auto corner = corner_between(run, corners[k], corners[k + 1])) {
       corners.insert(corners.begin() + static_cast<std::ptrdiff_t>(k) + 1, *corner);
     } else {

@@ -92,6 +92,7 @@ Painting paint(const Tracing& materials, const Contour& body) {
   Painting painting{.background = commonest_along(regions, body)};
   if (painting.background == kOutside) painting.background = all.front().material;
   std::vector<bool> hidden;
+  hidden.reserve(regions.list.size());
   for (const Region& region : regions.list) hidden.push_back(region.value == kOutside);
   for (Organ& organ : all) {
     const Pixel pixel = organ.outline.front().inside;

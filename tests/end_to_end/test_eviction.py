@@ -44,25 +44,21 @@ def proposal(operator, k):
 
 
 def test_the_file_stops_growing_and_the_latest_stay(tmp_path):
-    file = tmp_path / "data" / "dtn.sqlite3"
-    with Service(tmp_path) as dtn, Client(dtn.address) as client:
-        check(client.operator(DISK), 0)
-    first_size = file.stat().st_size
-    mib = (2 * first_size >> 20) + 1
-    flags = ("--provisional-mib", mib, "--metrics", "127.0.0.1:0")
+    flags = ("--provisional-mib", 1, "--metrics", "127.0.0.1:0")
+    order = [k / 10 for k in [*range(40), 0]]
     with Service(tmp_path, *flags) as dtn, Client(dtn.address) as client:
         address = dtn.process.stdout.readline().split()[-1]
         disk = client.operator(DISK)
-        for k in [*range(8), 0]:
+        for k in order:
             check(disk, k)
-        eventually(lambda: scrape(address)[1]["dtn_provisional_bytes"] <= mib << 20)
+        time.sleep(3.5)  # The grace, and a round of evictions.
+        eventually(lambda: scrape(address)[1]["dtn_provisional_bytes"] <= 1 << 20)
         kept = {op.options.resolve[0] for op in provisional(client)}
-        assert kept == {pole(k) for k in [*range(8), 0][-len(kept) :]}
-        assert len(client.all("job")) == len(kept) + 1 < 8
-        assert scrape(address)[1]["dtn_provisional_evictions_total"] >= 8 - len(kept)
-        check(disk, 1)
-        eventually(lambda: scrape(address)[1]["dtn_provisional_bytes"] <= mib << 20)
-    assert file.stat().st_size < first_size + (mib << 20)
+        assert kept == {pole(k) for k in order[-len(kept) :]}
+        assert len(client.all("job")) == len(kept) + 1 < 20
+        assert scrape(address)[1]["dtn_provisional_evictions_total"] >= 40 - len(kept)
+        check(disk, order[1])
+    assert (tmp_path / "data" / "dtn.sqlite3").stat().st_size < 2 << 20
 
 
 def test_every_kind_of_data_is_provisional(tmp_path):

@@ -16,6 +16,7 @@ add_library(dtn_core STATIC
   cells/stiffness.cc
   cells/system.cc
   cells/tracer.cc
+  data/branches.cc
   data/enclosure.cc
   data/expression.cc
   data/interpolation.cc
@@ -31,13 +32,18 @@ add_library(dtn_core STATIC
   eit/boundary/boundary_model.cc
   eit/boundary/boundary_solution.cc
   eit/boundary/cell_energies.cc
+  eit/boundary/contact_system.cc
   eit/boundary/contacts.cc
   eit/boundary/coupling.cc
+  eit/boundary/electrode_groups.cc
+  eit/boundary/electrode_layer.cc
   eit/boundary/electrode_operator.cc
   eit/boundary/field.cc
+  eit/boundary/insulation.cc
   eit/boundary/interfaces.cc
   eit/boundary/jacobians.cc
   eit/boundary/layer.cc
+  eit/boundary/panels.cc
   eit/boundary/pieces.cc
   eit/boundary/resolution.cc
   eit/boundary/shape_jacobian.cc
@@ -160,6 +166,8 @@ add_library(dtn_core STATIC
   numerics/refinement.cc
   numerics/skeleton.cc
   numerics/tiles.cc
+  poisson/contour.cc
+  poisson/cutting.cc
   poisson/formula_source.cc
   poisson/lifting.cc
   poisson/polynomial.cc
@@ -167,6 +175,7 @@ add_library(dtn_core STATIC
   poisson/region.cc
   poisson/sampled_source.cc
   poisson/search.cc
+  poisson/series.cc
   poisson/solve.cc
   poisson/stencil.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})

@@ -2,7 +2,8 @@
 //
 // f is fitted by the Laplacian of one polynomial if that will do, and otherwise of one on each tile
 // of an adaptive quadtree. Tiles reach past the boundary but are fitted to points inside it. That
-// extends f smoothly, so u* is smooth on the boundary, and f need not be defined outside.
+// extends f smoothly, so u* is smooth on the boundary, and f need not be defined outside. Where f
+// jumps across a curve, each side of a tile has a polynomial of its own.
 // See docs/theory.md#the-lifting.
 #pragma once
 
@@ -18,12 +19,15 @@ namespace dtn {
 
 // A fit of the source on one tile.
 struct Piece {
-  std::shared_ptr<Polynomial> polynomial;  // Null if the tile has to be split first.
+  // One, unless curves cut the tile. None where the source is zero, or the tile has to be split
+  // first.
+  std::vector<Potential::Part> parts;
   double error = kInfinity;
   double largest = 0;  // Of |f|.
   double mass = 0;     // At least this much of ∫|f| lies in the tile.
   bool on_boundary = false;
-  bool final = false;  // Whether smaller tiles could do no better.
+  bool final = false;    // Whether smaller tiles could do no better.
+  bool rounded = false;  // Whether that is because only rounding is left.
 };
 
 // A way to fit a source.
@@ -51,7 +55,7 @@ class Lifting {
   // About how large the solution for |f| and zero boundary values is.
   double size() const { return size_; }
   double flux_size() const { return size_ / (2 * inradius_); }
-  // Whether the tolerance was met, and where the fit is worst.
+  // Whether the tolerance was met, as far as rounding allows, and where the fit is worst.
   bool resolved() const { return resolved_; }
   Point worst_point() const;
 

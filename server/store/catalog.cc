@@ -86,6 +86,13 @@ void Catalog::make_permanent(const Loaded& loaded) {
   });
 }
 
+void Catalog::adopt(const std::shared_ptr<const OperatorSpec>& spec,
+                    const TrainingResult& trained) {
+  trained.loaded->spec = spec;
+  trained.loaded->report = trained.report;
+  cache_.get(Key<Loaded>(spec->domain_id, spec->id), [&] { return trained.loaded; });
+}
+
 void Catalog::erase_domain(const std::string& id) {
   store_.domains.erase(id);
   forget({.domain_id = id});

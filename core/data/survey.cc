@@ -65,6 +65,7 @@ class Surveyor {
       }
     }
     find_breaks();
+    find_power_laws();
     for (const Survey::Break& one : result_.breaks) absorb_step(one.place, 10 * grain_);
     for (const Piece& piece : fine_) {
       result_.witnesses.push_back({.place = piece.middle, .value = piece.value});
@@ -198,6 +199,24 @@ class Surveyor {
       const double slope = result_.size / domain_.diameter() + std::abs(after - before) / grain_;
       if (std::abs(before - 2 * piece.value + after) > 4 * slope * domain_.resolution())
         result_.breaks.push_back({piece.middle, exponents_at(piece.middle, domain_.diameter())});
+    }
+  }
+
+  // One such as r^1.5 is too flat to show as a kink.
+  void find_power_laws() {
+    std::vector<Piece> suspects;
+    std::ranges::copy_if(fine_, std::back_inserter(suspects), [&](const Piece& piece) {
+      return piece.roughness > 0 && piece.length() < 1e3 * grain_;
+    });
+    std::ranges::sort(suspects, {}, &Piece::length);
+    const double apart = kPowerLawDistance * domain_.diameter();
+    while (!suspects.empty()) {
+      const Piece finest = suspects.front();
+      std::erase_if(suspects,
+                    [&](const Piece& one) { return one.distance(finest.middle) < apart; });
+      if (near_a_break(finest, apart)) continue;
+      std::vector<double> exponents = exponents_at(finest.middle, domain_.diameter());
+      if (!exponents.empty()) result_.breaks.push_back({finest.middle, std::move(exponents)});
     }
   }
 

@@ -6,21 +6,20 @@
 namespace dtn {
 namespace {
 
-// Sorts the members along the box's longer side, and finds the widest gap near their middle.
-std::size_t best_cut(std::span<const Point> points, const Box& box, std::span<Index> members) {
+// Orders the members along the box's longer side, as far as it takes to find the widest gap near
+// their middle.
+Index best_cut(std::span<const Point> points, const Box& box, std::span<Index> members) {
   const Point extent = box.high - box.low;
-  const auto along = [&, wide = extent.real() > extent.imag()](Index i) {
-    return wide ? points[i].real() : points[i].imag();
-  };
-  const std::size_t first = std::max<std::size_t>(1, 3 * members.size() / 8);
-  const std::size_t last = members.size() - first;
-  std::ranges::nth_element(members, members.begin() + Index(first) - 1, {}, along);
-  const std::span rest = members.subspan(first);
-  std::ranges::nth_element(rest, members.begin() + Index(last), {}, along);
-  std::ranges::sort(rest.first(last - first), {}, along);
-  const auto gap = [&](std::size_t cut) { return along(members[cut]) - along(members[cut - 1]); };
-  std::size_t best = members.size() / 2;
-  for (std::size_t cut = first; cut <= last; ++cut) best = gap(cut) > gap(best) ? cut : best;
+  const Point axis = extent.real() > extent.imag() ? Point(1, 0) : Point(0, 1);
+  const auto along = [&](Index i) { return dot(points[i], axis); };
+  const Index first = std::max<Index>(1, 3 * std::ssize(members) / 8);
+  const Index last = std::ssize(members) - first;
+  std::ranges::nth_element(members, members.begin() + first - 1, {}, along);
+  std::ranges::nth_element(members.subspan(first), members.begin() + last, {}, along);
+  std::ranges::sort(members.subspan(first, last - first), {}, along);
+  const auto gap = [&](Index cut) { return along(members[cut]) - along(members[cut - 1]); };
+  Index best = std::ssize(members) / 2;
+  for (Index cut = first; cut <= last; ++cut) best = gap(cut) > gap(best) ? cut : best;
   return best;
 }
 
@@ -32,7 +31,7 @@ int add_cluster(std::span<const Point> points, Index leaf_size, std::span<Index>
     std::ranges::sort(members);
     added.members.assign(members.begin(), members.end());
   } else {
-    const std::size_t cut = best_cut(points, added.box, members);
+    const Index cut = best_cut(points, added.box, members);
     for (const std::span half : {members.first(cut), members.subspan(cut)}) {
       added.children.push_back(add_cluster(points, leaf_size, half, all));
       added.height = std::max(added.height, all.back().height + 1);

@@ -13,6 +13,7 @@ constexpr double kFluxMargin = 1e-3;
 // At a knot or a tangent joint, flux errs about five times as much as elsewhere for the same
 // misfit.
 constexpr double kJointAllowance = 8;
+constexpr double kFinerAtWeakBreak = 30;
 // Heavier rows would drown the others in their rounding errors.
 constexpr double kHeaviest = 1e5;
 
@@ -21,14 +22,14 @@ class Crowding {
  public:
   Crowding() = default;
   Crowding(const Singularity& at, double spacing)
-      : sharp_(at.sharp),
+      : sharp_(at.sharp || at.weak_break),
         scale_(at.reach > 0 ? std::min(at.scale, at.reach) : at.scale),
         fineness_(std::min(1.0, 20 / static_cast<double>(at.line_source().size() + 1))),
         widest_(0.7 * at.scale / static_cast<double>(at.line_source().size() + 4)),
         margin_(at.sharp ? kFluxMargin * at.shorter_edge : kInfinity),
         blind_spot_(
             at.sharp ? std::min({kCornerBlindSpot * at.shorter_edge, at.scale / 1e3, spacing / 20})
-                     : std::min(scale_, spacing) / 20) {
+                     : std::min(scale_, spacing) / (at.weak_break ? kFinerAtWeakBreak * 20 : 20)) {
     if (at.innermost == 0) return;
     blind_spot_ = std::min(blind_spot_, at.innermost / 5);
     steepest_ = at.cluster_step() / 2;

@@ -29,8 +29,8 @@ EdgeCondition edge_named(const Domain& domain, std::span<const std::vector<Side>
 Conditions::Conditions(const Domain& domain, std::span<const Condition> list) : domain_(&domain) {
   if (list.empty()) return;
   std::vector<std::vector<Side>> sides;
-  std::size_t count = 0;
-  for (const Loop& loop : domain.loops()) count += sides.emplace_back(sides_of(loop)).size();
+  Index count = 0;
+  for (const Loop& loop : domain.loops()) count += std::ssize(sides.emplace_back(sides_of(loop)));
   std::map<std::pair<int, double>, std::pair<EdgeCondition, std::string>> named;
   for (const Condition& condition : list) {
     const EdgeCondition edge = edge_named(domain, sides, condition);
@@ -41,9 +41,10 @@ Conditions::Conditions(const Domain& domain, std::span<const Condition> list) : 
   }
   for (const auto& [start, both] : named) {
     left_side_.edges.push_back(both.first);
-    formulas_.push_back(both.second.empty() ? std::nullopt : std::optional(Expression(both.second)));
+    formulas_.push_back(both.second.empty() ? std::nullopt
+                                            : std::optional(Expression(both.second)));
   }
-  left_side_.floating = std::ranges::count(list, 0, &Condition::robin) == Index(count);
+  left_side_.floating = std::ranges::count(list, 0, &Condition::robin) == count;
 }
 
 Place Conditions::middle_of(const EdgeCondition& edge) const {

@@ -7,6 +7,8 @@ namespace dtn {
 namespace {
 
 constexpr double kChargesPerRadian = 8;
+constexpr double kStrongTurn = 0.5;
+constexpr double kShareOfDepth = 0.7;
 // Relative to the diameter. Any finer, and the rounding of coordinates would show.
 constexpr double kFinestSpacing = 1e-10;
 
@@ -38,11 +40,41 @@ Layout::Layout(const Domain& domain, std::vector<Singularity> singularities, dou
   if (!territories.empty()) territories_ = BoxTree(territories);
   settle();
   make_room(budget);
-  if (size() <= budget) demand_across_holes();
+  if (size() > budget) return;
+  demand_across_holes();
+  for (const Singularity& corner : singularities_) {
+    if (corner.turn < -kStrongTurn) demand_across_from(corner);
+  }
+  settle();
 }
 
-// A hole's charges have mirror images behind the other loops, whose own charges must stand in front
-// of those.
+// A re-entrant corner has a mirror image behind each wall that it faces.
+void Layout::demand_across_from(const Singularity& corner) {
+  constexpr int kRays = 9;
+  constexpr int kMostSteps = 30;
+  for (int k = 0; k < kRays; ++k) {
+    const double angle = (kPi - corner.turn) * ((k + 1.0) / (kRays + 1) - 0.5);
+    const Point direction = -corner.place.normal * std::polar(1.0, angle);
+    double distance = 1e-3 * corner.scale;
+    for (int step = 0; step < kMostSteps; ++step) {
+      const auto [wall, height] = domain_->nearest(corner.place.point + distance * direction);
+      distance -= height;
+      if (-height > distance / 20) continue;
+      demand_in_front(wall, distance);
+      break;
+    }
+  }
+}
+
+// Charges must stand between the boundary and a singularity that is this far behind it.
+void Layout::demand_in_front(const Place& place, double depth) {
+  Spacing& spacing = spacings_[place.loop];
+  const double wanted =
+      std::max(kShareOfDepth * depth / standoff_, kFinestSpacing * domain_->diameter());
+  if (wanted < spacing.at(place.s)) spacing.demand(place.s, place.s, wanted);
+}
+
+// A hole's charges have mirror images behind the other loops.
 void Layout::demand_across_holes() {
   const std::span<const Loop> loops = domain_->loops();
   for (std::size_t hole = 1; hole < loops.size(); ++hole) {
@@ -52,13 +84,10 @@ void Layout::demand_across_holes() {
       for (std::size_t other = 0; other < loops.size(); ++other) {
         Projection image{.height = standoff_ * loops[other].length() / kFewestCharges};
         if (other != hole) loops[other].approach(charge, image);
-        const double spacing = -image.height / standoff_;
-        if (spacing > 0 && spacing < spacings_[other].at(image.place.s))
-          spacings_[other].demand(image.place.s, image.place.s, spacing);
+        if (image.height < 0) demand_in_front(image.place, -image.height);
       }
     }
   }
-  settle();
 }
 
 void Layout::demand_near(const Singularity& singularity) {

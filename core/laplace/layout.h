@@ -50,6 +50,8 @@ class Layout {
  private:
   void demand_near(const Singularity& singularity);
   void demand_across_holes();
+  void demand_across_from(const Singularity& corner);
+  void demand_in_front(const Place& place, double depth);
   void make_room(double budget);
   void settle();
   bool has_room(const Place& site, double offset) const;

@@ -15,6 +15,7 @@ namespace dtn {
 struct Demand {
   BoundaryFunction data;
   double size = 0;
+  std::vector<Place> weak_breaks;  // Where its second derivative jumps.
 };
 
 struct Verdict {

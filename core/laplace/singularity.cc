@@ -60,18 +60,32 @@ void add_powers(Singularity& singularity, double exponent) {
   }
 }
 
-void add_break(std::vector<Singularity>& found, const Survey::Break& added, const Domain& domain) {
+// The one at this place, which is added if it is new.
+Singularity& find_or_add(std::vector<Singularity>& found, const Singularity& added,
+                         const Domain& domain) {
   const Place& place = added.place;
   const auto same = [&](const Singularity& other) {
     return length(other.place.point - place.point) <
            1e-9 * domain.diameter() + 1e3 * domain.resolution();
   };
-  auto match = std::ranges::find_if(found, same);
-  if (match == found.end()) {
-    match = found.insert(match, {.place = place, .curved = true, .shorter_edge = kInfinity});
-  }
-  sharpen(*match);
-  for (const double exponent : added.exponents) add_powers(*match, exponent);
+  const auto match = std::ranges::find_if(found, same);
+  return match == found.end() ? found.emplace_back(added) : *match;
+}
+
+void add_break(std::vector<Singularity>& found, const Survey::Break& added, const Domain& domain) {
+  Singularity& match =
+      find_or_add(found, {.place = added.place, .curved = true, .shorter_edge = kInfinity}, domain);
+  sharpen(match);
+  for (const double exponent : added.exponents) add_powers(match, exponent);
+}
+
+Singularity from_weak_break(const Place& place) {
+  return {.place = place,
+          .weak_break = true,
+          .curved = true,
+          .lowest_exponent = 2,
+          .roughness = 20,  // As strong as a corner, in choose_order.
+          .shorter_edge = kInfinity};
 }
 
 // A Robin condition couples each power to the next, as curvature does. If its coefficient is large,
@@ -165,13 +179,17 @@ std::vector<Point> Singularity::cluster(double outermost) const {
 
 std::vector<Singularity> find_singularities(const Domain& domain,
                                             std::span<const Survey::Break> breaks,
-                                            const BoundaryCondition& condition) {
+                                            const BoundaryCondition& condition,
+                                            std::span<const Place> weak_breaks) {
   std::vector<Singularity> all;
   for (int index = 0; const Loop& loop : domain.loops()) {
     std::vector<Singularity> found;
     for (const Joint& joint : loop.joints()) found.push_back(from_joint(joint));
     for (const Survey::Break& one : breaks) {
       if (one.place.loop == index) add_break(found, one, domain);
+    }
+    for (const Place& place : weak_breaks) {
+      if (place.loop == index) find_or_add(found, from_weak_break(place), domain);
     }
     std::ranges::sort(found, {}, [](const Singularity& one) { return one.place.s; });
     for (std::size_t i = 0; i < found.size(); ++i) {

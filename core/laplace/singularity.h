@@ -18,6 +18,8 @@ struct Singularity {
   double turn = 0;
   // At a corner or a break, data may jump and flux may be infinite.
   bool sharp = false;
+  // Where a source's jump meets the boundary, flux is finite, but solutions go like r² ln r.
+  bool weak_break = false;
   bool curved = false;
   double lowest_exponent = 1;
   double roughness = 0;
@@ -59,6 +61,7 @@ struct Singularity {
 // Ordered by loop and then by arc length, and all still inactive.
 std::vector<Singularity> find_singularities(const Domain& domain,
                                             std::span<const Survey::Break> breaks,
-                                            const BoundaryCondition& condition = {});
+                                            const BoundaryCondition& condition = {},
+                                            std::span<const Place> weak_breaks = {});
 
 }  // namespace dtn

@@ -97,14 +97,18 @@ Trained train(const std::shared_ptr<const Domain>& domain, std::span<const Place
   }
 
   details.insert(details.end(), options.details.begin(), options.details.end());
-  PlacementTask task{.domain = *domain,
-                     .condition = conditions.left_side(),
-                     .singularities = find_singularities(*domain, breaks, conditions.left_side()),
-                     .nodes = nodes,
-                     .details = details,
-                     .tolerance = options.tolerance.value_or(kDefaultTolerance),
-                     .max_sources = options.max_sources,
-                     .max_rounds = kMaxRounds};
+  std::vector<Place> weak_breaks;
+  for (const Demand& demand : options.demands)
+    weak_breaks.insert(weak_breaks.end(), demand.weak_breaks.begin(), demand.weak_breaks.end());
+  PlacementTask task{
+      .domain = *domain,
+      .condition = conditions.left_side(),
+      .singularities = find_singularities(*domain, breaks, conditions.left_side(), weak_breaks),
+      .nodes = nodes,
+      .details = details,
+      .tolerance = options.tolerance.value_or(kDefaultTolerance),
+      .max_sources = options.max_sources,
+      .max_rounds = kMaxRounds};
   const bool has_layers = std::ranges::any_of(
       task.singularities, [](const Singularity& one) { return one.innermost > 0; });
   if (!breaks.empty() || !details.empty() || has_layers)

@@ -91,6 +91,7 @@ Trained train_adaptive(const OperatorSpec& spec, const Tell& tell) {
       options.demands.push_back(demand_of({region, formula_fitter(region, source),
                                            lifting_tolerance(spec.options), [&] { tell({}); }},
                                           conditions_of(spec).left_side()));
+      options.demands.back().weak_breaks = source_breaks(*spec.domain, source);
     }
   }
   return train(spec.domain, spec.nodes, options, telling(tell));

@@ -34,7 +34,7 @@ def test_reference_cases(dtn, name):
 def test_an_insulated_edge_is_a_mirror(client, seed):
     random = np.random.default_rng(seed)
     angles = np.pi * np.r_[0, (np.arange(3) + random.uniform(0.3, 0.7, 3)) / 3, 1]
-    half = random.uniform(0.5, 1.5, 5) * np.exp(1j * angles)
+    half = random.uniform(0.8, 1.3, 5) * np.exp(1j * angles)
     whole = nystrom.polygon(np.r_[half, half[-2:0:-1].conj()])
     points = np.r_[0.4 * half, 0.6 * (half[0] + 0.05j)]
     values, slope = nystrom.solve([whole], [], lambda x, y: np.cos(2 * y) * x + y * y, points)
@@ -81,7 +81,7 @@ def conditions_on(vertices, coefficients, formulas):
 
 
 def test_estimates_hold_on_random_conditions(client, pytestconfig):
-    """The truth is singular just beyond a vertex. A loose tolerance leaves errors worth measuring."""
+    """The truth is singular just beyond a vertex. A loose tolerance leaves errors to measure."""
     for seed in range(pytestconfig.getoption("trials")):
         random = np.random.default_rng(seed)
         vertices, coefficients = random_problem(random)

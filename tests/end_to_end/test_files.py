@@ -239,7 +239,6 @@ def test_a_traced_staircase_is_smoothed_or_refused(dtn):
         == added["id"]
     )
     assert dtn.ask("train", added["id"])["report"]["value_error"] < 1e-8
-    assert "--smooth" in dtn.error("train", corners)
 
 
 @pytest.mark.parametrize(

@@ -11,12 +11,6 @@ namespace {
 
 using client::from_message;
 
-Matrix nodes_of(Session& session, const std::string& operator_name) {
-  v1::GetOperatorRequest request;
-  request.set_operator_name(operator_name);
-  return from_message(session.client().call(request).nodes());
-}
-
 // The shape and the medium, if the command is about a setup, or a domain in JSON.
 std::optional<v1::RegisterSetupRequest> body_of(Session& session, const Arguments& arguments) {
   if (session.about_a_file() && !formats::holds_eidors_model(disk(), arguments.subject)) {
@@ -110,10 +104,11 @@ Output flux(Session& session, const Arguments& arguments) {
   if (arguments.total) {
     return Answers(op, from_message(response.loop_points())).add(response.loop_totals()).finish();
   }
-  Output output =
-      Answers(op, request.has_points() ? from_message(request.points()) : nodes_of(session, op))
-          .add(response.flux())
-          .finish([&session] { return sketch_of_domain(session); }, "Outward flux");
+  Output output = Answers(op, from_message(request.has_points()
+                                               ? request.points()
+                                               : session.ask(v1::GetOperatorRequest()).nodes()))
+                      .add(response.flux())
+                      .finish([&session] { return sketch_of_domain(session); }, "Outward flux");
   if (coordinates.axes == 3) return output;
   output.draw = [response] {
     return flux_figure(from_message(response.arc_lengths()),

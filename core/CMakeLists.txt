@@ -45,7 +45,9 @@ add_library(dtn_core STATIC
   eit/boundary/panels.cc
   eit/boundary/pieces.cc
   eit/boundary/resolution.cc
+  eit/boundary/ring.cc
   eit/boundary/shape_jacobian.cc
+  eit/boundary/source_potentials.cc
   eit/boundary/training.cc
   eit/boundary/trig_matrix.cc
   eit/cells/cell_operator.cc

@@ -135,7 +135,11 @@ void BoundarySolution::set_state(const ComplexMatrix& state, const Contacts& con
     strengths_ += images;
     check_flux += mixed_product(coupling->check_flux, charges_);
     added = mixed_product(coupling->free_potentials, charges_) +
-            mixed_product(op_->source_potentials(), images);
+            by_parts(images, [&](const Matrix& part) {
+              Matrix tested = Matrix::Zero(op_->layer().test_count(), part.cols());
+              op_->source_potentials().add(part, 0, tested);
+              return tested;
+            });
     close_ = close_panels(*interfaces_, op_->domain(), collocation);
     for (const auto& [panel, patch, detail, is_unseen] : close_) {
       if (is_unseen)

@@ -42,8 +42,8 @@ Coupling::Coupling(const ElectrodeOperator& op, const Interfaces& interfaces)
   strengths = op.insulation().cancel(layer.flux_rows(op.model().collocation.points), weights);
   free_potentials =
       op.layer().charge_potentials(points_of(interfaces.nodes())) * weights.asDiagonal();
-  potentials =
-      product(op.source_potentials().topRows(size), strengths) + free_potentials.topRows(size);
+  potentials = free_potentials.topRows(size);
+  op.source_potentials().add(strengths, 0, potentials);
   check_flux = layer.flux_rows(op.model().collocation.checks);
 }
 

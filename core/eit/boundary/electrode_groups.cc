@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/geometry/clusters.h"
-
 namespace dtn {
 namespace {
 
@@ -29,23 +27,17 @@ struct Surroundings {
 Surroundings surroundings_of(const ElectrodeLayer& layer, const Collocation& collocation,
                              std::span<const Index> pieces) {
   const std::span<const Element> elements = layer.elements();
-  Box box;
-  for (const Index piece : pieces) box.include(elements[piece].middle());
-  double radius = 1e-6 * layer.domain().diameter();
-  for (const Index piece : pieces) {
-    const Element& element = elements[piece];
-    radius = std::max(radius, length(element.middle() - box.center()) + element.length() / 2);
-  }
-  radius *= kProxyRadii;
+  const Ring ring = layer.ring_around(pieces);
+  const double radius = kProxyRadii * ring.radius;
   Surroundings around;
   for (Index piece = 0; piece < std::ssize(elements); ++piece) {
-    if (length(elements[piece].middle() - box.center()) < radius + elements[piece].length() / 2 &&
+    if (length(elements[piece].middle() - ring.center) < radius + elements[piece].length() / 2 &&
         !std::ranges::binary_search(pieces, piece))
       around.pieces.push_back(piece);
   }
   const auto add = [&](std::span<const Place> places, const Vector& gaps) {
     for (Index i = 0; i < gaps.size(); ++i) {
-      if (length(places[i].point - box.center()) > radius) continue;
+      if (length(places[i].point - ring.center) > radius) continue;
       around.places.push_back(places[i]);
       around.gaps.push_back(gaps[i]);
     }
@@ -53,7 +45,7 @@ Surroundings surroundings_of(const ElectrodeLayer& layer, const Collocation& col
   add(collocation.points, collocation.point_gaps());
   add(collocation.checks, collocation.check_gaps());
   for (int k = 0; k < kProxies; ++k)
-    around.proxies.push_back(box.center() + std::polar(radius, 2 * kPi * k / kProxies));
+    around.proxies.push_back(ring.center + std::polar(radius, 2 * kPi * k / kProxies));
   return around;
 }
 
@@ -91,12 +83,9 @@ ElectrodeGroups::ElectrodeGroups(const ElectrodeLayer& layer, const Collocation&
     std::iota(kept.begin(), kept.end(), 0);
     return;
   }
-  std::vector<Point> middles;
-  for (const Element& element : layer.elements()) middles.push_back(element.middle());
-  for (const Cluster& cluster : neighbourhoods(middles, kGroupPieces)) {
-    ElectrodeGroup group{.pieces = cluster.members,
-                         .coefficients = layer.coefficients_of(cluster.members),
-                         .first = std::ssize(kept)};
+  for (const std::vector<Index>& pieces : layer.neighbours(kGroupPieces)) {
+    ElectrodeGroup group{
+        .pieces = pieces, .coefficients = layer.coefficients_of(pieces), .first = std::ssize(kept)};
     group.skeleton = Skeleton::of(
         outer_effects(layer, surroundings_of(layer, collocation, group.pieces), group), kQuiet);
     for (const Index own : group.skeleton.kept) kept.push_back(group.coefficients[own]);

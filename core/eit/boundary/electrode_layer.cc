@@ -1,19 +1,16 @@
 #include "core/eit/boundary/electrode_layer.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/error.h"
+#include "core/geometry/clusters.h"
 #include "core/geometry/locate.h"
-#include "core/laplace/source_columns.h"
 
 namespace dtn {
 namespace {
 
 constexpr std::size_t kMaxPieces = 700;
-// A source this many lengths from a piece's middle is four radii from the centre of its ring, so
-// that each mode is a quarter of the last.
-constexpr double kSourceReach = 2;
-constexpr int kRingModes = 18;
 
 SingleLayer make_layer(const Domain& domain, std::span<const Footprint> electrodes,
                        std::span<const ElectrodePiece> pieces, const DensityBasis& basis) {
@@ -67,22 +64,6 @@ const Matrix& graded_weights() {
   return weights;
 }
 
-// Orthonormal on the circle through a piece's ends: 1, and both parts of √2 zᵏ. A row for each
-// point.
-Matrix ring_modes(const Element& piece, std::span<const Point> points) {
-  Matrix modes = Matrix::Ones(std::ssize(points), 2 * kRingModes + 1);
-  for (Index i = 0; i < modes.rows(); ++i) {
-    const Point z = (points[i] - piece.middle()) * (2 / piece.length());
-    Point power = std::numbers::sqrt2;
-    for (Index k = 1; k <= kRingModes; ++k) {
-      power *= z;
-      modes(i, 2 * k - 1) = power.real();
-      modes(i, 2 * k) = power.imag();
-    }
-  }
-  return modes;
-}
-
 }  // namespace
 
 ElectrodeLayer::ElectrodeLayer(std::shared_ptr<const Domain> domain,
@@ -113,19 +94,13 @@ ElectrodeLayer::ElectrodeLayer(std::shared_ptr<const Domain> domain,
   integrate_close_pairs();
 }
 
-ElectrodeLayer::Rules::Rules(const Element& piece) {
-  if (piece.length() == 0) {
-    ring = {piece.middle()};
-    ring_weights = piece.basis().far_weights;
-    return;
-  }
-  graded = points_of(piece.at(graded_rule().nodes));
-  constexpr int kCount = 2 * kRingModes + 1;
-  for (int k = 0; k < kCount; ++k)
-    ring.push_back(piece.middle() + std::polar(piece.length() / 2, 2 * kPi * k / kCount));
-  ring_weights = product(ring_modes(piece, ring) / kCount,
-                         transposed_product(ring_modes(piece, graded), graded_weights()));
-}
+ElectrodeLayer::Rules::Rules(const Element& piece)
+    : graded(piece.length() == 0 ? points_of(piece.nodes())
+                                 : points_of(piece.at(graded_rule().nodes))),
+      ring{piece.middle(), piece.length() / 2},
+      from_ring(
+          transposed_product(piece.length() == 0 ? piece.basis().far_weights : graded_weights(),
+                             ring.interpolation(graded))) {}
 
 void ElectrodeLayer::integrate_close_pairs() {
   const std::span<const Element> all = tests_.elements();
@@ -173,35 +148,78 @@ std::vector<Index> ElectrodeLayer::test_rows(std::span<const Index> pieces) cons
   return rows;
 }
 
-Matrix ElectrodeLayer::charge_potentials(std::span<const Point> points) const {
-  Matrix result(test_count(), points.size());
-  for (Index piece = 0; piece < std::ssize(pieces_); ++piece)
-    result(test_rows({&piece, 1}), Eigen::all) =
-        tests_.rows_of(piece, {.points = points}).transpose();
+std::vector<std::vector<Index>> ElectrodeLayer::neighbours(Index most) const {
+  std::vector<Point> middles;
+  for (const Element& element : elements()) middles.push_back(element.middle());
+  std::vector<std::vector<Index>> all;
+  for (Cluster& cluster : neighbourhoods(middles, most)) all.push_back(std::move(cluster.members));
+  return all;
+}
+
+Ring ElectrodeLayer::ring_around(std::span<const Index> pieces) const {
+  Box box;
+  for (const Index piece : pieces) box.include(elements()[piece].middle());
+  Ring ring{box.center(), 1e-6 * domain_->diameter()};
+  for (const Index piece : pieces) {
+    const Ring& own = rules_[piece].ring;
+    ring.radius = std::max(ring.radius, length(own.center - ring.center) + own.radius);
+  }
+  return ring;
+}
+
+// `block_of(piece)` gives one piece's rows, in the order of enriched_basis().
+Matrix ElectrodeLayer::by_tests(std::span<const Index> pieces, Index columns,
+                                const auto& block_of) const {
+  Matrix result(test_rows(pieces).size(), columns);
+  Index own_row = 0;
+  Index finer_row = std::ssize(coefficients_of(pieces));
+  for (const Index piece : pieces) {
+    const Matrix block = block_of(piece);
+    const Index own = elements()[piece].basis().size();
+    result.middleRows(own_row, own) = block.topRows(own);
+    result.middleRows(finer_row, block.rows() - own) = block.bottomRows(block.rows() - own);
+    own_row += own;
+    finer_row += block.rows() - own;
+  }
   return result;
 }
 
-Matrix ElectrodeLayer::source_potentials(const Sources& sources) const {
-  const SourceColumns columns(sources);
-  Matrix result(test_count(), columns.size());
-  for (Index piece = 0; piece < std::ssize(pieces_); ++piece) {
-    const Element& element = tests_.elements()[piece];
-    const auto& [graded, ring, ring_weights] = rules_[piece];
-    Matrix block = transposed_product(ring_weights, sources.rows({.points = ring}));
+std::vector<Index> ElectrodeLayer::all_pieces() const {
+  std::vector<Index> pieces(pieces_.size());
+  std::iota(pieces.begin(), pieces.end(), 0);
+  return pieces;
+}
+
+Matrix ElectrodeLayer::charge_potentials(std::span<const Point> points) const {
+  return by_tests(all_pieces(), std::ssize(points), [&](Index piece) -> Matrix {
+    return tests_.rows_of(piece, {.points = points}).transpose();
+  });
+}
+
+Matrix ElectrodeLayer::ring_potentials(std::span<const Index> pieces, const Ring& ring) const {
+  return by_tests(pieces, std::ssize(ring.points()), [&](Index piece) {
+    return product(rules_[piece].from_ring, ring.interpolation(rules_[piece].ring.points()));
+  });
+}
+
+Matrix ElectrodeLayer::source_potentials(std::span<const Index> pieces,
+                                         const SourceColumns& sources,
+                                         std::span<const Index> columns) const {
+  return by_tests(pieces, std::ssize(columns), [&](Index piece) {
+    const Rules& rules = rules_[piece];
+    Matrix block = product(rules.from_ring, sources.rows({.points = rules.ring.points()}, columns));
     std::vector<Index> near;
-    for (Index column = 1; column < columns.size(); ++column) {
-      const auto [from, to] = columns.support(column);
-      const double distance = from == to ? length(element.middle() - from)
-                                         : distance_to_segment(element.middle(), from, to);
-      if (distance < kSourceReach * element.length()) near.push_back(column);
+    std::vector<Index> places;
+    for (Index j = 0; j < block.cols(); ++j) {
+      if (columns[j] == 0 || !rules.ring.is_near(sources.support(columns[j]))) continue;
+      near.push_back(columns[j]);
+      places.push_back(j);
     }
-    if (!near.empty()) {
-      block(Eigen::all, near) =
-          transposed_product(graded_weights(), columns.rows({.points = graded}, near));
-    }
-    result(test_rows({&piece, 1}), Eigen::all) = block;
-  }
-  return result;
+    if (!near.empty())
+      block(Eigen::all, places) =
+          transposed_product(graded_weights(), sources.rows({.points = rules.graded}, near));
+    return block;
+  });
 }
 
 // `columns_of(piece, functions)` gives the columns of some of one piece's functions.
@@ -224,20 +242,19 @@ Matrix ElectrodeLayer::by_pieces(Index rows, std::span<const Index> coefficients
 
 Matrix ElectrodeLayer::columns(const Targets& targets, std::span<const Index> coefficients) const {
   return by_pieces(targets.size(), coefficients, [&](Index piece, auto functions) -> Matrix {
-    return rows_of(piece, targets)(Eigen::all, functions);
+    return rows_of(piece, targets, functions);
   });
 }
 
 Matrix ElectrodeLayer::flux_columns(std::span<const Place> places,
                                     std::span<const Index> coefficients) const {
   return by_pieces(std::ssize(places), coefficients, [&](Index piece, auto functions) -> Matrix {
-    return flux_rows_of(piece, places)(Eigen::all, functions);
+    return flux_rows_of(piece, places, functions);
   });
 }
 
 Matrix ElectrodeLayer::potentials(std::span<const Index> pieces,
                                   std::span<const Index> coefficients) const {
-  const Index own_count = std::ssize(coefficients_of(pieces));
   const Index count = std::ssize(test_rows(pieces));
   return by_pieces(count, coefficients, [&](Index trial, std::span<const Index> functions) {
     const std::map<Index, Matrix>& close = close_[trial];
@@ -246,32 +263,22 @@ Matrix ElectrodeLayer::potentials(std::span<const Index> pieces,
       if (close.contains(test)) continue;
       for (const Place& node : elements()[test].nodes()) points.push_back(node.point);
     }
-    const Matrix at_nodes = rows_of(trial, {.points = points})(Eigen::all, functions);
-    Matrix result(count, functions.size());
-    Index node = 0;
-    Index own_row = 0;
-    Index finer_row = own_count;
-    for (const Index test : pieces) {
+    const Matrix at_nodes = rows_of(trial, {.points = points}, functions);
+    Index next = 0;
+    return by_tests(pieces, std::ssize(functions), [&](Index test) -> Matrix {
+      if (close.contains(test)) return close.at(test)(Eigen::all, functions);
       const Matrix& weights = tests_.elements()[test].basis().far_weights;
-      const bool is_close = close.contains(test);
-      const Matrix block =
-          is_close ? close.at(test)(Eigen::all, functions)
-                   : transposed_product(weights, at_nodes.middleRows(node, weights.rows()));
-      const Index own = elements()[test].basis().size();
-      result.middleRows(own_row, own) = block.topRows(own);
-      result.middleRows(finer_row, block.rows() - own) = block.bottomRows(block.rows() - own);
-      node += is_close ? 0 : weights.rows();
-      own_row += own;
-      finer_row += block.rows() - own;
-    }
-    return result;
+      next += weights.rows();
+      return transposed_product(weights,
+                                at_nodes.middleRows(next - weights.rows(), weights.rows()));
+    });
   });
 }
 
 std::size_t ElectrodeLayer::bytes() const {
   std::size_t total = domain_->bytes() + bytes_of(currents_);
   for (const Rules& one : rules_)
-    total += one.graded.size() * sizeof(Point) + bytes_of(one.ring_weights);
+    total += one.graded.size() * sizeof(Point) + bytes_of(one.from_ring);
   for (const std::map<Index, Matrix>& blocks : close_) {
     for (const auto& [piece, block] : blocks) total += bytes_of(block);
   }

@@ -9,6 +9,8 @@
 
 #include "core/eit/boundary/layer.h"
 #include "core/eit/boundary/pieces.h"
+#include "core/eit/boundary/ring.h"
+#include "core/laplace/source_columns.h"
 
 namespace dtn {
 
@@ -24,6 +26,10 @@ class ElectrodeLayer : public SingleLayer {
   int owner(std::size_t piece) const { return pieces_[piece].electrode; }
   Index piece_of(Index coefficient) const { return pieces_of_[coefficient]; }
   std::vector<Index> coefficients_of(std::span<const Index> pieces) const;
+  std::vector<Index> all_pieces() const;
+  // All pieces, in ascending lists of those that lie together.
+  std::vector<std::vector<Index>> neighbours(Index most) const;
+  Ring ring_around(std::span<const Index> pieces) const;
   // From the layer's potential to that of the same current entering the body.
   const Vector& gains() const { return gains_; }
   // A row for each electrode, and a column for each coefficient.
@@ -36,11 +42,14 @@ class ElectrodeLayer : public SingleLayer {
   Index test_count() const { return tests_.size(); }
   // Those of some pieces, in that same order. For one piece it is the order of enriched_basis().
   std::vector<Index> test_rows(std::span<const Index> pieces) const;
-  // With a column for a unit charge at each point, and for each source.
+  // With a column for a unit charge at each point.
   Matrix charge_potentials(std::span<const Point> points) const;
-  Matrix source_potentials(const Sources& sources) const;
-  // In test_rows(pieces), and with a column for each of these coefficients, gain included.
+  // These are in test_rows(pieces). They have a column for each of these coefficients, gain
+  // included; for each of these sources; and for the value at each point of a ring around them.
   Matrix potentials(std::span<const Index> pieces, std::span<const Index> coefficients) const;
+  Matrix source_potentials(std::span<const Index> pieces, const SourceColumns& sources,
+                           std::span<const Index> columns) const;
+  Matrix ring_potentials(std::span<const Index> pieces, const Ring& ring) const;
 
   // Some columns of `rows` and of `flux_rows`, gain included.
   Matrix columns(const Targets& targets, std::span<const Index> coefficients) const;
@@ -56,11 +65,12 @@ class ElectrodeLayer : public SingleLayer {
     explicit Rules(const Element& piece);
 
     std::vector<Point> graded;
-    std::vector<Point> ring;
-    Matrix ring_weights;
+    Ring ring;
+    Matrix from_ring;
   };
 
   void integrate_close_pairs();
+  Matrix by_tests(std::span<const Index> pieces, Index columns, const auto& block_of) const;
   Matrix by_pieces(Index rows, std::span<const Index> coefficients, const auto& columns_of) const;
 
   std::shared_ptr<const Domain> domain_;

@@ -8,6 +8,7 @@
 
 #include "core/eit/boundary/electrode_groups.h"
 #include "core/eit/boundary/insulation.h"
+#include "core/eit/boundary/source_potentials.h"
 
 namespace dtn {
 
@@ -28,8 +29,8 @@ class ElectrodeOperator {
   const Insulation::Images& images() const { return images_; }
   MatrixView kept_potentials() const { return potentials_.topRows(layer().size()); }
 
-  // In the layer's test rows, with a column for each source, and for each column of densities.
-  const Matrix& source_potentials() const { return source_potentials_; }
+  const SourcePotentials& source_potentials() const { return source_potentials_; }
+  // In the layer's test rows, for each column of densities.
   Matrix potentials_of(const MatrixView& densities) const;
 
   std::size_t bytes() const;
@@ -38,7 +39,7 @@ class ElectrodeOperator {
   Insulation insulation_;
   ElectrodeGroups groups_;
   Insulation::Images images_;
-  Matrix source_potentials_;
+  SourcePotentials source_potentials_;
   Matrix potentials_;  // The rows of the finer functions leave out the sources.
 };
 

@@ -101,6 +101,21 @@ class Integration {
     if (!near.empty()) rows(near, Eigen::all) = near_rows(near);
   }
 
+  // For these functions, or for all if there are none.
+  Matrix rows(std::span<const Index> functions) const {
+    const Matrix& weights = element_.basis().far_weights;
+    if (functions.empty()) {
+      Matrix all(targets_.size(), weights.cols());
+      fill(all);
+      return all;
+    }
+    Matrix kernel(targets_.size(), weights.rows());
+    const std::vector<Index> near = fill_kernel(kernel);
+    Matrix some = product(kernel, weights(Eigen::all, functions) / (2 * kPi));
+    if (!near.empty()) some(near, Eigen::all) = near_rows(near)(Eigen::all, functions);
+    return some;
+  }
+
  private:
   void fill_kernel(const Targets& targets, std::span<const Place> nodes,
                    Eigen::Ref<Matrix> kernel) const {
@@ -308,17 +323,15 @@ Matrix SingleLayer::flux_rows(std::span<const Place> places) const {
   return all_rows({.points = points_of(places), .directions = normals_of(places)}, places);
 }
 
-Matrix SingleLayer::rows_of(std::size_t element, const Targets& targets) const {
-  Matrix result(targets.size(), elements_[element].basis().size());
-  Integration(elements_[element], scale_, targets, {}).fill(result);
-  return result;
+Matrix SingleLayer::rows_of(std::size_t element, const Targets& targets,
+                            std::span<const Index> functions) const {
+  return Integration(elements_[element], scale_, targets, {}).rows(functions);
 }
 
-Matrix SingleLayer::flux_rows_of(std::size_t element, std::span<const Place> places) const {
-  Matrix result(places.size(), elements_[element].basis().size());
-  Integration(elements_[element], scale_, {points_of(places), normals_of(places)}, places)
-      .fill(result);
-  return result;
+Matrix SingleLayer::flux_rows_of(std::size_t element, std::span<const Place> places,
+                                 std::span<const Index> functions) const {
+  return Integration(elements_[element], scale_, {points_of(places), normals_of(places)}, places)
+      .rows(functions);
 }
 
 }  // namespace dtn

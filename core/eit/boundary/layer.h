@@ -66,9 +66,11 @@ class SingleLayer {
   Matrix flux_rows(std::span<const Place> places) const;
   // `rows` times the coefficients, at a fraction of the cost.
   Matrix field(const Targets& targets, const MatrixView& coefficients) const;
-  // One element's columns of `rows` and of `flux_rows`.
-  Matrix rows_of(std::size_t element, const Targets& targets) const;
-  Matrix flux_rows_of(std::size_t element, std::span<const Place> places) const;
+  // One element's columns of `rows` and of `flux_rows`: all, or those of some of its functions.
+  Matrix rows_of(std::size_t element, const Targets& targets,
+                 std::span<const Index> functions = {}) const;
+  Matrix flux_rows_of(std::size_t element, std::span<const Place> places,
+                      std::span<const Index> functions = {}) const;
 
  private:
   Matrix all_rows(const Targets& targets, std::span<const Place> places) const;

@@ -16,6 +16,7 @@ add_library(dtn_core STATIC
   cells/stiffness.cc
   cells/system.cc
   cells/tracer.cc
+  data/branches.cc
   data/enclosure.cc
   data/expression.cc
   data/interpolation.cc
@@ -78,6 +79,7 @@ add_library(dtn_core STATIC
   geometry/domain.cc
   geometry/edge.cc
   geometry/facets.cc
+  geometry/fitting.cc
   geometry/level.cc
   geometry/locate.cc
   geometry/loop.cc
@@ -166,6 +168,8 @@ add_library(dtn_core STATIC
   numerics/refinement.cc
   numerics/skeleton.cc
   numerics/tiles.cc
+  poisson/contour.cc
+  poisson/cutting.cc
   poisson/formula_source.cc
   poisson/lifting.cc
   poisson/polynomial.cc
@@ -173,6 +177,7 @@ add_library(dtn_core STATIC
   poisson/region.cc
   poisson/sampled_source.cc
   poisson/search.cc
+  poisson/series.cc
   poisson/solve.cc
   poisson/stencil.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})

@@ -99,7 +99,3 @@ def main() -> None:
         print_table(title, header, (row for animal in ORGANS for row in rows(animal)))
     header = ["Electrodes", "Training and a frame", "MiB", "Estimate"]
     print_table("Electrodes on a disk", header, map(many_electrodes, (16, 64, 256)))
-
-
-if __name__ == "__main__":
-    main()

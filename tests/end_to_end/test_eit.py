@@ -1,8 +1,10 @@
 """The EIT forward model, against reference cases, closed forms and finite differences."""
 
+import hard_setups as draw
 import numpy as np
 import pytest
 from service import DISK, KIT4_TANK, L_SHAPE, case, case_names
+from sweeps import THROUGH, reciprocal
 
 from dtn import Error, Medium, Protocol
 
@@ -107,6 +109,21 @@ def test_electrodes_that_end_on_corners_give_ohms_law(client, z):
     resistance = (0.05 / 2 + 2 * z) / (0.02 * 0.005)
     answer = client.setup(bar).forward(Protocol.matrices([1, -1]), Medium(contact_impedance=z))
     assert_honest(answer, np.array([0.5, -0.5]) * resistance, 1e-6)
+
+
+@pytest.mark.parametrize("distance", [0.002, 0.005, 0.008])
+def test_a_narrow_electrode_beside_a_corner(client, distance):
+    """By Keller's theorem, the gaps as electrodes have the inverse resistance."""
+    body = draw.Curve(np.array([0.7 - 1j, 1, 0.6 + 0.6j, -0.3 + 0.8j, -0.8 - 0.1j, -0.7 - 0.7j]))
+    marks = np.array([0.5, 3.1, *(body.corners[4] - distance - [0.0013, 0])])
+    narrow, wide = (
+        client.setup(
+            {"outer": body.json(), "electrodes": draw.electrodes(body, ends[::2], ends[1::2])}
+        ).forward(THROUGH)
+        for ends in (marks, np.roll(marks, -1))
+    )
+    _, error, estimate = reciprocal(narrow, wide)
+    assert abs(error) <= estimate < 1e-5
 
 
 def test_a_polygonal_insulator_is_a_hole(client):

@@ -143,7 +143,8 @@ void BoundarySolution::set_state(const ComplexMatrix& state, const Contacts& con
     close_ = close_panels(*interfaces_, op_->domain(), collocation);
     for (const auto& [panel, patch, detail, is_unseen] : close_) {
       if (is_unseen)
-        unseen += op_->insulation().residual_weight(detail.spacing) *
+        unseen += op_->insulation().residual_weight(detail.spacing,
+                                                    collocation.patches[patch].middle.point) *
                   interfaces_->charge_on(panel, charges_);
     }
   }

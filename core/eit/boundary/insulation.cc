@@ -5,9 +5,24 @@
 #include "core/eit/boundary/by_parts.h"
 
 namespace dtn {
+namespace {
+
+constexpr double kScaleInWidths = 8;
+
+std::vector<Ring> electrode_rings(const ElectrodeLayer& layer) {
+  std::vector<Ring> rings;
+  for (const auto& [loop, begin, end] : layer.electrodes())
+    rings.push_back({layer.domain().loops()[loop].at((begin + end) / 2).point, (end - begin) / 2});
+  return rings;
+}
+
+}  // namespace
 
 Insulation::Insulation(std::shared_ptr<const ElectrodeLayer> layer, BoundaryFit model)
-    : layer_(std::move(layer)), model_(std::move(model)), check_weights_(check_weights()) {}
+    : layer_(std::move(layer)),
+      model_(std::move(model)),
+      electrodes_(electrode_rings(*layer_)),
+      check_weights_(check_weights()) {}
 
 Vector Insulation::check_weights() const {
   Vector weights(model_.collocation.checks.size());
@@ -20,7 +35,7 @@ Vector Insulation::check_weights() const {
     }
     weights.segment(first, patch.checks)
         .setConstant(patch.length() / patch.checks *
-                     std::pow(residual_weight(patch.length()), alpha));
+                     std::pow(residual_weight(patch.length(), patch.middle.point), alpha));
     first += patch.checks;
   }
   return weights;
@@ -28,11 +43,13 @@ Vector Insulation::check_weights() const {
 
 // The fit leaves no net residual over a few patches, so one acts only through the change of a
 // potential across them. That is at most like the square root of their length, on the scale of the
-// electrodes' pitch.
-double Insulation::residual_weight(double length) const {
-  const double pitch =
-      layer_->domain().perimeter() / static_cast<double>(layer_->electrodes().size());
-  return std::min(1.0, std::sqrt(length / pitch));
+// electrodes' pitch, or beside a narrow electrode on that of its distance.
+double Insulation::residual_weight(double length, Point point) const {
+  double scale = layer_->domain().perimeter() / static_cast<double>(electrodes_.size());
+  for (const auto& [center, radius] : electrodes_)
+    scale =
+        std::min(scale, kScaleInWidths * (radius + std::max(radius, dtn::length(point - center))));
+  return std::sqrt(length / std::max(scale, length));
 }
 
 Matrix Insulation::with_uniform_sink(Matrix flux, std::span<const Place> places,

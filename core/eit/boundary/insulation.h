@@ -4,6 +4,7 @@
 #pragma once
 
 #include <memory>
+#include <vector>
 
 #include "core/eit/boundary/electrode_layer.h"
 #include "core/laplace/boundary_fit.h"
@@ -34,8 +35,8 @@ class Insulation {
   Matrix flux_residuals(const ComplexView& strengths, const ComplexView& flux) const;
   // The same for real combinations of those columns.
   Matrix flux_residuals(const Images& images, const MatrixView& combinations) const;
-  // The share of a residual over this length that can show in a voltage.
-  double residual_weight(double length) const;
+  // The share of a residual over this length, at this point, that can show in a voltage.
+  double residual_weight(double length, Point point) const;
 
   std::size_t bytes() const { return layer_->bytes() + model_.bytes(); }
 
@@ -45,6 +46,7 @@ class Insulation {
 
   std::shared_ptr<const ElectrodeLayer> layer_;
   BoundaryFit model_;
+  std::vector<Ring> electrodes_;
   Vector check_weights_;
 };
 

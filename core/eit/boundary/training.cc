@@ -14,6 +14,7 @@ constexpr double kResidualShare = 0.2;
 // Late rounds gain little.
 constexpr int kScreenedRounds = 7;
 constexpr int kMostOperators = 5;
+constexpr Index kMostForCheapSolves = 600;
 // An ideal contact leaves up to about this many times the residual of an even density.
 constexpr double kIdealOverEven = 4;
 // Single functions of an electrode can be too fine for the sources. Their strengths must still be
@@ -91,7 +92,7 @@ void include_contacts(const ElectrodeOperator& op, FitEstimate& estimate) {
     const Matrix densities = kept_densities(op, share * widths).real();
     include_residuals(op.insulation(), op.insulation().flux_residuals(op.images(), densities),
                       estimate);
-    if (!op.groups().groups.empty()) break;
+    if (std::ssize(op.groups().kept) > kMostForCheapSolves) break;
   }
 }
 

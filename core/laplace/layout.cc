@@ -8,7 +8,7 @@ namespace {
 
 constexpr double kChargesPerRadian = 8;
 constexpr double kStrongTurn = 0.5;
-constexpr double kShareOfDepth = 0.7;
+constexpr double kShareOfDepth = 0.55;
 // Relative to the diameter. Any finer, and the rounding of coordinates would show.
 constexpr double kFinestSpacing = 1e-10;
 

@@ -159,6 +159,13 @@ def test_a_poisson_problem_takes_conditions(dtn):
     assert_close_and_honest(answer, np.sin(2 * x) * np.exp(y), 1e-8, 1e-13)
 
 
+def test_a_source_may_jump_beside_insulated_edges(client):
+    x = INSIDE[:, 0]
+    conditions = [neumann(at, 0) for at in MIDDLES[:3]]
+    answer = client.operator(SQUARE).poisson("x < 0.4", "0", INSIDE, conditions=conditions)
+    check(answer, (np.minimum(x, 0.4) - 0.4) ** 2 / 2 - 0.08)
+
+
 def test_a_pure_neumann_solution_has_mean_zero_on_the_boundary(client):
     x, y = INSIDE.T
     operator = client.operator(SQUARE)

@@ -129,3 +129,23 @@ def test_an_explicit_tolerance_is_met_or_is_an_error(dtn):
     query = ["interior", L_SHAPE, "--values", abs(x - 0.7), "--at", "0.7,0.01"]
     assert 1e-5 < dtn.ask(*query)["error_estimate"][0] < 0.1
     assert re.search(r"too rough near \(0\.(69|70)", dtn.error(*query, "--tol", 1e-6))
+
+
+def test_a_polygon_of_hundreds_of_corners(client):
+    """Green's identity holds between two solutions whose data are not harmonic."""
+    count = 300
+    t = 2 * np.pi * np.arange(count) / count
+    radii = 1 + 0.2 * np.cos(3 * t) + np.random.default_rng(0).uniform(-1, 1, count) / count
+    vertices = radii * np.exp(1j * t)
+    operator = client.operator(rows(vertices))
+    # The flux is singular at each vertex, so Gauss's rule is graded towards both ends.
+    s, weights = np.polynomial.legendre.leggauss(40)
+    share = (8 + 15 * s - 10 * s**3 + 3 * s**5) / 16
+    steps = (np.roll(vertices, -1) - vertices)[:, None]
+    z = (vertices[:, None] + steps * share).ravel()
+    lengths = (abs(steps) * weights * 15 / 16 * (1 - s**2) ** 2).ravel()
+    data = np.array([z.real**2, np.cos(z.real + 2 * z.imag)])
+    flux = operator.flux(["x^2", "cos(x + 2*y)"], rows(z)).values
+    pairings = (data * lengths) @ flux.T
+    assert pairings[0, 1] == pytest.approx(pairings[1, 0], abs=1e-8)
+    assert abs(flux @ lengths).max() < 1e-8

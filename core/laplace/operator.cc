@@ -11,8 +11,9 @@ namespace {
 
 constexpr int kGaugePoints = 64;
 constexpr Index kCaseBlock = 256;
-// Relative to the flux. Data that were written with six digits are compatible only to about this.
+// Both are relative to ∮ |flux|. Data with six digits are compatible only to about the first.
 constexpr double kNegligibleSurplus = 1e-6;
+constexpr double kMostSurplusOfSamples = 0.05;
 
 Index patch_at(const Domain& domain, std::span<const Patch> patches, const Place& place) {
   const auto on_loop = std::ranges::equal_range(
@@ -152,9 +153,9 @@ void Operator::recheck(Fit& fit, Index first_case, std::span<const Place> places
 
 Fit Operator::fit_values(Matrix at_points, const Matrix& at_checks) const {
   Matrix strengths = model_.strengths(std::move(at_points));
-  Quality quality =
-      assess(model_.at_checks(strengths) - model_.check_scales().asDiagonal() * at_checks,
-             column_sizes(at_checks), product(gauge_rows_, strengths));
+  const Matrix scaled = model_.check_scales().asDiagonal() * at_checks;
+  Quality quality = assess(model_.at_checks(strengths) - scaled, column_sizes(scaled),
+                           product(gauge_rows_, strengths));
   return {.strengths = std::move(strengths), .quality = std::move(quality)};
 }
 
@@ -163,7 +164,7 @@ Quality Operator::assess(const MatrixView& residual, Vector data_size,
   const Index fluxes = model_.condition.all_held() ? gauge.rows() : gauge.rows() / 2;
   // Data that are all surplus leave a solution of nothing but rounding.
   if (fluxes < gauge.rows()) {
-    data_size *= model_.condition.floating ? domain_->diameter() / 100 : 0;
+    if (!model_.condition.floating) data_size.setZero();
     data_size = data_size.cwiseMax(column_sizes(gauge.bottomRows(fluxes)));
   }
   Matrix misfit = model_.collocation.patch_maxima(residual);
@@ -182,13 +183,15 @@ Vector Operator::leaked_currents(const Quality& quality) const {
 }
 
 // The constant's strength is then the mean flux that the sources cannot carry.
-void Operator::require_compatible(const Fit& fit) const {
+void Operator::require_compatible(const Fit& fit, bool sampled) const {
   if (!model_.condition.floating) return;
-  const Vector lost = leaked_currents(fit.quality);
+  const Vector currents = model_.at_checks(fit.strengths).cwiseAbs().colwise().sum();
+  Vector lost = kPeakAllowance * leaked_currents(fit.quality);
+  if (sampled) lost = lost.cwiseMin(kMostSurplusOfSamples * currents);
   for (Index j = 0; j < lost.size(); ++j) {
     const double surplus = fit.strengths(0, j) * domain_->perimeter();
-    const double negligible = kNegligibleSurplus * fit.quality.flux_size[j] * domain_->perimeter();
-    if (std::abs(surplus) <= kPeakAllowance * lost[j] + negligible) continue;
+    const double negligible = kNegligibleSurplus * std::max(currents[j], fit.quality.data_size[j]);
+    if (std::abs(surplus) <= lost[j] + negligible) continue;
     throw Error(Fault::kData,
                 "{} pure Neumann problem has no solution: the flux, less any source, totals {:.6g} "
                 "rather than 0; balance it, or fix u on an edge",

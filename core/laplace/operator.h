@@ -27,7 +27,7 @@ using BoundaryFunction = std::function<Matrix(std::span<const Place>)>;
 
 // How well a batch of data was fitted. Each case has a column or an entry.
 struct Quality {
-  Matrix misfit;  // A row for each patch.
+  Matrix misfit;     // A row for each patch.
   Vector data_size;  // Or the solution's, unless u is prescribed everywhere.
   Vector flux_size;  // Or the data's size over the diameter, if that is larger.
 };
@@ -77,9 +77,9 @@ class Operator {
 
   // For each case, the most current that the misfit lets through the edges that are not held.
   Vector leaked_currents(const Quality& quality) const;
-  // Where the flux is prescribed everywhere, throws unless its total is zero, as far as the data can
-  // tell. The solution then has mean zero on the boundary.
-  void require_compatible(const Fit& fit) const;
+  // Where the flux is prescribed everywhere, throws unless its total is zero, as far as the misfit
+  // can tell. That of samples may never fall, and so excuses only a small surplus.
+  void require_compatible(const Fit& fit, bool sampled) const;
 
   // For each case, the least tolerance that this answer meets.
   Vector accuracy(const Quality& quality, const Targets& targets, const Answer& answer) const;

@@ -38,6 +38,12 @@ Fit fit_all(const Operator& op, const UserData& user) {
   Fit fit = op.fit(data);
   for (Index j = kBuiltIn; const Survey& survey : user.surveys) op.recheck(fit, j++, survey);
   Quality& quality = fit.quality;
+  // Behind a weak Robin edge, a probe that happens to carry no net current is far smaller than any
+  // that does, and the drift would swamp it.
+  if (!op.model().condition.all_held()) {
+    for (Vector* sizes : {&quality.data_size, &quality.flux_size})
+      sizes->head(kBuiltIn).setConstant(sizes->head(kBuiltIn).maxCoeff());
+  }
   for (Index j = first_demand; const Demand& demand : demands) {
     // No refinement can get below the rounding of the data themselves.
     quality.misfit.col(j) = (quality.misfit.col(j).array() - 1e-12 * quality.data_size[j]).max(0);

@@ -20,6 +20,7 @@ struct PoissonSolution {
   Index worst_case = 0;
   Point worst_point;
   bool source_unresolved = false;
+  Fit fit;  // Of the harmonic part.
 };
 
 // `boundary` is the fit of g, for each of the `cases` or one for all. `lift` is called once for
@@ -30,6 +31,9 @@ PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cas
 
 // The share of the tolerance that a lifting may use up.
 inline constexpr double kLiftingShare = 0.5;
+
+// How much larger free edges make Green's function, and with it the effect of a lifting's error.
+double lifting_gain(const Operator& op);
 
 // What an operator must resolve to serve this lifting.
 Demand demand_of(Lifting lifting, BoundaryCondition condition = {});

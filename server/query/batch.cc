@@ -93,7 +93,7 @@ Fit Batch::fit_expressions(const Operator& op, std::span<const Expression> expre
   for (Index j = 0; const Expression& expression : expressions) {
     const Survey found = conditions_.survey(expression);
     op.recheck(fit, j, found);
-    fit.quality.misfit.col(j++).array() += found.unresolved;
+    fit.quality.misfit.col(j++).array() += found.unresolved * op.model().check_scales().maxCoeff();
   }
   return fit;
 }

@@ -37,11 +37,11 @@ Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& 
       accuracy_(Vector::Zero(batch.cases())) {
   if (worth_a_matrix(loaded.op, batch, sites)) {
     nodes_ = call.cached(Key<NodeMap>(loaded.serial),
-                     [&] { return std::make_shared<NodeMap>(loaded.op, loaded.from_nodes); });
+                         [&] { return std::make_shared<NodeMap>(loaded.op, loaded.from_nodes); });
     if (judged_) fit_.quality = nodes_->assess(loaded.op, batch.values());
   } else {
     fit_ = batch.fit(loaded);
-    loaded.op.require_compatible(fit_);
+    loaded.op.require_compatible(fit_, /*sampled=*/batch.expressions().empty());
   }
 }
 

@@ -72,6 +72,7 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
     if (!batch.expressions().empty()) batch.at(selection.spec().nodes);
   }
 
+  const bool sampled = sources.expressions().empty() || batch.expressions().empty();
   double tolerance = 0;
   std::optional<Lifting> only;
   const auto lifting = [&](Index j) {
@@ -83,9 +84,11 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
   const auto solve = [&] {
     const LoadedOperator& loaded = selection.loaded();
     require_room(loaded.op, 4 * cases);  // A lifting keeps its values on the boundary too.
-    const double wanted_tolerance = lifting_tolerance(selection.spec().options);
+    const double wanted_tolerance =
+        lifting_tolerance(selection.spec().options) / lifting_gain(loaded.op);
     if (std::exchange(tolerance, wanted_tolerance) != wanted_tolerance) only.reset();
     solution = solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);
+    loaded.op.require_compatible(solution.fit, sampled);
     return solution.accuracy;
   };
   const auto refine = [&](double /*error*/) {
@@ -104,7 +107,6 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
         solution.source_unresolved ? "source" : "solution", solution.worst_case + 1,
         selection.domain().describe(solution.worst_point));
   };
-  const bool sampled = sources.expressions().empty() || batch.expressions().empty();
   refine_to(tolerance_of(selection, sampled), {solve, refine, advice});
   return std::move(solution.answers);
 }

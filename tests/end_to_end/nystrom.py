@@ -10,9 +10,9 @@ def _rule(breaks):
     return (breaks[:-1, None] + half * (1 + NODES)).ravel(), (half * WEIGHTS).ravel()
 
 
-def polygon(vertices):
+def polygon(vertices, depth=13):
     """Points, their steps dz and their turning, on panels that shrink towards each vertex."""
-    t, w = _rule(np.r_[0, 3.0 ** np.arange(-13, 0) / 2, 1 / 3, 1 / 2])
+    t, w = _rule(np.r_[0, 3.0 ** np.arange(-depth, 0) / 2, 1 / 3, 1 / 2])
     parts = []
     for a, b in zip(vertices, np.roll(vertices, -1), strict=True):
         parts += [(a + t * (b - a), w * (b - a), 0 * w), (b + t * (a - b), w * (b - a), 0 * w)]

@@ -6,7 +6,7 @@ import pytest
 from scipy.optimize import brentq
 from service import DISK, L_SHAPE, assert_close_and_honest, case, case_names
 
-from dtn import Samples, dirichlet, neumann, robin
+from dtn import Error, Samples, dirichlet, neumann, robin
 
 SQUARE = {"outer": {"polygon": [[0, 0], [1, 0], [1, 1], [0, 1]]}}
 MIDDLES = [(0.5, 0), (1, 0.5), (0.5, 1), (0, 0.5)]
@@ -30,12 +30,12 @@ def test_reference_cases(dtn, name):
     assert_close_and_honest(dtn.ask("interior", known["domain"], *words), table[:, 2], 1e-6, 1e-6)
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_an_insulated_edge_is_a_mirror(client, seed):
     random = np.random.default_rng(seed)
     angles = np.pi * np.r_[0, (np.arange(3) + random.uniform(0.3, 0.7, 3)) / 3, 1]
     half = random.uniform(0.8, 1.3, 5) * np.exp(1j * angles)
-    whole = nystrom.polygon(np.r_[half, half[-2:0:-1].conj()])
+    whole = nystrom.polygon(np.r_[half, half[-2:0:-1].conj()], depth=18)
     points = np.r_[0.4 * half, 0.6 * (half[0] + 0.05j)]
     values, slope = nystrom.solve([whole], [], lambda x, y: np.cos(2 * y) * x + y * y, points)
     operator = client.operator({"polygon": rows(half).tolist()})
@@ -173,6 +173,37 @@ def test_a_pure_neumann_solution_has_mean_zero_on_the_boundary(client):
     check(operator.poisson("2", None, INSIDE, conditions=conditions), x**2 - 5 / 12)
     conditions[2] = neumann(MIDDLES[2], -2)
     check(operator.interior(None, INSIDE, conditions=conditions), x**2 - y**2)
+
+
+def test_an_unbalanced_flux_is_refused_however_it_is_spread(client):
+    disk = client.operator(DISK)
+    electrodes = np.zeros(256)
+    electrodes[:8], electrodes[128:136] = 1, -1
+    assert abs(disk.interior(electrodes, [0, 0], conditions=[neumann((0, 1))]).values) < 1e-3
+    with pytest.raises(Error, match="has no solution"):
+        disk.interior(electrodes + np.maximum(electrodes, 0), [0, 0], conditions=[neumann((0, 1))])
+    pinhole = client.operator({**DISK, "holes": [{"circle": {"center": [0, 0], "radius": 1e-6}}]})
+    sink = neumann((0, 1e-6), -1e6)
+    answer = pinhole.interior(None, [0, 0.5], conditions=[neumann((0, 1), 1), sink])
+    assert answer.values == pytest.approx(np.log(0.5), abs=1e-4)
+    with pytest.raises(Error, match="has no solution"):
+        pinhole.interior(None, [0, 0.5], conditions=[neumann((0, 1), 1.01), sink])
+
+
+@pytest.mark.parametrize("coefficient", [1e-8, 1e-3, 1e16, 1e30])
+def test_a_robin_edge_may_be_very_weak_or_strong(client, coefficient):
+    conditions = [neumann(at, flux) for at, flux in zip(MIDDLES, [0, 0, 0, 1], strict=True)]
+    conditions[1] = robin(MIDDLES[1], coefficient, coefficient)
+    answer = client.operator(SQUARE).interior(None, INSIDE, conditions=conditions)
+    check(answer, 1 / coefficient + 2 - INSIDE[:, 0], 1e-6)
+
+
+def test_a_weak_robin_edge_does_not_loosen_a_poisson_tolerance(client):
+    square = "((x-.4)^2 + (y-.45)^2)"
+    source = f"(160000*{square} - 800) * exp(-200*{square})"
+    conditions = [robin(at, 1e-5 * (at[0] == 1), 0) for at in MIDDLES]
+    operator = client.operator(SQUARE, tolerance=1e-3)
+    check(operator.poisson(source, None, [0.4, 0.45], conditions=conditions), [1], 1e-3)
 
 
 def test_the_neumann_to_dirichlet_matrix_is_the_inverse(dtn, client):

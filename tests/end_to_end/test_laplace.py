@@ -139,7 +139,7 @@ def test_a_polygon_of_hundreds_of_corners(client):
     vertices = radii * np.exp(1j * t)
     operator = client.operator(rows(vertices))
     # The flux is singular at each vertex, so Gauss's rule is graded towards both ends.
-    s, weights = np.polynomial.legendre.leggauss(40)
+    s, weights = np.polynomial.legendre.leggauss(64)
     share = (8 + 15 * s - 10 * s**3 + 3 * s**5) / 16
     steps = (np.roll(vertices, -1) - vertices)[:, None]
     z = (vertices[:, None] + steps * share).ravel()

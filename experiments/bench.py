@@ -11,10 +11,11 @@ import images
 import numpy as np
 import outlines
 import peers
+import polygons
 import scaling
 from harness import BIN, ROOT, Rows, case, dtn, folder_in, print_table, relative_error, row, running
 
-TABLES = {"scaling": scaling.main, "outlines": outlines.main}
+TABLES = {"scaling": scaling.main, "outlines": outlines.main, "polygons": polygons.main}
 L_SHAPE = case("laplace_lshape_x2")
 PUBLISHED = L_SHAPE["interior"][0][2]
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from harness import Dtn, Rows, dtn, duration, folder_in, print_table, running, short
-from scaling import electrodes, mebibytes
+from harness import Dtn, Rows, dtn, duration, folder_in, mebibytes, print_table, running, short
+from scaling import DISK
 
 ORGANS = {
     "adult_male": ["left_lung", "right_lung"],
@@ -26,10 +26,10 @@ def contour(animal: str, part: str) -> Any:
     return np.loadtxt(path, delimiter=",", skiprows=1)
 
 
-def chest(animal: str, kind: str) -> dict[str, Any]:
+def chest(animal: str, kind: str, count: int = 16) -> dict[str, Any]:
     return {
         "outer": {kind: contour(animal, "boundary")},
-        "electrodes": {"count": 16, "width": 0.08},
+        "electrodes": {"count": count, "width": 0.08},
         "contact_impedance": 0.01,
     }
 
@@ -77,25 +77,37 @@ def in_every_call(animal: str) -> Rows:
             yield compared(f"{animal}, {name}", *(sorted(one[1:])[CALLS // 2] for one in calls))
 
 
-def from_nothing(animal: str, kind: str, medium: dtn.Medium) -> tuple[float, float]:
+def from_nothing(setup: dict[str, Any], medium: dtn.Medium) -> tuple[float, float]:
     with running(cores=1) as server, dtn.Client(server.address) as client:
-        return timed(server, lambda: client.setup(chest(animal, kind)).forward(SCAN, medium))
+        return timed(server, lambda: client.setup(setup).forward(SCAN, medium))
 
 
 def outlines(animal: str) -> Rows:
-    for name, medium in {"empty": dtn.Medium(), "with organs": organs(animal, "spline")}.items():
-        yield compared(f"{animal}, {name}", *(from_nothing(animal, one, medium) for one in KINDS))
+    for count in (16, 32):
+        empty = (from_nothing(chest(animal, kind, count), dtn.Medium()) for kind in KINDS)
+        yield compared(f"{animal}, {count} electrodes", *empty)
+        full = (from_nothing(chest(animal, kind, count), organs(animal, kind)) for kind in KINDS)
+        yield compared(f"{animal}, {count} electrodes, with organs", *full)
 
 
-def many_electrodes(count: int) -> list[object]:
+def many_electrodes(name: str, outer: dict[str, Any], count: int) -> list[object]:
+    setup = {"outer": outer, "electrodes": {"count": count, "width": 2 / count}}
+    medium = dtn.Medium(contact_impedance=0.01)
     with running(cores=1) as server, dtn.Client(server.address) as client:
-        seconds, estimate = timed(server, electrodes(client, count))
-        return [count, duration(seconds), f"{mebibytes(server, 'VmHWM'):.0f}", short(estimate)]
+        seconds, estimate = timed(server, lambda: client.setup(setup).forward(SCAN, medium))
+        peak = mebibytes(server, "VmHWM")
+    return [name, count, duration(seconds), f"{peak:.0f}", short(estimate)]
 
 
 def main() -> None:
     header = ["Chest", "Splines", "Polygons", "Ratio", "Estimate"]
     for title, rows in {"Organs in every call": in_every_call, "Outlines": outlines}.items():
         print_table(title, header, (row for animal in ORGANS for row in rows(animal)))
-    header = ["Electrodes", "Training and a frame", "MiB", "Estimate"]
-    print_table("Electrodes on a disk", header, map(many_electrodes, (16, 64, 256)))
+    bodies = {
+        "disk": DISK["outer"],
+        "ellipse": {"ellipse": {"center": [0, 0], "semi_axes": [1, 0.6]}},
+        "adult_male, spline": {"spline": contour("adult_male", "boundary")},
+    }
+    header = ["Body", "Electrodes", "Training and a frame", "MiB", "Estimate"]
+    table = (many_electrodes(*body, count) for body in bodies.items() for count in (64, 256))
+    print_table("Many electrodes", header, table)

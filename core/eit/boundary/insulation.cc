@@ -7,7 +7,8 @@
 namespace dtn {
 namespace {
 
-constexpr double kScaleInWidths = 8;
+// An electrode is narrow if the pitch is more than this many times its width.
+constexpr double kPitchInWidths = 16;
 
 std::vector<Ring> electrode_rings(const ElectrodeLayer& layer) {
   std::vector<Ring> rings;
@@ -41,15 +42,18 @@ Vector Insulation::check_weights() const {
   return weights;
 }
 
-// The fit leaves no net residual over a few patches, so one acts only through the change of a
+// The fit leaves little net residual over a few patches, so one acts only through the change of a
 // potential across them. That is at most like the square root of their length, on the scale of the
-// electrodes' pitch, or beside a narrow electrode on that of its distance.
+// electrodes' pitch. Towards a narrow electrode, a potential's slope grows like the inverse
+// distance.
 double Insulation::residual_weight(double length, Point point) const {
-  double scale = layer_->domain().perimeter() / static_cast<double>(electrodes_.size());
-  for (const auto& [center, radius] : electrodes_)
-    scale =
-        std::min(scale, kScaleInWidths * (radius + std::max(radius, dtn::length(point - center))));
-  return std::sqrt(length / std::max(scale, length));
+  const double pitch = layer_->domain().perimeter() / static_cast<double>(electrodes_.size());
+  double steepness = 1;
+  for (const auto& [center, radius] : electrodes_) {
+    const double distance = radius + std::max(radius, dtn::length(point - center));
+    steepness = std::max(steepness, pitch / (kPitchInWidths * distance));
+  }
+  return std::min(1.0, steepness * std::sqrt(length / pitch));
 }
 
 Matrix Insulation::with_uniform_sink(Matrix flux, std::span<const Place> places,

@@ -39,13 +39,18 @@ Contacts::Contacts(const ElectrodeOperator& op, ElectrodeModel of, ComplexVector
   const ComplexMatrix all = unknowns_of(op, system, for_potentials);
   from_patterns = system.states(op, all.leftCols(count), {});
   if (!for_potentials) return;
-  inverse_ = all.rightCols(all.rows());
+  inverse_ = all.rightCols(all.rows()).real();
+  if (!is_real(zeta)) inverse_imag_ = all.rightCols(all.rows()).imag();
   system_ = std::move(system);
 }
 
 ComplexMatrix Contacts::from_potentials(const ElectrodeOperator& op, const Matrix& added) const {
-  if (system_)
-    return system_->states(op, complex_product(inverse_, system_->right_side(op, added)), added);
+  if (system_) {
+    const ComplexMatrix side = system_->right_side(op, added);
+    ComplexMatrix unknowns = mixed_product(inverse_, side);
+    if (inverse_imag_.size() > 0) unknowns += Complex(0, 1) * mixed_product(inverse_imag_, side);
+    return system_->states(op, unknowns, added);
+  }
   ComplexMatrix states = ComplexMatrix::Zero(added.rows() + op.electrode_count(), added.cols());
   states.bottomRows(op.electrode_count()) = transposed_product(op.layer().even_densities(), added);
   return states;

@@ -36,13 +36,14 @@ class Contacts {
                     const ComplexMatrix& added) const;
 
   std::size_t bytes() const {
-    return complex_bytes(from_patterns) + complex_bytes(inverse_) +
+    return complex_bytes(from_patterns) + bytes_of(inverse_) + bytes_of(inverse_imag_) +
            (system_ ? system_->bytes() : 0);
   }
 
  private:
   std::optional<ContactSystem> system_;
-  ComplexMatrix inverse_;  // Of its matrix.
+  Matrix inverse_;       // Of its matrix.
+  Matrix inverse_imag_;  // Empty for real contacts.
 };
 
 // For the complete model, the densities of Contacts::from_patterns as the groups condense them, at

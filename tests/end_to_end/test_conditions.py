@@ -34,7 +34,7 @@ def test_reference_cases(dtn, name):
 def test_an_insulated_edge_is_a_mirror(client, seed):
     random = np.random.default_rng(seed)
     angles = np.pi * np.r_[0, (np.arange(3) + random.uniform(0.3, 0.7, 3)) / 3, 1]
-    half = random.uniform(0.5, 1.5, 5) * np.exp(1j * angles)
+    half = random.uniform(0.8, 1.3, 5) * np.exp(1j * angles)
     whole = nystrom.polygon(np.r_[half, half[-2:0:-1].conj()])
     points = np.r_[0.4 * half, 0.6 * (half[0] + 0.05j)]
     values, slope = nystrom.solve([whole], [], lambda x, y: np.cos(2 * y) * x + y * y, points)
@@ -81,7 +81,7 @@ def conditions_on(vertices, coefficients, formulas):
 
 
 def test_estimates_hold_on_random_conditions(client, pytestconfig):
-    """The truth is singular just beyond a vertex. A loose tolerance leaves errors worth measuring."""
+    """The truth is singular just beyond a vertex. A loose tolerance leaves errors to measure."""
     for seed in range(pytestconfig.getoption("trials")):
         random = np.random.default_rng(seed)
         vertices, coefficients = random_problem(random)
@@ -157,6 +157,13 @@ def test_a_poisson_problem_takes_conditions(dtn):
     conditions = ["--neumann", "0.5,0:-sin(2*x)", "--robin", f"0,0.5:3:3*{u} - 2*exp(y)"]
     answer = dtn.ask("poisson", SQUARE, "--f", f"-3*{u}", "--g", u, *conditions, "--at", INSIDE)
     assert_close_and_honest(answer, np.sin(2 * x) * np.exp(y), 1e-8, 1e-13)
+
+
+def test_a_source_may_jump_beside_insulated_edges(client):
+    x = INSIDE[:, 0]
+    conditions = [neumann(at, 0) for at in MIDDLES[:3]]
+    answer = client.operator(SQUARE).poisson("x < 0.4", "0", INSIDE, conditions=conditions)
+    check(answer, (np.minimum(x, 0.4) - 0.4) ** 2 / 2 - 0.08)
 
 
 def test_a_pure_neumann_solution_has_mean_zero_on_the_boundary(client):

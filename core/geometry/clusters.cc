@@ -62,8 +62,14 @@ std::vector<Cluster> cluster(std::span<const Point> points, Index leaf_size) {
   return sorted;
 }
 
-std::vector<Cluster> neighbourhoods(std::span<const Point> points, Index size) {
-  std::vector<Cluster> all = cluster(points, size);
+std::vector<Cluster> groups_of(std::span<const Point> points, Index size, bool compact) {
+  std::vector<Cluster> all;
+  if (compact) all = cluster(points, size);
+  for (Index i = 0; !compact && i < std::ssize(points); ++i) {
+    if (i % size == 0) all.emplace_back();
+    all.back().box.include(points[i]);
+    all.back().members.push_back(i);
+  }
   std::erase_if(all, [](const Cluster& one) { return one.members.empty(); });
   return all;
 }

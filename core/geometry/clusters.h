@@ -19,8 +19,8 @@ struct Cluster {
 // In the order of their heights, and so with the root last. Cuts pass through gaps if they can.
 std::vector<Cluster> cluster(std::span<const Point> points, Index leaf_size);
 
-// The leaves alone.
-std::vector<Cluster> neighbourhoods(std::span<const Point> points, Index size);
+// Groups of up to `size`: that tree's leaves if they must be compact, and otherwise mere runs.
+std::vector<Cluster> groups_of(std::span<const Point> points, Index size, bool compact);
 
 Box box_around(std::span<const Point> points);
 

@@ -97,7 +97,7 @@ Matrix BoundaryFit::field(const Targets& targets, const MatrixView& strengths,
   const std::vector<Matrix> kept = factors_->qr.matrix().condense(strengths);
   const int root = static_cast<int>(kept.size()) - 1;
   Matrix result(targets.size(), strengths.cols());
-  for (const Cluster& group : neighbourhoods(targets.points, kTargetBlock)) {
+  for (const Cluster& group : groups_of(targets.points, kTargetBlock, /*compact=*/root > 0)) {
     if (checkpoint) checkpoint();
     const TargetList own = TargetList::chosen(targets, group.members);
     Matrix sum = Matrix::Zero(std::ssize(group.members), strengths.cols());
@@ -117,7 +117,8 @@ Matrix BoundaryFit::integrals(const Targets& targets, const MatrixView& weights)
   for (const FarView& view : factors_->views)
     kept.emplace_back(Matrix::Zero(std::ssize(view.columns), weights.cols()));
   Matrix near = Matrix::Zero(factors_->columns.size(), weights.cols());
-  for (const Cluster& group : neighbourhoods(targets.points, kTargetBlock)) {
+  for (const Cluster& group :
+       groups_of(targets.points, kTargetBlock, /*compact=*/kept.size() > 1)) {
     const TargetList own = TargetList::chosen(targets, group.members);
     for_each_seen(group.box, static_cast<int>(kept.size()) - 1, [&](int block, bool far) {
       const std::span<const Index> columns = columns_of(block, far);

@@ -157,7 +157,8 @@ Matrix Influence::errors(const Targets& targets, const MatrixView& misfit,
     means.row(part_of(c)) /= parts_[part_of(c)].weight(derivative);
   }
   Matrix result(targets.size(), misfit.cols());
-  for (const Cluster& group : neighbourhoods(targets.points, kTargetBlock / 2)) {
+  for (const Cluster& group :
+       groups_of(targets.points, kTargetBlock / 2, /*compact=*/clusters_.size() > 1)) {
     if (checkpoint) checkpoint();
     const std::vector<Index> parts = parts_seen(group.box);
     result(group.members, Eigen::all) = product(
@@ -170,7 +171,8 @@ Matrix Influence::errors(const Targets& targets, const MatrixView& misfit,
 
 Matrix Influence::gains(const Targets& targets, const MatrixView& scales) const {
   Matrix result = Matrix::Zero(std::ssize(parts_), scales.cols());
-  for (const Cluster& group : neighbourhoods(targets.points, kTargetBlock / 2)) {
+  for (const Cluster& group :
+       groups_of(targets.points, kTargetBlock / 2, /*compact=*/clusters_.size() > 1)) {
     const std::vector<Index> parts = parts_seen(group.box);
     const Matrix near = kernel(TargetList::chosen(targets, group.members), parts);
     for (Index j = 0; j < scales.cols(); ++j) {

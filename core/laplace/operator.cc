@@ -168,7 +168,18 @@ Quality Operator::assess(const MatrixView& residual, Vector data_size,
     data_size = data_size.cwiseMax(column_sizes(gauge.bottomRows(fluxes)));
   }
   Matrix misfit = model_.collocation.patch_maxima(residual);
-  misfit.rowwise() += 2 * kEpsilon * data_size.transpose();  // Even a perfect fit is rounded.
+  // Even a perfect fit is rounded. A large constant in the solution adds nothing to a flux.
+  if (fluxes == gauge.rows()) {
+    misfit.rowwise() += 2 * kEpsilon * data_size.transpose();
+  } else {
+    const Vector flux = column_sizes(gauge.topRows(fluxes));
+    for (Index p = 0; const Patch& patch : model_.collocation.patches) {
+      const double robin = model_.condition.robin_at(patch.middle);
+      const Vector sizes =
+          robin == kHeld ? data_size : patch_scales_[p] * (robin * data_size + flux);
+      misfit.row(p++) += 2 * kEpsilon * sizes.transpose();
+    }
+  }
   Vector flux_size = column_sizes(gauge.topRows(fluxes)).cwiseMax(data_size / domain_->diameter());
   return {.misfit = std::move(misfit),
           .data_size = std::move(data_size),

@@ -49,6 +49,7 @@ struct Answer {
   Matrix values;
   Matrix errors;
 
+  std::size_t bytes() const { return bytes_of(values) + bytes_of(errors); }
   // Other values for the same targets, which are as far off as they differ from these, and more.
   Answer replaced_by(Matrix others) const {
     Matrix bounds = (others - values).cwiseAbs() + errors;

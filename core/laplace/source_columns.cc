@@ -21,6 +21,8 @@ std::array<Point, 2> SourceColumns::support(Index column) const {
 }
 
 Matrix SourceColumns::rows(const Targets& targets, std::span<const Index> columns) const {
+  if (std::ssize(columns) == size() && std::ranges::is_sorted(columns))
+    return sources_.rows(targets);
   Sources few{.scale = sources_.scale};
   std::vector<Index> places(columns.size(), 0);  // Among the columns of those few.
   for (std::size_t j = 0; j < columns.size(); ++j) {

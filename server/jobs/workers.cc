@@ -87,8 +87,8 @@ std::string Workers::run(const Lease& lease, const std::stop_token& stop) {
       if (!heartbeat.holds_lease() || stop.stop_requested())
         throw Error(Fault::kCancelled, "training was stopped");
     });
-    if (!store_.jobs.succeed(lease, result.report, result.model)) return "interrupted";
-    if (result.loaded) catalog_.adopt(spec, result);
+    const auto save = [&] { return store_.jobs.succeed(lease, result.report, result.model); };
+    if (!catalog_.adopt(spec, result, save)) return "interrupted";
     spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
     return "succeeded";
   } catch (const std::exception& error) {

@@ -61,7 +61,10 @@ Answer dtn_matrix(const Call& call, Selection& selection, const Sites& sites, Qu
   const Targets targets{.points = sites.points, .directions = normals};
   Answer entries;
   const auto solve = [&] {
-    entries = node_matrix(loaded.op, loaded.from_nodes, targets, call.checkpoint);
+    entries = *call.cached(Key<Answer>(loaded.serial, sites.serial, quantity), [&] {
+      return std::make_shared<Answer>(
+          node_matrix(loaded.op, loaded.from_nodes, targets, call.checkpoint));
+    });
     const Index size = entries.values.cols();
     if (loaded.has_network())
       entries = entries.replaced_by(loaded.network.apply(Matrix::Identity(size, size)));
@@ -148,7 +151,8 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
   }
   if (selection.answers(Query::kLaplaceOnSolid)) return on_solid(call, selection, request);
   selection.require(Query::kValuesAndFlux, "a matrix");
-  select_conditions(selection, inverse ? flux_everywhere(selection.domain()) : std::vector<Condition>());
+  select_conditions(selection,
+                    inverse ? flux_everywhere(selection.domain()) : std::vector<Condition>());
   v1::GetDtnMatrixResponse response;
   if (request.has_trig()) {
     if (request.has_points() || request.factors() || inverse)
@@ -163,7 +167,8 @@ v1::GetDtnMatrixResponse handle(const Call& call, const v1::GetDtnMatrixRequest&
 
   const LoadedOperator& loaded = selection.loaded();
   response.set_operator_name(selection.operator_name());
-  const Answer entries = dtn_matrix(call, selection, *sites, inverse ? Quantity::kValue : Quantity::kFlux);
+  const Answer entries =
+      dtn_matrix(call, selection, *sites, inverse ? Quantity::kValue : Quantity::kFlux);
   if (request.factors()) {
     *response.mutable_left() = write_columns(loaded.network.factors.back().transpose());
     *response.mutable_right() = write_columns(loaded.network.factors.front().transpose());

@@ -86,11 +86,17 @@ void Catalog::make_permanent(const Loaded& loaded) {
   });
 }
 
-void Catalog::adopt(const std::shared_ptr<const OperatorSpec>& spec,
-                    const TrainingResult& trained) {
-  trained.loaded->spec = spec;
-  trained.loaded->report = trained.report;
-  cache_.get(Key<Loaded>(spec->domain_id, spec->id), [&] { return trained.loaded; });
+bool Catalog::adopt(const std::shared_ptr<const OperatorSpec>& spec, const TrainingResult& trained,
+                    const std::function<bool()>& save) {
+  std::optional<bool> saved;
+  cache_.get(Key<Loaded>(spec->domain_id, spec->id), [&]() -> std::shared_ptr<Loaded> {
+    saved = save();
+    if (!*saved || !trained.loaded) return nullptr;
+    trained.loaded->spec = spec;
+    trained.loaded->report = trained.report;
+    return trained.loaded;
+  });
+  return saved ? *saved : save();  // The cache may outlive a stored copy that was damaged.
 }
 
 void Catalog::erase_domain(const std::string& id) {

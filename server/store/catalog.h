@@ -37,8 +37,10 @@ class Catalog {
   // Null if it has not been trained.
   std::shared_ptr<const Loaded> find(const std::shared_ptr<const OperatorSpec>& spec,
                                      const Checkpoint& checkpoint);
-  // Spares the first query the loading of an operator that has just been stored.
-  void adopt(const std::shared_ptr<const OperatorSpec>& spec, const TrainingResult& trained);
+  // Returns whether `save` stored a new operator. A query that comes meanwhile waits for the one
+  // that training has left, rather than load another.
+  bool adopt(const std::shared_ptr<const OperatorSpec>& spec, const TrainingResult& trained,
+             const std::function<bool()>& save);
 
   // Goes to the store only once for each loading.
   void make_permanent(const Loaded& loaded);

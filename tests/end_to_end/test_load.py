@@ -67,11 +67,13 @@ def be_a_client(address, seed, end):
 
 def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
     seconds = pytestconfig.getoption("load_seconds")
-    with Service(tmp_path, "--cache-mib", CACHE_MIB) as dtn, Client(dtn.address) as client:
+    flags = ("--cache-mib", CACHE_MIB, "--metrics", "127.0.0.1:0")
+    with Service(tmp_path, *flags) as dtn, Client(dtn.address) as client:
+        metrics = dtn.process.stdout.readline().split()[-1]
         client.setup({**DISK, "electrodes": {"count": 4}}, name="tank").forward(Protocol.scan())
         for radius in map(float, RADII):
             client.wait(client.train(client.register_domain(disk(radius), str(radius)).name).name)
-        assert (tmp_path / "data" / "dtn.sqlite3").stat().st_size > CACHE_MIB << 20
+        assert scrape(metrics)[1]["dtn_cache_evictions_total"] > 0
 
         with ProcessPoolExecutor(CLIENTS, multiprocessing.get_context("spawn")) as pool:
             list(pool.map(time.sleep, CLIENTS * [1]))

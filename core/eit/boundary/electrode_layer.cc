@@ -152,7 +152,8 @@ std::vector<std::vector<Index>> ElectrodeLayer::neighbours(Index most) const {
   std::vector<Point> middles;
   for (const Element& element : elements()) middles.push_back(element.middle());
   std::vector<std::vector<Index>> all;
-  for (Cluster& cluster : neighbourhoods(middles, most)) all.push_back(std::move(cluster.members));
+  for (Cluster& cluster : groups_of(middles, most, /*compact=*/true))
+    all.push_back(std::move(cluster.members));
   return all;
 }
 

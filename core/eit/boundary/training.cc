@@ -20,6 +20,8 @@ constexpr double kIdealOverEven = 4;
 // Single functions of an electrode can be too fine for the sources. Their strengths must still be
 // small enough to cancel each other in a smooth density without losing its digits.
 constexpr double kRidge = 1e-9;
+// Strengths are kept for each function of the electrodes, and of the inclusions.
+constexpr Index kMostSourcesForEit = 25'000;
 // Relative to a piece's length: well inside its finest pole.
 constexpr double kInnermost = 1.5e-9;
 // Under an electrode, a corner that turns by less needs no cluster.
@@ -174,7 +176,8 @@ TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
                      .singularities = find_singularities(*domain, {}),
                      .nodes = nodes,
                      .details = std::move(details),
-                     .tolerance = kResidualShare * tolerance.value_or(kDefaultVoltageTolerance)};
+                     .tolerance = kResidualShare * tolerance.value_or(kDefaultVoltageTolerance),
+                     .max_sources = kMostSourcesForEit};
   bool screens = true;
   for (Singularity& one : task.singularities) {
     one.may_jump = false;

@@ -83,14 +83,16 @@ v1::Condition neumann(const Eigen::Vector2d& on_edge, const std::string& formula
   return robin(on_edge, 0, formula);
 }
 
-v1::Condition robin(const Eigen::Vector2d& on_edge, double coefficient, const std::string& formula) {
+v1::Condition robin(const Eigen::Vector2d& on_edge, double coefficient,
+                    const std::string& formula) {
   v1::Condition condition = condition_at(on_edge);
   condition.set_robin(formula);
   condition.set_robin_coefficient(coefficient);
   return condition;
 }
 
-v1::BoundaryData with_conditions(v1::BoundaryData data, const std::vector<v1::Condition>& conditions) {
+v1::BoundaryData with_conditions(v1::BoundaryData data,
+                                 const std::vector<v1::Condition>& conditions) {
   data.mutable_conditions()->Add(conditions.begin(), conditions.end());
   return data;
 }

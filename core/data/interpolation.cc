@@ -79,7 +79,8 @@ class Interpolation::LoopCurves {
           std::min(own[i].size(), own[previous].size()) >= kSelfSufficient) {
         continue;
       }
-      if (wanted[i] != wanted[previous] && own[wanted[i] ? i : previous].size() >= kSparse) continue;
+      if (wanted[i] != wanted[previous] && own[wanted[i] ? i : previous].size() >= kSparse)
+        continue;
       // A straight line across the vertex misses the kink that data have there.
       const double spacing = loop.length() / static_cast<double>(knots.size()) / scale;
       const Blend value =

@@ -18,7 +18,8 @@ class Influence {
   Influence(const Collocation& collocation, double diameter, Drift drift = {});
 
   // A row for each target.
-  Matrix errors(const Targets& targets, const MatrixView& misfit, const Checkpoint& checkpoint = {}) const;
+  Matrix errors(const Targets& targets, const MatrixView& misfit,
+                const Checkpoint& checkpoint = {}) const;
   // The same from a kernel, with a row for each target and a column for each patch.
   Matrix kernel(const Targets& targets) const;
   Matrix errors(const Matrix& kernel, bool derivative, const MatrixView& misfit) const;

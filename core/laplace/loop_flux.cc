@@ -19,9 +19,9 @@ Matrix gauss_rows(const Operator& op) {
 
 }  // namespace
 
-// By Green's identity the error is ∮ e ∂ω/∂ν, where e is the error on the boundary and ω is 1 on the
-// loop and 0 on the others, and ∮ |∂ω/∂ν| is twice the flux of ω through its own loop. On a free
-// edge, the misfit is itself an error of the flux.
+// By Green's identity the error is ∮ e ∂ω/∂ν, where e is the error on the boundary and ω is 1 on
+// the loop and 0 on the others, and ∮ |∂ω/∂ν| is twice the flux of ω through its own loop. On a
+// free edge, the misfit is itself an error of the flux.
 Answer loop_flux(const Operator& op, const Fit& fit) {
   const Matrix rows = gauss_rows(op);
   const BoundaryFit& model = op.model();

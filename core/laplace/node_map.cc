@@ -39,8 +39,7 @@ TargetMap::TargetMap(const Operator& op, const NodeMap& nodes, const Targets& ta
     : matrix_(product(op.model().divided(op.rows(targets)), nodes.projected())),
       kernel_(op.influence().kernel(targets)),
       derivative_(targets.derivative()),
-      bound_(op, nodes.residual(), nodes.interpolation_errors(), kernel_,
-             targets.derivative()) {
+      bound_(op, nodes.residual(), nodes.interpolation_errors(), kernel_, targets.derivative()) {
   for (Index i = 0; i < matrix_.rows(); ++i) {
     if (std::isnan(matrix_(i, 0))) undefined_.push_back(i);
   }
@@ -64,7 +63,8 @@ Answer TargetMap::apply(const Operator& op, const NodeMap& nodes, const MatrixVi
   return answer;
 }
 
-Answer TargetMap::apply(const Operator& op, const MatrixView& values, const Quality& quality) const {
+Answer TargetMap::apply(const Operator& op, const MatrixView& values,
+                        const Quality& quality) const {
   return {.values = product(matrix_, values), .errors = errors(op, quality)};
 }
 

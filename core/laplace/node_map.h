@@ -40,9 +40,7 @@ class TargetMap {
   Answer apply(const Operator& op, const NodeMap& nodes, const MatrixView& values) const;
   // With the full estimate, which is sharper and costs many times as much as the values do.
   Answer apply(const Operator& op, const MatrixView& values, const Quality& quality) const;
-  std::size_t bytes() const {
-    return bytes_of(matrix_) + bytes_of(kernel_) + bound_.bytes();
-  }
+  std::size_t bytes() const { return bytes_of(matrix_) + bytes_of(kernel_) + bound_.bytes(); }
 
  private:
   Matrix errors(const Operator& op, const Quality& quality) const;

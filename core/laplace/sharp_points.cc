@@ -4,7 +4,8 @@ namespace dtn {
 
 SharpPoints::SharpPoints(std::span<const SharpPoint> all) : all_(all.begin(), all.end()) {
   std::vector<Bounds> boxes;
-  for (const SharpPoint& sharp : all) boxes.push_back(to_bounds(Box::around(sharp.point, sharp.margin)));
+  for (const SharpPoint& sharp : all)
+    boxes.push_back(to_bounds(Box::around(sharp.point, sharp.margin)));
   if (!boxes.empty()) margins_ = BoxTree(boxes);
 }
 

@@ -64,13 +64,14 @@ class Compression {
     }
     for (std::size_t b = 0; b < blocks.size(); ++b) {
       progress(static_cast<double>(b) / static_cast<double>(blocks.size()));
-      const Active all = blocks[b].children.empty() ? std::exchange(active_[b], {}) : join(blocks[b]);
+      const Active all =
+          blocks[b].children.empty() ? std::exchange(active_[b], {}) : join(blocks[b]);
       const Disk disk = proxy_disk(supports(all.columns));
       const bool is_root = b + 1 == blocks.size();
       blocks[b].columns = is_root || all.columns.empty() ? Skeleton::empty(std::ssize(all.columns))
                                                          : of_columns(all.columns, disk);
-      blocks[b].rows = is_root || all.rows.empty() ? Skeleton::empty(std::ssize(all.rows))
-                                                   : of_rows(all.rows);
+      blocks[b].rows =
+          is_root || all.rows.empty() ? Skeleton::empty(std::ssize(all.rows)) : of_rows(all.rows);
       active_[b] = activated(picked(all.rows, blocks[b].rows.kept),
                              picked(all.columns, blocks[b].columns.kept));
       add_view(blocks[b], active_[b].columns, disk);
@@ -89,7 +90,8 @@ class Compression {
   Matrix entries(std::span<const Index> rows, std::span<const Index> columns) const {
     Matrix result = task_.columns.rows(TargetList::chosen(task_.targets, rows), columns);
     const auto constant = std::ranges::find(columns, 0);
-    if (constant != columns.end()) result.col(constant - columns.begin()) = task_.first_column(rows);
+    if (constant != columns.end())
+      result.col(constant - columns.begin()) = task_.first_column(rows);
     return result;
   }
 
@@ -172,13 +174,13 @@ class Compression {
     const TargetList targets = TargetList::chosen(task_.targets, rows);
     const Disk disk = proxy_disk(targets.points);
     if (disk.radius == 0) return whole(rows);
-    std::vector<Index> columns = near(disk, &Active::columns, [&](Index j) {
-      return meets(disk, task_.columns.support(j));
-    });
+    std::vector<Index> columns = near(
+        disk, &Active::columns, [&](Index j) { return meets(disk, task_.columns.support(j)); });
     columns.push_back(0);
     const Sources far{.scale = disk.radius, .charges = circle(disk).points};
     Matrix seen(std::ssize(columns) + far.size(), rows.size());
-    seen << (entries(rows, columns) * result_.sizes(columns).cwiseInverse().asDiagonal()).transpose(),
+    seen << (entries(rows, columns) * result_.sizes(columns).cwiseInverse().asDiagonal())
+                .transpose(),
         far.rows(targets).transpose() / std::sqrt(proxies_);
     return Skeleton::of(std::move(seen), task_.tolerance);
   }

@@ -10,7 +10,7 @@ Matrix triangular_factor(Matrix a) {
   Vector work(factors.rows() * a.cols());
   check_lapack(
       LAPACKE_dgeqrt_work(LAPACK_COL_MAJOR, count(a.rows()), count(a.cols()), count(factors.rows()),
-                     a.data(), stride(a), factors.data(), stride(factors), work.data()),
+                          a.data(), stride(a), factors.data(), stride(factors), work.data()),
       "dgeqrt");
   return a.topRows(size).triangularView<Eigen::Upper>();
 }

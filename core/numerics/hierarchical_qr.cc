@@ -106,10 +106,10 @@ Matrix HierarchicalQr::solve(const MatrixView& b) const {
     const Hierarchy::Block& block = matrix_.blocks[index];
     const Matrix& triangle = fronts_[index].factors.triangle;
     const Matrix given = std::exchange(known[index], {});
-    const Matrix local = solve_triangle(
-        triangle.leftCols(triangle.rows()),
-        projected.middleRows(fronts_[index].start, triangle.rows()) -
-            product(triangle.rightCols(given.rows()), given));
+    const Matrix local =
+        solve_triangle(triangle.leftCols(triangle.rows()),
+                       projected.middleRows(fronts_[index].start, triangle.rows()) -
+                           product(triangle.rightCols(given.rows()), given));
     Matrix values(block.columns.size(), b.cols());
     values(block.columns.redundant, Eigen::all) = local;
     values(block.columns.kept, Eigen::all) =

@@ -52,8 +52,8 @@ Skeleton Skeleton::of(Matrix a, double tolerance) {
   }
   return {.kept = {order.begin(), order.begin() + rank},
           .redundant = {order.begin() + rank, order.end()},
-          .weights = solve_triangle(a.topLeftCorner(rank, rank),
-                                    a.topRightCorner(rank, a.cols() - rank))};
+          .weights =
+              solve_triangle(a.topLeftCorner(rank, rank), a.topRightCorner(rank, a.cols() - rank))};
 }
 
 Matrix Skeleton::condense(const MatrixView& x) const {

@@ -32,9 +32,8 @@ void clear_rbf(v1::TrainingOptions& options) {
   v1::RbfOptions& rbf = *options.mutable_rbf();
   if (rbf.trust_region().ByteSizeLong() == 0) rbf.clear_trust_region();
   if (rbf.ByteSizeLong() > 0) {
-    throw ApiError(
-        v1::REASON_BAD_OPTIONS,
-        "the settings of neurons and of the trust region need the solver rbf");
+    throw ApiError(v1::REASON_BAD_OPTIONS,
+                   "the settings of neurons and of the trust region need the solver rbf");
   }
   options.clear_rbf();
 }

@@ -149,7 +149,8 @@ std::string encode_model(const BoundaryFit& model, const Network& network) {
   return out.SerializeAsString();
 }
 
-std::pair<BoundaryFit, Network> decode_model(const std::string& bytes, const BoundaryCondition& condition) {
+std::pair<BoundaryFit, Network> decode_model(const std::string& bytes,
+                                             const BoundaryCondition& condition) {
   const auto in = parsed<stored::Model>(bytes);
   Network network;
   for (const auto& factor : in.network()) network.factors.push_back(get(factor));

@@ -13,7 +13,8 @@ namespace dtn::server {
 
 // The network has no factors if the method is adaptive.
 std::string encode_model(const BoundaryFit& model, const Network& network);
-std::pair<BoundaryFit, Network> decode_model(const std::string& bytes, const BoundaryCondition& condition);
+std::pair<BoundaryFit, Network> decode_model(const std::string& bytes,
+                                             const BoundaryCondition& condition);
 
 // With the degree of its polynomials.
 std::string encode_grid(const Simplices& grid, int degree);

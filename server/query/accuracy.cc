@@ -105,8 +105,9 @@ void solve_accurately(const Call& call, Selection& selection, const Batch& batch
     return solution->accuracy().maxCoeff(&worst);
   };
   const auto data = [&] {
-    return expressions.empty() || !batch.conditions().homogeneous() ? fmt::format("case {}", worst + 1)
-                               : fmt::format("the expression {}", expressions[worst].quoted());
+    return expressions.empty() || !batch.conditions().homogeneous()
+               ? fmt::format("case {}", worst + 1)
+               : fmt::format("the expression {}", expressions[worst].quoted());
   };
   const auto refine = [&](double /*error*/) {
     const auto finer = learned ? std::nullopt : finer_options(selection, batch);

@@ -44,7 +44,7 @@ MixedProblem read_problem(const Domain& domain, const v1::RbfOptions& message) {
   if (message.source().empty())
     throw ApiError(v1::REASON_BAD_OPTIONS, "an RBF network needs a formula for its source");
   return {domain, message.source(), message.elsewhere(),
- Conditions(domain, read_conditions(message.conditions()))};
+          Conditions(domain, read_conditions(message.conditions()))};
 }
 
 }  // namespace dtn::server

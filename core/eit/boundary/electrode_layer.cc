@@ -10,7 +10,8 @@
 namespace dtn {
 namespace {
 
-constexpr std::size_t kMaxPieces = 700;
+// The pieces of one electrode are all near each other, so their cost is cubic.
+constexpr std::size_t kMaxCuts = 333;
 
 SingleLayer make_layer(const Domain& domain, std::span<const Footprint> electrodes,
                        std::span<const ElectrodePiece> pieces, const DensityBasis& basis) {
@@ -76,11 +77,11 @@ ElectrodeLayer::ElectrodeLayer(std::shared_ptr<const Domain> domain,
       tests_(make_layer(*domain_, electrodes_, pieces_, enriched_basis())),
       gains_(size()),
       close_(pieces_.size()) {
-  if (pieces_.size() > kMaxPieces) {
+  if (pieces_.size() > electrodes_.size() + kMaxCuts) {
     throw Error(Fault::kLimit,
                 "vertices and bends cut the electrodes into {} pieces, and the limit is {}; give "
                 "the outline as a spline (--smooth)",
-                pieces_.size(), kMaxPieces);
+                pieces_.size(), electrodes_.size() + kMaxCuts);
   }
   const Vector all = charges();
   currents_.setZero(std::ssize(electrodes_), size());

@@ -21,7 +21,8 @@ constexpr double kIdealOverEven = 4;
 // small enough to cancel each other in a smooth density without losing its digits.
 constexpr double kRidge = 1e-9;
 // Strengths are kept for each function of the electrodes, and of the inclusions.
-constexpr Index kMostSourcesForEit = 25'000;
+constexpr Index kMostStrengths = 60'000'000;
+constexpr Index kFunctionsOfInclusions = 2400;
 // Relative to a piece's length: well inside its finest pole.
 constexpr double kInnermost = 1.5e-9;
 // Under an electrode, a corner that turns by less needs no cluster.
@@ -171,13 +172,15 @@ TrainedElectrodes train_electrodes(const std::shared_ptr<const Domain>& domain,
                                    const ProgressCallback& progress) {
   const Stopwatch stopwatch;
   const std::vector<ElectrodePiece> pieces = cut_electrodes(*domain, electrodes, parts, details);
+  const Index functions =
+      std::max(kFunctionsOfInclusions, std::ssize(pieces) * electrode_basis().size());
   PlacementTask task{.domain = *domain,
                      .condition = insulated_boundary(),
                      .singularities = find_singularities(*domain, {}),
                      .nodes = nodes,
                      .details = std::move(details),
                      .tolerance = kResidualShare * tolerance.value_or(kDefaultVoltageTolerance),
-                     .max_sources = kMostSourcesForEit};
+                     .max_sources = kMostStrengths / functions};
   bool screens = true;
   for (Singularity& one : task.singularities) {
     one.may_jump = false;

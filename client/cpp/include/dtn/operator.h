@@ -30,7 +30,8 @@ v1::Condition dirichlet(const Eigen::Vector2d& on_edge, const std::string& formu
 v1::Condition neumann(const Eigen::Vector2d& on_edge, const std::string& formula = "");
 v1::Condition robin(const Eigen::Vector2d& on_edge, double coefficient,
                     const std::string& formula = "");
-v1::BoundaryData with_conditions(v1::BoundaryData data, const std::vector<v1::Condition>& conditions);
+v1::BoundaryData with_conditions(v1::BoundaryData data,
+                                 const std::vector<v1::Condition>& conditions);
 
 // Source terms, likewise.
 v1::SourceData source_expressions(const std::vector<std::string>& texts);

@@ -27,7 +27,8 @@ def test_reference_cases(dtn, name):
     known = case(name)
     table = np.array(known["interior"])
     words = ["--g", known["g"], *known["conditions"], "--at", table[:, :2]]
-    assert_close_and_honest(dtn.ask("interior", known["domain"], *words), table[:, 2], 1e-6, 1e-6)
+    answer = dtn.ask("interior", known["domain"], *words)
+    assert_close_and_honest(answer, table[:, 2], 1e-8, 10.0 ** -known["interior_digits"])
 
 
 @pytest.mark.parametrize("seed", range(3))

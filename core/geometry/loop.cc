@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/numerics/zeros.h"
+
 namespace dtn {
 namespace {
 
@@ -10,35 +12,22 @@ constexpr int kMaxDepth = 30;
 // A smaller turn is what rounded coordinates leave of a tangent joint.
 constexpr double kFlat = 1e-7;
 
-// The parameter at which the chord's edge passes nearest to `point`, by the Illinois method.
+// The parameter at which the chord's edge passes nearest to `point`.
 double nearest_parameter(const Chord& chord, Point point) {
   const auto slope = [&](double t) {
     const Edge::Jet jet = chord.edge->at(t);
     return dot(jet.point - point, jet.velocity);
   };
-  double a = chord.t0;
-  double b = chord.t1;
-  double slope_a = slope(a);
-  double slope_b = slope(b);
+  const double a = chord.t0;
+  const double b = chord.t1;
+  const double slope_a = slope(a);
+  const double slope_b = slope(b);
   if (slope_a >= 0 && slope_b <= 0) {
     return length(chord.from - point) <= length(chord.to - point) ? a : b;
   }
   if (slope_a >= 0) return a;
   if (slope_b <= 0) return b;
-  for (int i = 0; i < 40 && slope_b != 0; ++i) {
-    const double step = slope_b * (b - a) / (slope_a - slope_b);
-    const double next = slope(b + step);
-    if ((next < 0) == (slope_b < 0)) {
-      slope_a /= 2;
-    } else {
-      a = b;
-      slope_a = slope_b;
-    }
-    b += step;
-    slope_b = next;
-    if (std::abs(step) < 4 * kEpsilon) break;
-  }
-  return b;
+  return zero_between(a, slope_a, b, slope_b, slope);
 }
 
 double turn_between(const Chord& before, const Chord& after) {

@@ -6,6 +6,7 @@
 
 #include "core/data/branches.h"
 #include "core/data/enclosure.h"
+#include "core/numerics/zeros.h"
 
 namespace dtn {
 namespace {
@@ -22,24 +23,6 @@ constexpr std::array kAxes{Point(1, 0), Point(0, 1), Point(1, 1),  Point(1, -1),
                            Point(2, 1), Point(1, 2), Point(2, -1), Point(1, -2)};
 
 using RealSeries = LegendreSeries<double>;
-
-// The zero of a function whose values at the ends differ in sign, by the Illinois method.
-double zero_between(double a, double at_a, double b, double at_b, const auto& function) {
-  for (int k = 0; k < 60 && at_b != 0; ++k) {
-    const double step = at_b * (a - b) / (at_b - at_a);
-    if (!(std::abs(step) > kEpsilon)) break;
-    const double value = function(b + step);
-    if ((value > 0) == (at_b > 0)) {
-      at_a /= 2;
-    } else {
-      a = b;
-      at_a = at_b;
-    }
-    b += step;
-    at_b = value;
-  }
-  return b;
-}
 
 // Where it changes sign, in ascending order. It is monotone between the zeros of its derivative.
 std::vector<double> zeros_of(const RealSeries& series) {

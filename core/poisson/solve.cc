@@ -13,6 +13,7 @@ struct Lifted {
   std::vector<Answer> answers;
   Matrix at_points;
   Matrix at_checks;
+  std::vector<Point> gauge;
   Matrix at_gauge;
   Vector sizes;
   Vector flux_sizes;
@@ -47,6 +48,7 @@ Lifted lift_all(const Operator& op, Index cases, const std::function<Lifting(Ind
   const std::vector<Point> gauge = gauge_points(op);
   Lifted all{.at_points = Matrix(points.size(), cases),
              .at_checks = Matrix(checks.size(), cases),
+             .gauge = gauge,
              .at_gauge = Matrix(gauge.size(), cases),
              .sizes = Vector(cases),
              .flux_sizes = Vector(cases)};
@@ -88,9 +90,9 @@ PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cas
   fit.quality.data_size = lifted.sizes;
   fit.quality.flux_size = lifted.flux_sizes;
   fit.add(boundary);
-  if (const std::vector<Point> gauge = gauge_points(op); !gauge.empty()) {
+  if (!lifted.gauge.empty()) {
     fit.quality.data_size =
-        lifted.sizes + column_sizes(op.evaluate(fit, {gauge}).values + lifted.at_gauge);
+        lifted.sizes + column_sizes(op.evaluate(fit, {lifted.gauge}).values + lifted.at_gauge);
     fit.quality.flux_size =
         fit.quality.flux_size.cwiseMax(fit.quality.data_size / op.domain().diameter());
   }

@@ -154,6 +154,7 @@ add_library(dtn_core STATIC
   learned/rbf/problem.cc
   learned/rbf/training.cc
   learned/rbf/trust_region.cc
+  machine.cc
   numerics/complex.cc
   numerics/decompose.cc
   numerics/frontal.cc
@@ -179,7 +180,8 @@ add_library(dtn_core STATIC
   poisson/search.cc
   poisson/series.cc
   poisson/solve.cc
-  poisson/stencil.cc)
+  poisson/stencil.cc
+  supervisor.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_core
   PUBLIC Eigen3::Eigen fmt::fmt

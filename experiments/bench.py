@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 import baselines
+import fairness
 import images
 import numpy as np
 import outlines
@@ -15,7 +16,12 @@ import polygons
 import scaling
 from harness import BIN, ROOT, Rows, case, dtn, folder_in, print_table, relative_error, row, running
 
-TABLES = {"scaling": scaling.main, "outlines": outlines.main, "polygons": polygons.main}
+TABLES = {
+    "scaling": scaling.main,
+    "outlines": outlines.main,
+    "polygons": polygons.main,
+    "fairness": fairness.main,
+}
 L_SHAPE = case("laplace_lshape_x2")
 PUBLISHED = L_SHAPE["interior"][0][2]
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}

@@ -6,6 +6,7 @@ dtn_add_protos(dtn_proto ${CMAKE_CURRENT_SOURCE_DIR}
     dtn/v1/domain.proto
     dtn/v1/eit.proto
     dtn/v1/error.proto
+    dtn/v1/health.proto
     dtn/v1/matrix.proto
     dtn/v1/options.proto
     dtn/v1/query.proto

@@ -6,6 +6,7 @@ dtn_add_protos(dtn_health_proto ${GRPC_PROTO_DIR} PROTOS grpc/health/v1/health.p
 add_library(dtn_server STATIC
   api_error.cc
   cache.cc
+  cgroup.cc
   jobs/heartbeat.cc
   jobs/workers.cc
   methods/cells.cc
@@ -35,21 +36,26 @@ add_library(dtn_server STATIC
   rpc/domains.cc
   rpc/eit.cc
   rpc/gate.cc
+  rpc/health.cc
   rpc/imaging.cc
+  rpc/intake.cc
   rpc/jobs.cc
   rpc/operators.cc
   rpc/poisson.cc
   rpc/queries.cc
+  rpc/routes.cc
   rpc/sensitivity.cc
   rpc/service.cc
   rpc/setups.cc
   rpc/sketch.cc
   rpc/solid_queries.cc
+  scheduler.cc
   server.cc
   store/aliases.cc
   store/catalog.cc
   store/domain_table.cc
   store/erasures.cc
+  store/health.cc
   store/job_table.cc
   store/operator_table.cc
   store/postgres.cc

@@ -2,6 +2,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "core/supervisor.h"
+
 namespace dtn::server {
 namespace {
 
@@ -12,13 +14,13 @@ constexpr std::chrono::milliseconds kPatience(100);
 
 std::shared_ptr<const void> Cache::find_or_make(const std::string& key,
                                                 const std::function<Item()>& make,
-                                                const Checkpoint& checkpoint) {
+                                                const Checkpoint& /*checkpoint*/) {
   std::unique_lock lock(mutex_);
   while (in_the_making_.contains(key)) {
-    made_.wait_for(lock, kPatience);
     lock.unlock();
-    if (checkpoint) checkpoint();
+    dtn::checkpoint(Activity::kWaitingForAnother);
     lock.lock();
+    made_.wait_for(lock, kPatience, [&] { return !in_the_making_.contains(key); });
   }
   if (auto found = touch(key)) return found;
   in_the_making_.insert(key);

@@ -1,6 +1,9 @@
 // What a handler works with during one call.
 #pragma once
 
+#include <chrono>
+
+#include "core/supervisor.h"
 #include "server/cache.h"
 
 namespace dtn::server {
@@ -17,10 +20,14 @@ struct Call {
   Catalog& catalog;
   Workers& workers;
   Retention& retention;
-  // Throws if the caller has gone.
-  Checkpoint checkpoint;
-  // Set for each call, like the checkpoint.
+  Checkpoint checkpoint = [] { dtn::checkpoint(); };
+
+  // The rest is set for each call.
   Holds* holds = nullptr;
+  // Throws if the caller has gone. Work that has a turn need only pass checkpoints.
+  std::function<void()> require_caller = [] {};
+  std::chrono::system_clock::time_point deadline = std::chrono::system_clock::time_point::max();
+  double* seconds_waited = nullptr;
 
   template <typename Value, typename Make>
   std::shared_ptr<const Value> cached(const Key<Value>& key, const Make& make) const {

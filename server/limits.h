@@ -1,11 +1,13 @@
 // How much one request may ask for. Each limit is checked before its memory is taken.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 namespace dtn::server {
 
 inline constexpr int kMaxRequestBytes = 256 << 20;
+inline constexpr std::size_t kMaxParsedBytes = 512 << 20;
 inline constexpr int kMaxCalls = 1024;
 inline constexpr int kMaxStreams = 256;
 inline constexpr int kMaxWorkers = 64;

@@ -10,6 +10,7 @@
 #include <cstdlib>
 
 #include "core/numerics/matrix.h"
+#include "server/cgroup.h"
 #include "server/server.h"
 #include "server/tuning.h"
 #include "server/watch/logging.h"
@@ -39,6 +40,7 @@ sigset_t block_stop_signals() {
   sigemptyset(&signals);
   for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
   std::signal(SIGPIPE, SIG_IGN);  // A reader of the log may go away.
+  std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, and its caller is told.
   pthread_sigmask(SIG_BLOCK, &signals, nullptr);
   return signals;
 }
@@ -92,7 +94,7 @@ void declare(CLI::App& app, Flags& flags) {
                  "Where to keep data [DTN_DATA_DIR, or ~/.local/share/dtn]");
   app.add_option("--store", options.store,
                  "Keep data at this postgresql:// URL instead [DTN_STORE]");
-  app.add_option("--workers", options.workers.count, "Jobs to run at once")
+  app.add_option("--workers", options.workers.count, "Jobs of like size to run at once")
       ->check(CLI::Range(0, kMaxWorkers))
       ->capture_default_str();
   app.add_option_function<int>(
@@ -138,6 +140,7 @@ void declare(CLI::App& app, Flags& flags) {
 
 int run(int argc, char** argv) {
   const sigset_t stop_signals = block_stop_signals();
+  set_machine(within_cgroups(machine()));
   Flags flags;
   CLI::App app("Serves trained Laplace operators over gRPC.", "dtn-server");
   declare(app, flags);
@@ -158,6 +161,7 @@ int run(int argc, char** argv) {
 
   const Ticker trimming = tune_process();
   spdlog::info("OpenBLAS uses its {} kernels", start_blas());
+  spdlog::info("cores: {}; memory: {} MiB", machine().cores, machine().memory >> 20);
   if (flags.is_private) {
     serve_parent(options);
   } else {

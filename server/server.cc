@@ -16,6 +16,11 @@ std::unique_ptr<Database> check_and_open(const Server::Options& options) {
   return options.store.empty() ? open_sqlite(options.data_dir) : open_postgres(options.store);
 }
 
+// Beyond this, work that waits for its turn gives up what it holds.
+std::size_t most_resident_bytes(const Server::Options& options) {
+  return options.cache_bytes + machine().memory / 8;
+}
+
 }  // namespace
 
 Server::Server(const Options& options)
@@ -26,13 +31,14 @@ Server::Server(const Options& options)
                     for (const Erasure& erasure : erasures_.news()) catalog_.forget(erasure);
                   }),
       retention_(store_.provisional, options.provisional),
-      metrics_(options.metrics, cache_, store_.jobs, retention_),
-      workers_(store_, catalog_, metrics_, options.workers),
+      metrics_(options.metrics, cache_, store_, retention_),
+      workers_(store_, catalog_, metrics_, options.workers, most_resident_bytes(options)),
       service_(options.listen, options.access, metrics_,
                {.store = store_,
                 .cache = cache_,
                 .catalog = catalog_,
                 .workers = workers_,
-                .retention = retention_}) {}
+                .retention = retention_},
+               most_resident_bytes(options)) {}
 
 }  // namespace dtn::server

@@ -22,7 +22,7 @@ class Server {
     // A postgresql:// URL. If empty, the store is SQLite's file in `data_dir`.
     std::string store;
     std::filesystem::path data_dir;
-    std::size_t cache_bytes = std::size_t{2} << 30;
+    std::size_t cache_bytes = std::min(std::size_t{2} << 30, machine().memory / 4);
     ProvisionalTable::Policy provisional;
     Workers::Options workers;
     Metrics::Options metrics;

@@ -4,8 +4,7 @@
 #include <absl/synchronization/mutex.h>
 #include <malloc.h>
 
-#include <thread>
-
+#include "core/machine.h"
 #include "server/ticker.h"
 
 namespace dtn::server {
@@ -18,7 +17,7 @@ inline Ticker tune_process() {
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, 64 << 20);
-  mallopt(M_ARENA_MAX, static_cast<int>(std::thread::hardware_concurrency()));
+  mallopt(M_ARENA_MAX, machine().cores);
   return {std::chrono::seconds(2), "return memory", [] { malloc_trim(0); }};
 }
 

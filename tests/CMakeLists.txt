@@ -28,6 +28,7 @@ dtn_add_tests(core_tests SOURCES
   core/solid_test.cc)
 dtn_add_tests(server_tests LIBRARIES dtn_server dtn_client SOURCES
   server/cache_test.cc
+  server/scheduler_test.cc
   server/service_test.cc
   server/store_test.cc)
 

@@ -40,6 +40,7 @@ add_executable(dtn
   conditions.cc
   experiment.cc
   grammar.cc
+  interruption.cc
   main.cc
   measured.cc
   progress_bar.cc

@@ -4,6 +4,7 @@
 
 #include "client/cli/conditions.h"
 #include "client/cli/failure.h"
+#include "client/cli/interruption.h"
 #include "client/cli/progress_bar.h"
 #include "dtn/operator.h"
 #include "formats/setup_file.h"
@@ -18,6 +19,11 @@ void report_fit(double distance) {
     fmt::print(stderr,
                "dtn: the traced outline was smoothed; every point is within {:.3g} of the curve\n",
                distance);
+}
+
+void follow_job(const v1::Job& job) {
+  set_waiting_for_job(!job.done());
+  show_progress(job);
 }
 
 }  // namespace
@@ -79,7 +85,7 @@ const client::Client& Session::client() {
                                .address()
                          : arguments_.server,
         client::Client::Options{.access = arguments_.local ? client::Access() : arguments_.access,
-                                .on_progress = show_progress});
+                                .on_progress = follow_job});
   }
   return *client_;
 }

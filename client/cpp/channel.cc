@@ -71,6 +71,10 @@ Channel::Channel(const std::string& address, const Access& access) : token(token
   arguments.SetMaxReceiveMessageSize(-1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  // Otherwise a call to a server that has frozen would wait for good.
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, 10'000);
+  arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
   // A web proxy from the environment would be sent the user's data, even for localhost.
   arguments.SetInt(GRPC_ARG_ENABLE_HTTP_PROXY, 0);
   grpc =

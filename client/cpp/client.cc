@@ -161,6 +161,10 @@ Client::Client(const std::string& address) : Client(address, Options()) {}
 Client::Client(const std::string& address, Options options)
     : connection_(std::make_shared<Connection>(address, std::move(options))) {}
 
+void Client::call(const v1::CheckHealthRequest& request) const {
+  connection_->send(&Stub::CheckHealth, request);
+}
+
 v1::Domain Client::call(const v1::RegisterDomainRequest& request) const {
   return connection_->send(&Stub::RegisterDomain, request);
 }

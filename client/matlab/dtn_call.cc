@@ -77,11 +77,11 @@ mxArray* call_one_of(const std::string& method, const mxArray* request) {
 mxArray* answer(int count, const mxArray** inputs) {
   if (count != 2) throw std::invalid_argument("give a method and a request");
   return call_one_of<
-      v1::RegisterDomainRequest, v1::GetDomainRequest, v1::ListDomainsRequest,
-      v1::DeleteDomainRequest, v1::GetSketchRequest, v1::TrainRequest, v1::GetJobRequest,
-      v1::ListJobsRequest, v1::CancelJobRequest, v1::GetOperatorRequest, v1::ListOperatorsRequest,
-      v1::DeleteOperatorRequest, v1::EvaluateInteriorRequest, v1::ApplyDtnRequest,
-      v1::GetDtnMatrixRequest, v1::GetSpectrumRequest, v1::SolvePoissonRequest,
+      v1::CheckHealthRequest, v1::RegisterDomainRequest, v1::GetDomainRequest,
+      v1::ListDomainsRequest, v1::DeleteDomainRequest, v1::GetSketchRequest, v1::TrainRequest,
+      v1::GetJobRequest, v1::ListJobsRequest, v1::CancelJobRequest, v1::GetOperatorRequest,
+      v1::ListOperatorsRequest, v1::DeleteOperatorRequest, v1::EvaluateInteriorRequest,
+      v1::ApplyDtnRequest, v1::GetDtnMatrixRequest, v1::GetSpectrumRequest, v1::SolvePoissonRequest,
       v1::RegisterSetupRequest, v1::GetSetupRequest, v1::ListSetupsRequest, v1::DeleteSetupRequest,
       v1::ReadDomainRequest, v1::ReadSetupRequest, v1::ReadRecordingRequest, v1::ForwardRequest,
       v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest>(

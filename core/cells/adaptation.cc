@@ -123,8 +123,8 @@ void require_affordable(double tolerance, double aim, double error, double room)
   const double digit = std::pow(10, std::floor(std::log10(affordable)));
   throw Error(
       Fault::kLimit,
-      "the tolerance {:g} would take far more than {:g} GiB on this solid; {:.0e} would fit",
-      tolerance, kMostToSolve / kGiB, std::ceil(affordable / digit) * digit);
+      "the tolerance {:g} would take far more than {:.2g} GiB on this solid; {:.0e} would fit",
+      tolerance, most_to_solve() / kGiB, std::ceil(affordable / digit) * digit);
 }
 
 }  // namespace
@@ -189,8 +189,8 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
   const auto refine = [&](double error) {
     const int dimension = grid.dimension();
     int degree = last.space->polynomials().degree;
-    const double room =
-        kMostToRefine.at(dimension - 2) / last.space->bytes_to_solve(last.fields.index() == 0);
+    const double room = std::min(kMostToRefine.at(dimension - 2), most_to_solve() / 2) /
+                        last.space->bytes_to_solve(last.fields.index() == 0);
     if (problem.demanded && dimension == 3 && degree == top_degree && std::isfinite(error))
       require_affordable(*problem.demanded, tolerance, error, room);
     if (last.space->size() > kPatience * record.second || ++rounds == kMostRounds ||

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/error.h"
+#include "core/machine.h"
 #include "core/numerics/ordering.h"
 
 namespace dtn {
@@ -119,13 +120,15 @@ double Space::bytes_to_solve(bool is_real) const {
   return static_cast<double>(bytes() + (plan().entries() + fields) * (is_real ? 8 : 16));
 }
 
+double most_to_solve() { return std::min(6 * kGiB, static_cast<double>(machine().memory) / 2); }
+
 void Space::require_room(bool is_real) const {
-  if (bytes_to_solve(is_real) <= kMostToSolve) return;
+  if (bytes_to_solve(is_real) <= most_to_solve()) return;
   throw Error(
       Fault::kLimit,
-      "{} unknowns for each of {} patterns would take {:.1f} GiB, and the limit is {:g}; use "
+      "{} unknowns for each of {} patterns would take {:.1f} GiB, and the limit is {:.2g}; use "
       "fewer pixels, elements or electrodes{}",
-      size_, ports_, bytes_to_solve(is_real) / kGiB, kMostToSolve / kGiB,
+      size_, ports_, bytes_to_solve(is_real) / kGiB, most_to_solve() / kGiB,
       mesh_.dimension == 3 && polynomials_.degree > 2 ? ", or the tolerance 0.01" : "");
 }
 

@@ -25,7 +25,8 @@ struct Tie {
 };
 
 inline constexpr double kGiB = 1 << 30;
-inline constexpr double kMostToSolve = 6 * kGiB;
+// Bytes for one solution.
+double most_to_solve();
 
 class Space {
  public:

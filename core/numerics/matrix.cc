@@ -8,12 +8,14 @@
 #include "core/numerics/lapack.h"
 #include "core/numerics/least_squares.h"
 #include "core/numerics/simd.h"
+#include "core/supervisor.h"
 
 namespace dtn {
 namespace {
 
 // Faster than Eigen's Zero, and than OpenBLAS's own clearing of a result.
 Matrix zeros(Index rows, Index cols) {
+  checkpoint();
   Matrix result(rows, cols);
   std::memset(result.data(), 0, bytes_of(result));
   return result;

@@ -1,11 +1,11 @@
 #include "core/numerics/parallel.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <atomic>
 #include <future>
 #include <vector>
+
+#include "core/supervisor.h"
 
 namespace dtn {
 namespace {
@@ -31,17 +31,15 @@ struct Loan {
 
 }  // namespace
 
-int core_count() {
-  cpu_set_t cores;
-  sched_getaffinity(0, sizeof(cores), &cores);
-  return CPU_COUNT(&cores);
-}
-
 void for_each_in_parallel(int count, int helpers, const std::function<void(int)>& task) {
   std::atomic<int> next = 0;
-  const auto work = [&] {
+  const auto work = [&, supervisor = Supervision::current()] {
+    const Supervision same(supervisor);
     try {
-      for (int number = next++; number < count; number = next++) task(number);
+      for (int number = next++; number < count; number = next++) {
+        checkpoint();
+        task(number);
+      }
     } catch (...) {
       next = count;
       throw;

@@ -3,10 +3,9 @@
 
 #include <functional>
 
-namespace dtn {
+#include "core/machine.h"
 
-// Those that the process may run on.
-int core_count();
+namespace dtn {
 
 // Calls `task` with each number below `count`, on this thread and up to `helpers` others. The first
 // failure stops the rest, and is thrown.
@@ -16,7 +15,7 @@ void for_each_in_parallel(int count, int helpers, const std::function<void(int)>
 // leave. One core always stays free of them, for queries.
 class JobScope {
  public:
-  explicit JobScope(int cores = core_count());
+  explicit JobScope(int cores = machine().cores);
   ~JobScope();
   JobScope(const JobScope&) = delete;
   JobScope& operator=(const JobScope&) = delete;

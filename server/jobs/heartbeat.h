@@ -18,10 +18,15 @@ class Heartbeat {
   bool holds_lease() const { return holds_lease_; }
 
  private:
-  v1::Progress progress();
+  using Clock = std::chrono::steady_clock;
+
+  void beat(JobTable& jobs, const Lease& lease, JobTable::Duration duration);
 
   std::mutex mutex_;
   v1::Progress progress_;
+  // As last written. Only the ticker uses these two.
+  std::string stored_;
+  Clock::time_point renewed_ = Clock::now();
   std::atomic<bool> holds_lease_ = true;
   Ticker ticker_;
 };

@@ -2,7 +2,6 @@
 
 #include <spdlog/spdlog.h>
 
-#include "core/error.h"
 #include "core/numerics/parallel.h"
 #include "core/stopwatch.h"
 #include "server/api_error.h"
@@ -11,67 +10,130 @@
 namespace dtn::server {
 namespace {
 
-// For jobs that other servers queued or abandoned.
+// For jobs that other servers queued or left.
 constexpr std::chrono::milliseconds kPollInterval(250);
+// Enough for most domains of the plane.
+constexpr std::chrono::milliseconds kFirstLane(64);
+// Few, since no other server can take a job that waits here.
+constexpr int kMostPaused = 16;
+// For how long a client repeats a call that was cut off.
+constexpr std::chrono::seconds kAbandonedGrace(3);
 constexpr int kMaxAttempts = 5;
+
+bool is_unavailability(const std::exception& error) {
+  const auto* known = dynamic_cast<const ApiError*>(&error);
+  return known != nullptr && known->detail().reason() == v1::REASON_UNAVAILABLE;
+}
 
 }  // namespace
 
-Workers::Workers(Store& store, Catalog& catalog, Metrics& metrics, Options options)
-    : store_(store), catalog_(catalog), metrics_(metrics), options_(options) {
-  for (int i = 0; i < options.count; ++i) {
-    threads_.emplace_back([this](const std::stop_token& stop) { work(stop); });
-  }
-}
+struct Workers::Running {
+  Running(Workers& workers, Lease claimed, int in_lane, std::stop_token stopping)
+      : lease(std::move(claimed)),
+        lane(in_lane),
+        stop(std::move(stopping)),
+        heartbeat(workers.store_.jobs, lease, workers.options_.lease),
+        turn(workers.scheduler_, {.lane = lane, .require_wanted = [this] {
+                                    if (!heartbeat.holds_lease() || stop.stop_requested())
+                                      throw ApiError(v1::REASON_CANCELLED, "training was stopped");
+                                  }}) {}
 
-void Workers::submit(const OperatorSpec& spec) {
+  Lease lease;
+  int lane;
+  std::stop_token stop;
+  Heartbeat heartbeat;
+  Scheduler::Turn turn;
+};
+
+Workers::Workers(Store& store, Catalog& catalog, Metrics& metrics, Options options,
+                 std::size_t most_resident_bytes)
+    : store_(store),
+      catalog_(catalog),
+      metrics_(metrics),
+      options_(options),
+      scheduler_({.width = options.count,
+                  .first_lane = kFirstLane,
+                  .most_resident_bytes = most_resident_bytes,
+                  .most_waiting = static_cast<std::size_t>(std::max(kMostPaused, options.count)),
+                  .on_room = [this] { notifier_.notify(); }}),
+      dispatcher_([this](const std::stop_token& stop) { dispatch(stop); }) {}
+
+void Workers::submit(const OperatorSpec& spec, Asker asker) {
   spec.method().validate(spec);
-  store_.jobs.enqueue(spec.id, {.domain_id = spec.domain_id, .options = spec.options});
-  out_of_room_ = false;
-  if (options_.own_jobs_only) {
-    const std::scoped_lock lock(mutex_);
-    own_jobs_.insert(spec.id);
-  }
+  store_.jobs.enqueue(spec.id, {.domain_id = spec.domain_id, .options = spec.options}, asker);
+  const std::scoped_lock lock(mutex_);
+  store_failure_ = nullptr;
+  if (options_.own_jobs_only) own_jobs_.insert(spec.id);
   notifier_.notify();
 }
 
-void Workers::work(const std::stop_token& stop) {
+void Workers::abandon(const std::string& id) { store_.jobs.abandon(id, kAbandonedGrace); }
+
+void Workers::require_store_to_work() const {
+  const std::scoped_lock lock(mutex_);
+  if (store_failure_) std::rethrow_exception(store_failure_);
+}
+
+void Workers::dispatch(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { notifier_.notify(); });
+  std::list<std::future<void>> jobs;  // Each waits for its thread when it is destroyed.
+  const auto start_jobs = [&] {
+    store_.jobs.cancel_abandoned();
+    for (const int lane : options_.count > 0 ? store_.jobs.waiting_lanes() : std::vector<int>()) {
+      for (std::optional<Lease> lease; scheduler_.welcomes(lane) && (lease = claim(lane));) {
+        jobs.push_back(std::async(
+            std::launch::async, [this](std::unique_ptr<Running> job) { finish(*job); },
+            std::make_unique<Running>(*this, *lease, lane, stop)));
+      }
+    }
+    const std::scoped_lock lock(mutex_);
+    store_failure_ = nullptr;
+  };
   FailureLog failures("reach the job queue");
   for (std::uint64_t seen = 0; !stop.stop_requested(); seen = notifier_.wait(seen, kPollInterval)) {
-    failures.attempt([&] {
-      try {
-        take_a_job(stop);
-      } catch (const ApiError& error) {
-        out_of_room_ = error.detail().reason() == v1::REASON_STORE_FULL;
-        throw;
-      }
+    std::erase_if(jobs, [](const std::future<void>& job) {
+      return job.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     });
+    failures.attempt([&] { noting_failure(start_jobs); });
   }
+  failures.attempt([this] {
+    for (const std::string& id : own_jobs()) abandon(id);
+  });
 }
 
-void Workers::take_a_job(const std::stop_token& stop) {
-  const std::optional<Lease> lease = claim();
-  out_of_room_ = false;
-  if (!lease) return;
-  const JobScope scope;
-  const Stopwatch stopwatch;
-  const std::string outcome = run(*lease, stop);
-  metrics_.record_job(outcome, std::chrono::duration<double>(lease->waited).count(),
-                      stopwatch.seconds());
-  notifier_.notify();
-}
-
-std::optional<Lease> Workers::claim() {
-  if (!options_.own_jobs_only) return store_.jobs.claim(options_.lease);
-  const std::scoped_lock lock(mutex_);
-  for (const std::string& id : own_jobs_) {
-    if (std::optional<Lease> lease = store_.jobs.claim(options_.lease, id)) return lease;
+std::optional<Lease> Workers::claim(int lane) {
+  bool& oldest = oldest_next_.at(lane);
+  for (const std::string& id : options_.own_jobs_only ? own_jobs() : std::set{std::string()}) {
+    const Choice choice{.lane = lane, .newest = !oldest, .id = id};
+    if (std::optional<Lease> lease = store_.jobs.claim(options_.lease, choice)) {
+      oldest = !oldest;
+      return lease;
+    }
   }
   return std::nullopt;
 }
 
-std::string Workers::run(const Lease& lease, const std::stop_token& stop) {
+std::set<std::string> Workers::own_jobs() const {
+  const std::scoped_lock lock(mutex_);
+  return own_jobs_;
+}
+
+void Workers::finish(Running& job) {
+  const JobScope scope;
+  const Stopwatch stopwatch;
+  FailureLog("note the end of job " + job.lease.job_id).attempt([&] {
+    noting_failure([&] {
+      const std::string outcome = run(job);
+      const double paused = job.turn.seconds_waited();
+      metrics_.record_job(outcome, std::chrono::duration<double>(job.lease.waited).count() + paused,
+                          stopwatch.seconds() - paused);
+    });
+  });
+  notifier_.notify();
+}
+
+std::string Workers::run(Running& job) {
+  const Lease& lease = job.lease;
   spdlog::info("job {} started", lease.job_id);
   try {
     if (lease.attempt > kMaxAttempts) {
@@ -80,26 +142,39 @@ std::string Workers::run(const Lease& lease, const std::stop_token& stop) {
                      "of memory",
                      kMaxAttempts);
     }
-    Heartbeat heartbeat(store_.jobs, lease, options_.lease);
+    const Supervision supervision(job.turn.supervisor());
+    checkpoint();
     const auto spec = catalog_.spec(lease.job_id);
     const TrainingResult result = spec->method().train(*spec, [&](const v1::Progress& now) {
-      heartbeat.report(now);
-      if (!heartbeat.holds_lease() || stop.stop_requested())
-        throw Error(Fault::kCancelled, "training was stopped");
+      job.heartbeat.report(now);
+      checkpoint();
     });
     const auto save = [&] { return store_.jobs.succeed(lease, result.report, result.model); };
     if (!catalog_.adopt(spec, result, save)) return "interrupted";
     spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
     return "succeeded";
+  } catch (const Deferred& deferred) {
+    spdlog::info("job {} gives way to smaller ones", lease.job_id);
+    store_.jobs.release(lease, deferred.lane);
+    return "interrupted";
   } catch (const std::exception& error) {
     spdlog::info("job {} ended: {}", lease.job_id, error.what());
-    const auto* known = dynamic_cast<const ApiError*>(&error);
-    const bool store_away = known != nullptr && known->detail().reason() == v1::REASON_UNAVAILABLE;
-    if (stop.stop_requested() || store_away) {
-      store_.jobs.release(lease);
+    if (job.stop.stop_requested() || is_unavailability(error)) {
+      store_.jobs.release(lease, job.lane);
       return "interrupted";
     }
     return store_.jobs.fail(lease, to_status(error)) ? "failed" : "interrupted";
+  }
+}
+
+// A store that is only away needs no note: those who wait find that out for themselves.
+void Workers::noting_failure(const std::function<void()>& use_of_store) {
+  try {
+    use_of_store();
+  } catch (const std::exception& error) {
+    const std::scoped_lock lock(mutex_);
+    if (!is_unavailability(error)) store_failure_ = std::current_exception();
+    throw;
   }
 }
 

@@ -16,7 +16,7 @@ constexpr std::size_t kMaxOptionsInTrailer = 4096;
   v1::ErrorDetail detail;
   std::string_view remedy = "repeat the query with start_training";
   if (start_training) {
-    call.workers.submit(spec);
+    call.workers.submit(spec, Asker::kQuery);
     detail.set_job(name_in(kJobs, spec.id));
     remedy = "wait for the job in this error's detail, and repeat the query";
   } else if (spec.options.ByteSizeLong() <= kMaxOptionsInTrailer) {

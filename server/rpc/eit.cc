@@ -46,7 +46,7 @@ v1::ForwardResponse forward_batch(const Call& call, const v1::ForwardRequest& re
                    "a batch of media gives measurements, and no potentials");
   std::vector<Phasors> frames(request.media_size());
   v1::ForwardResponse response;
-  for_each_in_parallel(request.media_size(), core_count() - 1, [&](int k) {
+  for_each_in_parallel(request.media_size(), machine().cores - 1, [&](int k) {
     try {
       Experiment experiment(call, request.experiment(), request.start_training(), request.media(k));
       require_within(request.media_size() * experiment.protocol().size(), kMaxAnswerValues,

@@ -3,9 +3,8 @@
 #include <absl/cleanup/cleanup.h>
 
 #include <algorithm>
-#include <optional>
-#include <thread>
 
+#include "core/machine.h"
 #include "core/stopwatch.h"
 #include "server/api_error.h"
 #include "server/limits.h"
@@ -15,59 +14,57 @@ namespace dtn::server {
 
 using namespace std::chrono_literals;
 
-// Enough that a few long calls do not hold up the short ones.
-Gate::Gate(Call parts)
+Gate::Gate(Call parts, std::size_t most_resident_bytes)
     : parts_(std::move(parts)),
-      free_turns_(std::clamp(4 * static_cast<int>(std::thread::hardware_concurrency()), 8, 60)) {}
+      scheduler_({.width = std::min(machine().cores, kMaxWorkers),
+                  .first_lane = 4ms,
+                  .most_resident_bytes = most_resident_bytes}) {}
 
-Gate::Turn::Turn(Gate& gate, const Call& call) : gate_(gate) {
-  std::unique_lock lock(gate.mutex_);
-  while (!gate.turn_ended_.wait_for(lock, 100ms, [&] { return gate.free_turns_ > 0; })) {
-    call.checkpoint();
+Gate::Turn::Turn(Gate& gate, const Call& call, int lane, bool can_restart)
+    : call_(call),
+      place_(gate.scheduler_,
+             {.lane = lane, .can_restart = can_restart, .require_wanted = call.require_caller}),
+      supervision_(place_.supervisor()) {
+  checkpoint();
+}
+
+void Gate::take_turns(const Call& call, const std::function<void()>& work) {
+  for (int lane = 0;;) {
+    try {
+      const Turn turn(*this, call, lane, /*can_restart=*/true);
+      return work();
+    } catch (const Deferred& deferred) {
+      lane = deferred.lane;
+    }
   }
-  --gate.free_turns_;
 }
 
-Gate::Turn::~Turn() {
-  const std::scoped_lock lock(gate_.mutex_);
-  ++gate_.free_turns_;
-  gate_.turn_ended_.notify_one();
-}
-
-grpc::Status Gate::run(const grpc::ServerContext& context, const Work& work) const {
+grpc::Status Gate::serve(const grpc::ServerContext& context, const Metrics::Meter& meter,
+                         const Work& work) const {
+  const Stopwatch stopwatch;
+  double waited = 0;
   Holds holds(parts_.retention);
   Call call = parts_;
   call.holds = &holds;
-  call.checkpoint = [&context] {
+  call.seconds_waited = &waited;
+  call.deadline = context.deadline();
+  call.require_caller = [&context] {
     if (context.IsCancelled()) throw ApiError(v1::REASON_CANCELLED, "the caller has gone");
   };
+  grpc::Status outcome;
   try {
     work(call);
-    return grpc::Status::OK;
   } catch (const std::exception& error) {
     const v1::Status status = to_status(error);
-    return {static_cast<grpc::StatusCode>(status.code()), status.message(),
-            status.SerializeAsString()};
+    outcome = {static_cast<grpc::StatusCode>(status.code()), status.message(),
+               status.SerializeAsString()};
   }
-}
-
-grpc::Status Gate::serve(const grpc::ServerContext& context, const Metrics::Meter& meter, Load load,
-                         const Work& work) {
-  const Stopwatch stopwatch;
-  double waited = 0;
-  grpc::Status status = run(context, [&](const Call& call) {
-    std::optional<Turn> turn;
-    if (load == Load::kComputes) turn.emplace(*this, call);
-    waited = stopwatch.seconds();
-    work(call);
-  });
-  meter(status.error_code(), waited, stopwatch.seconds() - waited);
-  return status;
+  meter(outcome.error_code(), waited, stopwatch.seconds() - waited);
+  return outcome;
 }
 
 grpc::Status Gate::serve_stream(grpc::ServerContext& context, const Metrics::Meter& meter,
                                 const Work& work) {
-  const Stopwatch stopwatch;
   std::unique_lock lock(mutex_);
   streams_.insert(&context);
   const bool too_many = streams_.size() > kMaxStreams;
@@ -77,19 +74,17 @@ grpc::Status Gate::serve_stream(grpc::ServerContext& context, const Metrics::Met
     streams_.erase(&context);
     stream_ended_.notify_all();
   };
-  grpc::Status status = run(context, [&](Call call) {
+  return serve(context, meter, [&](Call call) {
     if (too_many) {
       throw ApiError(v1::REASON_BUSY, "the server has its limit of {} open streams", kMaxStreams);
     }
-    call.checkpoint = [this, caller_present = call.checkpoint] {
+    call.require_caller = [this, caller_present = call.require_caller] {
       if (closing_) throw ApiError(v1::REASON_UNAVAILABLE, "the server is stopping");
       caller_present();
     };
-    call.checkpoint();
+    if (closing_) call.require_caller();
     work(call);
   });
-  meter(status.error_code(), 0, stopwatch.seconds());
-  return status;
 }
 
 void Gate::close_streams() {

@@ -3,6 +3,7 @@
 
 #include <functional>
 
+#include "dtn/v1/health.pb.h"
 #include "dtn/v1/query.pb.h"
 #include "dtn/v1/sketch.pb.h"
 #include "dtn/v1/training.pb.h"
@@ -12,6 +13,8 @@
 namespace dtn::server {
 
 using google::protobuf::Empty;
+
+Empty handle(const Call& call, const v1::CheckHealthRequest& request);
 
 v1::Domain handle(const Call& call, const v1::RegisterDomainRequest& request);
 v1::Domain handle(const Call& call, const v1::GetDomainRequest& request);

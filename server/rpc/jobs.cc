@@ -5,12 +5,42 @@
 #include "server/wire/names.h"
 
 namespace dtn::server {
+namespace {
+
+// A caller whose deadline has passed may well ask again, so that does not count as going.
+void require_watcher(const Call& call, const std::string& id) {
+  constexpr std::chrono::seconds kClockSlack(1);
+  try {
+    call.require_caller();
+  } catch (const ApiError& error) {
+    if (error.detail().reason() == v1::REASON_CANCELLED &&
+        call.deadline > std::chrono::system_clock::now() + kClockSlack)
+      call.workers.abandon(id);
+    throw;
+  }
+}
+
+// `last` is what the caller has been told, if anything.
+v1::Job watched_job(const Call& call, const std::string& id, const v1::Job& last) {
+  try {
+    return call.store.jobs.get(id);
+  } catch (const ApiError& error) {
+    if (error.detail().reason() != v1::REASON_NOT_FOUND) throw;
+    if (last.domain().empty())
+      throw ApiError(v1::REASON_NOT_FOUND, "{}; its domain may have been deleted", error.what());
+    throw ApiError(v1::REASON_NOT_FOUND,
+                   "domain {} was deleted while this call waited for its training",
+                   id_in(kDomains, last.domain()));
+  }
+}
+
+}  // namespace
 
 v1::Job handle(const Call& call, const v1::TrainRequest& request) {
   const auto spec = call.catalog.spec(request.domain(), request.options());
   if (!call.store.provisional.is_left_to_client(spec->id))
     call.store.provisional.make_permanent(spec->id);
-  call.workers.submit(*spec);
+  call.workers.submit(*spec, Asker::kTrain);
   return call.store.jobs.get(spec->id);
 }
 
@@ -23,19 +53,14 @@ void handle(const Call& call, const v1::WatchJobRequest& request,
             const std::function<void(const v1::Job&)>& send) {
   constexpr std::chrono::milliseconds kPollInterval(100);
   const std::string id = id_in(kJobs, request.name());
-  std::string sent;
+  v1::Job sent;
   for (std::uint64_t seen = 0;; seen = call.workers.notifier().wait(seen, kPollInterval)) {
-    call.checkpoint();
-    const v1::Job job = call.store.jobs.get(id);
-    if (std::string now = job.SerializeAsString(); now != sent) {
-      send(job);
-      sent = std::move(now);
-    }
+    require_watcher(call, id);
+    const v1::Job job = watched_job(call, id, sent);
+    if (job.SerializeAsString() != sent.SerializeAsString()) send(sent = job);
     if (job.done()) return;
-    if (call.workers.out_of_room()) {
-      throw ApiError(v1::REASON_STORE_FULL,
-                     "the store's disk is full; the job will run once there is room");
-    }
+    call.store.jobs.keep(id);
+    call.workers.require_store_to_work();
   }
 }
 

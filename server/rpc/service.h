@@ -14,7 +14,8 @@ namespace dtn::server {
 class Service {
  public:
   // Throws if it cannot listen on `address`. What `parts` refers to must outlive it.
-  Service(const std::string& address, const Access& access, Metrics& metrics, const Call& parts);
+  Service(const std::string& address, const Access& access, Metrics& metrics, const Call& parts,
+          std::size_t most_resident_bytes);
   // Gives calls in flight time to finish.
   ~Service();
 

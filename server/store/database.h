@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <initializer_list>
+#include <mutex>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -28,6 +29,11 @@ struct Corruption : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The disk beneath the database fails, or cannot be written.
+struct IoFailure : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
 class Connection {
  public:
   virtual ~Connection() = default;
@@ -42,7 +48,14 @@ class Database {
   virtual Rows read(const std::string& sql, Parameters parameters) = 0;
   // Runs `work` in a transaction, alone among all writers. It is on disk when this returns, and
   // undone if this throws.
-  virtual void transact(const std::function<void(Connection&)>& work) = 0;
+  void transact(const std::function<void(Connection&)>& work) {
+    try {
+      run_transaction(work);
+    } catch (const IoFailure& failure) {
+      set_write_failure(failure.what());
+      throw;
+    }
+  }
 
   // A transaction of one statement.
   Rows write(const std::string& sql, Parameters parameters) {
@@ -50,6 +63,23 @@ class Database {
     transact([&](Connection& connection) { rows = connection.run(sql, parameters); });
     return rows;
   }
+
+  // The latest IoFailure of a transaction, until it is cleared: one that changes nothing can
+  // succeed on a broken disk.
+  std::string write_failure() const {
+    const std::scoped_lock lock(mutex_);
+    return write_failure_;
+  }
+  void set_write_failure(std::string failure) {
+    const std::scoped_lock lock(mutex_);
+    write_failure_ = std::move(failure);
+  }
+
+ private:
+  virtual void run_transaction(const std::function<void(Connection&)>& work) = 0;
+
+  mutable std::mutex mutex_;
+  std::string write_failure_;
 };
 
 }  // namespace dtn::server

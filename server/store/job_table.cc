@@ -13,8 +13,13 @@
 namespace dtn::server {
 namespace {
 
+// A job whose lease has run out is as good as queued, even if nobody can write that down.
 constexpr const char* kSelectJobs =
-    "SELECT id, domain, state, created, updated, progress, error FROM jobs ";
+    "SELECT id, domain, CASE WHEN state = 'running' AND lease_end < now_ms() THEN 'queued' "
+    "ELSE state END, created, updated, progress, error FROM jobs ";
+constexpr const char* kUnfinished = "state IN ('queued', 'running')";
+constexpr const char* kWaiting =
+    "state IN ('queued', 'running') AND (state = 'queued' OR lease_end < now_ms())";
 constexpr const char* kCountJobs = "SELECT count(*) FROM jobs WHERE state = $1";
 
 // An update that takes effect only while the lease $2 on job $1 holds.
@@ -23,6 +28,17 @@ std::string leased_update(std::string_view assignments) {
       "UPDATE jobs SET updated = now_ms(), {} "
       "WHERE id = $1 AND lease_token = $2 AND state = 'running' RETURNING id",
       assignments);
+}
+
+// With the error as $1.
+std::string cancellation(std::string_view condition) {
+  return fmt::format(
+      "UPDATE jobs SET state = 'cancelled', updated = now_ms(), error = $1 WHERE {} AND {}",
+      kUnfinished, condition);
+}
+
+std::string cancelled(std::string_view why) {
+  return sealed(to_status(ApiError(v1::REASON_CANCELLED, "{}", why)));
 }
 
 v1::Job job_in(const Row& row) {
@@ -52,7 +68,8 @@ std::int64_t new_token() {
 
 }  // namespace
 
-void JobTable::enqueue(const std::string& id, const Order& order) {
+void JobTable::enqueue(const std::string& id, const Order& order, Asker asker) {
+  const std::int64_t on_demand = asker == Asker::kQuery ? 1 : 0;
   database_.transact([&](Connection& connection) {
     if (connection.run("SELECT id FROM domains WHERE id = $1", {order.domain_id}).empty()) {
       throw_unknown("domain", order.domain_id);
@@ -60,11 +77,17 @@ void JobTable::enqueue(const std::string& id, const Order& order) {
     const std::string options = sealed(order.options);
     mend(connection, "jobs", "options", id, options);
     const Rows queued = connection.run(
-        "INSERT INTO jobs (id, domain, state, created, updated, options) "
-        "VALUES ($1, $2, 'queued', now_ms(), now_ms(), $3) ON CONFLICT (id) DO UPDATE "
-        "SET state = 'queued', updated = now_ms(), attempts = 0, progress = NULL, error = NULL "
+        "INSERT INTO jobs (id, domain, state, created, updated, options, on_demand) "
+        "VALUES ($1, $2, 'queued', now_ms(), now_ms(), $3, $4) ON CONFLICT (id) DO UPDATE "
+        "SET state = 'queued', updated = now_ms(), attempts = 0, progress = NULL, error = NULL, "
+        "lane = 0, on_demand = $4 "
         "WHERE jobs.state IN ('failed', 'cancelled') RETURNING id",
-        {id, order.domain_id, Bytes{options}});
+        {id, order.domain_id, Bytes{options}, on_demand});
+    connection.run(
+        fmt::format(
+            "UPDATE jobs SET on_demand = on_demand * $2, stop_at = NULL WHERE id = $1 AND {}",
+            kUnfinished),
+        {id, on_demand});
     if (!queued.empty() &&
         std::stoll(connection.run(kCountJobs, {"queued"})[0][0]) > kMaxQueuedJobs) {
       throw ApiError(v1::REASON_BUSY,
@@ -75,11 +98,30 @@ void JobTable::enqueue(const std::string& id, const Order& order) {
 }
 
 void JobTable::cancel(const std::string& id) {
-  const v1::Status error = to_status(ApiError(v1::REASON_CANCELLED, "the job was cancelled"));
-  database_.write(
-      "UPDATE jobs SET state = 'cancelled', updated = now_ms(), error = $2 "
-      "WHERE id = $1 AND state IN ('queued', 'running')",
-      {id, Bytes{sealed(error)}});
+  database_.write(cancellation("id = $2"), {Bytes{cancelled("the job was cancelled")}, id});
+}
+
+void JobTable::abandon(const std::string& id, Duration grace) {
+  const std::string condition = fmt::format("id = $1 AND on_demand = 1 AND {}", kUnfinished);
+  if (!any(condition, {id})) return;
+  database_.write("UPDATE jobs SET stop_at = now_ms() + $2 WHERE " + condition,
+                  {id, grace.count()});
+}
+
+void JobTable::keep(const std::string& id) {
+  if (any("id = $1 AND stop_at IS NOT NULL", {id}))
+    database_.write("UPDATE jobs SET stop_at = NULL WHERE id = $1", {id});
+}
+
+void JobTable::cancel_abandoned() {
+  constexpr const char* kAbandoned = "stop_at < now_ms()";
+  if (!any(fmt::format("{} AND {}", kUnfinished, kAbandoned), {})) return;
+  database_.write(cancellation(kAbandoned),
+                  {Bytes{cancelled("the job was stopped, since its last caller had gone")}});
+}
+
+bool JobTable::any(const std::string& condition, Parameters parameters) const {
+  return !database_.read("SELECT id FROM jobs WHERE " + condition + " LIMIT 1", parameters).empty();
 }
 
 v1::Job JobTable::get(const std::string& id) const {
@@ -109,15 +151,25 @@ std::int64_t JobTable::count(std::string_view state) const {
   return std::stoll(database_.read(kCountJobs, {state})[0][0]);
 }
 
-std::optional<Lease> JobTable::claim(Duration duration, const std::string& id) {
-  const std::string next =
-      "SELECT id, attempts + 1, now_ms() - updated FROM jobs WHERE state IN ('queued', 'running') "
-      "AND $1 IN ('', id) "
-      "AND (state = 'queued' OR lease_end < now_ms()) ORDER BY updated LIMIT 1";
+std::vector<int> JobTable::waiting_lanes() const {
+  std::vector<int> lanes;
+  for (const Row& row : database_.read(
+           fmt::format("SELECT DISTINCT lane FROM jobs WHERE {} ORDER BY lane", kWaiting), {})) {
+    lanes.push_back(std::stoi(row[0]));
+  }
+  return lanes;
+}
+
+std::optional<Lease> JobTable::claim(Duration duration, const Choice& choice) {
+  const std::string next = fmt::format(
+      "SELECT id, attempts + 1, now_ms() - updated FROM jobs "
+      "WHERE {} AND lane = $1 AND $2 IN ('', id) ORDER BY updated {} LIMIT 1",
+      kWaiting, choice.newest ? "DESC" : "ASC");
+  const Parameters among{std::int64_t{choice.lane}, choice.id};
   std::optional<Lease> lease;
-  if (database_.read(next, {id}).empty()) return lease;  // Idle servers take no lock.
+  if (database_.read(next, among).empty()) return lease;  // Idle servers take no lock.
   database_.transact([&](Connection& connection) {
-    const Rows rows = connection.run(next, {id});
+    const Rows rows = connection.run(next, among);
     if (rows.empty()) return;
     lease = {.job_id = rows[0][0],
              .token = new_token(),
@@ -129,6 +181,10 @@ std::optional<Lease> JobTable::claim(Duration duration, const std::string& id) {
         {lease->job_id, lease->token, duration.count()});
   });
   return lease;
+}
+
+bool JobTable::is_held(const Lease& lease) const {
+  return any("id = $1 AND lease_token = $2 AND state = 'running'", {lease.job_id, lease.token});
 }
 
 bool JobTable::renew(const Lease& lease, Duration duration, const v1::Progress& progress) {
@@ -158,10 +214,11 @@ bool JobTable::fail(const Lease& lease, const v1::Status& error) {
               .empty();
 }
 
-bool JobTable::release(const Lease& lease) {
+bool JobTable::release(const Lease& lease, int lane) {
   return !database_
-              .write(leased_update("state = 'queued', attempts = attempts - 1, progress = NULL"),
-                     {lease.job_id, lease.token})
+              .write(leased_update(
+                         "state = 'queued', attempts = attempts - 1, progress = NULL, lane = $3"),
+                     {lease.job_id, lease.token, std::int64_t{lane}})
               .empty();
 }
 

@@ -9,7 +9,8 @@
 //         +------------------------------------------+ enqueue
 //
 // A running job is leased. If its lease runs out, any server may claim it, and from then on the
-// old lease can change nothing.
+// old lease can change nothing. A job that only queries asked for is cancelled a while after it is
+// abandoned, unless it is kept.
 #pragma once
 
 #include <chrono>
@@ -30,6 +31,15 @@ struct Order {
   v1::TrainingOptions options;
 };
 
+enum class Asker : std::uint8_t { kTrain, kQuery };
+
+// Which of the jobs that wait is claimed.
+struct Choice {
+  int lane = 0;
+  bool newest = false;
+  std::string id;  // If set, only this one.
+};
+
 struct Lease {
   std::string job_id;
   std::int64_t token = 0;
@@ -44,24 +54,32 @@ class JobTable {
 
   explicit JobTable(Database& database) : database_(database) {}
 
-  // Does nothing if the job is queued, running or has succeeded. Throws if the queue is full.
-  void enqueue(const std::string& id, const Order& order);
+  // Only notes the asker if the job is queued or running. Throws if the queue is full.
+  void enqueue(const std::string& id, const Order& order, Asker asker = Asker::kTrain);
   void cancel(const std::string& id);
+  // These three take no lock unless there is something to change.
+  void abandon(const std::string& id, Duration grace);
+  void keep(const std::string& id);
+  void cancel_abandoned();
   // These two throw if there is no such job.
   v1::Job get(const std::string& id) const;
   Order order(const std::string& id) const;
   std::vector<v1::Job> list(const Page& page) const;
   std::int64_t count(std::string_view state) const;
 
-  // The job that has waited longest, or the one with this id if that is not empty.
-  std::optional<Lease> claim(Duration duration, const std::string& id = {});
+  // The scheduler's lanes in which jobs wait, in order.
+  std::vector<int> waiting_lanes() const;
+  std::optional<Lease> claim(Duration duration, const Choice& choice = {});
+  bool is_held(const Lease& lease) const;
   // Each of these returns false, and does nothing, if the lease has been lost.
   bool renew(const Lease& lease, Duration duration, const v1::Progress& progress);
   bool succeed(const Lease& lease, const v1::TrainingReport& report, const std::string& model);
   bool fail(const Lease& lease, const v1::Status& error);
-  bool release(const Lease& lease);
+  bool release(const Lease& lease, int lane = 0);
 
  private:
+  bool any(const std::string& condition, Parameters parameters) const;
+
   Database& database_;
 };
 

@@ -141,13 +141,17 @@ class PostgresConnection : public Connection {
     const char* code = PQresultErrorField(result, PG_DIAG_SQLSTATE);
     const std::string_view state = code == nullptr ? "" : code;
     if (state == "XX001") throw Corruption("a page of the store is damaged");
+    const std::string message =
+        "the store failed: " +
+        std::string(absl::StripAsciiWhitespace(PQerrorMessage(handle_.get())));
+    const bool read_only = state == "25006";
+    if (read_only || state.starts_with("58")) throw IoFailure(message);
     const bool lock_timeout = state == "55P03";
     const bool shutting_down = state.starts_with("57P");
     const bool disk_full = state == "53100";
     v1::Reason reason = disk_full ? v1::REASON_STORE_FULL : v1::REASON_INTERNAL;
     if (broken() || lock_timeout || shutting_down) reason = v1::REASON_UNAVAILABLE;
-    throw ApiError(reason, "the store failed: {}",
-                   std::string(absl::StripAsciiWhitespace(PQerrorMessage(handle_.get()))));
+    throw ApiError(reason, "{}", message);
   }
 
   std::unique_ptr<PGconn, void (*)(PGconn*)> handle_{nullptr, PQfinish};
@@ -164,7 +168,10 @@ class Postgres : public Database {
     return rows;
   }
 
-  void transact(const std::function<void(Connection&)>& work) override {
+ private:
+  using Step = std::function<void(PostgresConnection&)>;
+
+  void run_transaction(const std::function<void(Connection&)>& work) override {
     // Writers queue here, so that they do not take every connection from the readers.
     const std::scoped_lock lock(writer_mutex_);
     with_connection([](PostgresConnection& connection) { connection.script(kBegin); },
@@ -173,9 +180,6 @@ class Postgres : public Database {
                       connection.script("COMMIT");
                     });
   }
-
- private:
-  using Step = std::function<void(PostgresConnection&)>;
 
   // Only use shows that an idle connection has died, so `first` must be safe to repeat.
   void with_connection(const Step& first, const Step& then) {

@@ -71,13 +71,20 @@ std::vector<std::vector<std::string>> migrations() {
          ))",
       "ALTER TABLE erasures ADD COLUMN operator_id TEXT NOT NULL DEFAULT ''",
   };
-  return {first, second};
+  const std::vector<std::string> third{
+      "ALTER TABLE jobs ADD COLUMN lane BIGINT NOT NULL DEFAULT 0",
+      // 1 if only queries have asked for it.
+      "ALTER TABLE jobs ADD COLUMN on_demand BIGINT NOT NULL DEFAULT 0",
+      // When it is cancelled unless a caller shows itself, or NULL.
+      "ALTER TABLE jobs ADD COLUMN stop_at BIGINT",
+  };
+  return {first, second, third};
 }
 
 }  // namespace
 
-void migrate(Database& database) {
-  database.transact([](Connection& connection) {
+std::unique_ptr<Database> migrated(std::unique_ptr<Database> database) {
+  database->transact([](Connection& connection) {
     connection.run("CREATE TABLE IF NOT EXISTS formats (version BIGINT PRIMARY KEY)", {});
     std::int64_t version =
         std::stoll(connection.run("SELECT coalesce(max(version), 0) FROM formats", {})[0][0]);
@@ -93,6 +100,7 @@ void migrate(Database& database) {
       connection.run("INSERT INTO formats VALUES ($1)", {++version});
     }
   });
+  return database;
 }
 
 }  // namespace dtn::server

@@ -96,6 +96,8 @@ class SqliteConnection : public Connection {
   void check(int result) const {
     if (result == SQLITE_OK) return;
     if (result == SQLITE_CORRUPT) throw Corruption("a page of the store is damaged");
+    if (result == SQLITE_IOERR || result == SQLITE_READONLY || result == SQLITE_CANTOPEN)
+      throw IoFailure(fmt::format("the store failed: {}", sqlite3_errmsg(handle_.get())));
     v1::Reason reason = result == SQLITE_FULL ? v1::REASON_STORE_FULL : v1::REASON_INTERNAL;
     if (result == SQLITE_BUSY) reason = v1::REASON_UNAVAILABLE;
     throw ApiError(reason, "the store failed: {}", sqlite3_errmsg(handle_.get()));
@@ -126,7 +128,8 @@ class Sqlite : public Database {
     return rows;
   }
 
-  void transact(const std::function<void(Connection&)>& work) override {
+ private:
+  void run_transaction(const std::function<void(Connection&)>& work) override {
     const std::scoped_lock lock(writer_mutex_);
     writer_.script("BEGIN IMMEDIATE");
     try {
@@ -138,7 +141,6 @@ class Sqlite : public Database {
     }
   }
 
- private:
   std::unique_ptr<SqliteConnection> idle_reader() {
     const std::scoped_lock lock(readers_mutex_);
     if (readers_.empty()) return std::make_unique<SqliteConnection>(file_);

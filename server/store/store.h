@@ -5,6 +5,7 @@
 
 #include "server/store/database.h"
 #include "server/store/domain_table.h"
+#include "server/store/health.h"
 #include "server/store/job_table.h"
 #include "server/store/operator_table.h"
 #include "server/store/provisional_table.h"
@@ -14,9 +15,7 @@
 namespace dtn::server {
 
 struct Store {
-  explicit Store(std::unique_ptr<Database> opened) : database(std::move(opened)) {
-    migrate(*database);
-  }
+  explicit Store(std::unique_ptr<Database> opened) : database(migrated(std::move(opened))) {}
 
   std::unique_ptr<Database> database;
   DomainTable domains{*database};
@@ -24,6 +23,7 @@ struct Store {
   JobTable jobs{*database};
   OperatorTable operators{*database};
   ProvisionalTable provisional{*database};
+  Health health{*database};
 };
 
 }  // namespace dtn::server

@@ -11,8 +11,8 @@
 #include "server/api_error.h"
 #include "server/cache.h"
 #include "server/net/address.h"
-#include "server/store/job_table.h"
 #include "server/store/retention.h"
+#include "server/store/store.h"
 #include "server/ticker.h"
 #include "server/watch/web_page.h"
 
@@ -91,12 +91,12 @@ struct Metrics::Parts {
   Family<Histogram>& job_work = histogram("dtn_job_seconds", "The work on a job");
   Histogram& job_wait =
       histogram("dtn_job_wait_seconds", "The wait in the queue").Add({}, seconds());
-  std::optional<WebPage> page;
+  std::optional<WebSite> site;
 };
 
-Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& jobs,
+Metrics::Metrics(const Options& options, const Cache& cache, const Store& store,
                  const Retention& retention)
-    : parts_(std::make_unique<Parts>(Readings(cache, jobs, retention))) {
+    : parts_(std::make_unique<Parts>(Readings(cache, store.jobs, retention))) {
   if (options.listen.empty()) return;
   if (std::ranges::count(options.listen, ':') != 1 || options.listen.starts_with("unix:"))
     throw std::runtime_error("--metrics takes HOST:PORT, with an IPv4 host");
@@ -106,12 +106,17 @@ Metrics::Metrics(const Options& options, const Cache& cache, const JobTable& job
         in_quotes(options.listen)));
   }
   require_free(options.listen);
-  WebPage::Content content{.path = "/metrics",
-                           .type = "text/plain; version=0.0.4; charset=utf-8",
-                           .text = [&parts = *parts_] { return parts.text(); }};
-  if (!options.token_file.empty()) content.token.emplace(options.token_file);
-  const WebPage& page = parts_->page.emplace(options.listen, std::move(content));
-  address_ = fmt::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), page.port());
+  WebPage counts{.path = "/metrics",
+                 .type = "text/plain; version=0.0.4; charset=utf-8",
+                 .make = [&parts = *parts_] { return WebPage::Content{parts.text()}; }};
+  if (!options.token_file.empty()) counts.token.emplace(options.token_file);
+  // It needs no token, so it does not give the cause.
+  const WebPage health{.path = "/health", .type = "text/plain", .make = [&store] {
+                         const bool well = store.health.complaint().empty();
+                         return WebPage::Content{well ? "serving\n" : "not serving\n", well};
+                       }};
+  const WebSite& site = parts_->site.emplace(options.listen, std::vector{counts, health});
+  address_ = fmt::format("{}:{}", options.listen.substr(0, options.listen.rfind(':')), site.port());
 }
 
 Metrics::~Metrics() = default;

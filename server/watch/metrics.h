@@ -1,4 +1,5 @@
-// What the server counts, and the page on which Prometheus reads it. Safe to share between threads.
+// What the server counts, and the pages on which Prometheus reads it and a proxy checks its health.
+// Safe to share between threads.
 #pragma once
 
 #include <filesystem>
@@ -9,8 +10,8 @@
 namespace dtn::server {
 
 class Cache;
-class JobTable;
 class Retention;
+struct Store;
 
 class Metrics {
  public:
@@ -24,7 +25,7 @@ class Metrics {
   // Records one call: its gRPC code, its wait for a turn, and then its work, in seconds.
   using Meter = std::function<void(int code, double waited, double worked)>;
 
-  Metrics(const Options& options, const Cache& cache, const JobTable& jobs,
+  Metrics(const Options& options, const Cache& cache, const Store& store,
           const Retention& retention);
   ~Metrics();
 

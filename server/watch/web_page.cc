@@ -5,6 +5,8 @@
 #include <microhttpd.h>
 #include <spdlog/spdlog.h>
 
+#include <algorithm>
+
 #include "server/api_error.h"
 #include "server/net/address.h"
 
@@ -36,29 +38,32 @@ MHD_Result reply(MHD_Connection* connection, unsigned status, const std::string&
 MHD_Result visit(void* context, MHD_Connection* connection, const char* path,
                  const char* /*method*/, const char* /*version*/, const char* /*upload*/,
                  std::size_t* /*upload_size*/, void** /*state*/) {
-  const auto& content = *static_cast<const WebPage::Content*>(context);
+  const auto& pages = *static_cast<const std::vector<WebPage>*>(context);
+  const auto page = std::ranges::find(pages, std::string_view(path), &WebPage::path);
+  if (page == pages.end()) return reply(connection, MHD_HTTP_NOT_FOUND);
   try {
-    if (path != content.path) return reply(connection, MHD_HTTP_NOT_FOUND);
-    if (!is_admitted(connection, content.token)) return reply(connection, MHD_HTTP_UNAUTHORIZED);
-    return reply(connection, MHD_HTTP_OK, content.type, content.text());
+    if (!is_admitted(connection, page->token)) return reply(connection, MHD_HTTP_UNAUTHORIZED);
+    auto [text, available] = page->make();
+    return reply(connection, available ? MHD_HTTP_OK : MHD_HTTP_SERVICE_UNAVAILABLE, page->type,
+                 std::move(text));
   } catch (const std::exception& error) {
-    spdlog::error("cannot make the page {}: {}", content.path, error.what());
+    spdlog::error("cannot make the page {}: {}", page->path, error.what());
     return MHD_NO;
   }
 }
 
 }  // namespace
 
-WebPage::WebPage(const std::string& address, Content content)
-    : content_(std::move(content)), daemon_(nullptr, MHD_stop_daemon) {
+WebSite::WebSite(const std::string& address, std::vector<WebPage> pages)
+    : pages_(std::move(pages)), daemon_(nullptr, MHD_stop_daemon) {
   sockaddr_in where = ipv4_of(address);
   daemon_.reset(MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, ntohs(where.sin_port), nullptr,
-                                 nullptr, visit, &content_, MHD_OPTION_SOCK_ADDR, &where,
+                                 nullptr, visit, &pages_, MHD_OPTION_SOCK_ADDR, &where,
                                  MHD_OPTION_CONNECTION_TIMEOUT, kIdleSeconds, MHD_OPTION_END));
   if (!daemon_) throw std::runtime_error(fmt::format("cannot listen on {}", in_quotes(address)));
 }
 
-int WebPage::port() const {
+int WebSite::port() const {
   return MHD_get_daemon_info(daemon_.get(), MHD_DAEMON_INFO_BIND_PORT)->port;
 }
 

@@ -1,10 +1,11 @@
-// One page of text over HTTP, made anew for each visit.
+// Pages of text over HTTP, made anew for each visit.
 #pragma once
 
 #include <functional>
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "server/net/token.h"
 
@@ -12,25 +13,30 @@ struct MHD_Daemon;
 
 namespace dtn::server {
 
-class WebPage {
- public:
+struct WebPage {
   struct Content {
-    std::string path;
-    std::string type;
-    std::function<std::string()> text;
-    // The password of basic authentication, under any user name.
-    std::optional<Token> token;
+    std::string text;
+    bool available = true;  // Otherwise the status is 503.
   };
 
+  std::string path;
+  std::string type;
+  std::function<Content()> make;
+  // The password of basic authentication, under any user name.
+  std::optional<Token> token;
+};
+
+class WebSite {
+ public:
   // Listens at HOST:PORT, over IPv4, until it is destroyed.
-  WebPage(const std::string& address, Content content);
-  WebPage(const WebPage&) = delete;
-  WebPage& operator=(const WebPage&) = delete;
+  WebSite(const std::string& address, std::vector<WebPage> pages);
+  WebSite(const WebSite&) = delete;
+  WebSite& operator=(const WebSite&) = delete;
 
   int port() const;
 
  private:
-  Content content_;
+  std::vector<WebPage> pages_;
   std::unique_ptr<MHD_Daemon, void (*)(MHD_Daemon*)> daemon_;
 };
 

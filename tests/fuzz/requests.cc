@@ -103,7 +103,7 @@ class Target {
   Catalog catalog_{store_, cache_};
   Retention retention_{store_.provisional, {}};
   Holds holds_{retention_};
-  Metrics metrics_{{}, cache_, store_.jobs, retention_};
+  Metrics metrics_{{}, cache_, store_, retention_};
   Workers workers_{store_, catalog_, metrics_, {.count = 0}};
   const Call call_{store_, cache_, catalog_, workers_, retention_, [] {}, &holds_};
 };

@@ -174,7 +174,7 @@ class ProvisionalTest : public StoreTest {
   Lease start(const std::string& id) {
     store->provisional.propose(id, "a1", false);
     store->jobs.enqueue(id, {.domain_id = "a1"});
-    return store->jobs.claim(1min, id).value_or(Lease());
+    return store->jobs.claim(1min, {.id = id}).value_or(Lease());
   }
   void train(const std::string& id, std::int64_t size = kSize) {
     store->jobs.succeed(start(id), {}, std::string(size, 'm'));

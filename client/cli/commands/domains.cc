@@ -31,9 +31,7 @@ Output show_with_picture(Session& session, const v1::Domain& domain) {
 
 // Unlike the standard health service, this tries the store as well.
 Output check_health(Session& session, const Arguments& /*arguments*/) {
-  v1::ListDomainsRequest request;
-  request.set_page_size(1);
-  session.client().call(request);
+  session.client().call(v1::CheckHealthRequest());
   return {.facts = R"({"status":"serving"})",
           .columns = {{.cells = std::vector<std::string>{"serving"}}}};
 }

@@ -3,6 +3,7 @@
 #include "core/eit/cells/coefficients.h"
 #include "core/error.h"
 #include "core/stopwatch.h"
+#include "core/supervisor.h"
 
 namespace dtn {
 namespace {
@@ -64,6 +65,7 @@ CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplic
 // It is shared, so no caller may interrupt its making.
 std::shared_ptr<const Space> CellOperator::kept_space(int degree) const {
   Kept& kept = kept_.at(degree);
+  const Supervision none(nullptr);
   std::call_once(kept.made, [&] { kept.space = geometry_->discretise(grid_, {}, degree, {}); });
   return kept.space;
 }

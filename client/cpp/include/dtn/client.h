@@ -13,6 +13,7 @@
 #include "dtn/error.h"
 #include "dtn/v1/document.pb.h"
 #include "dtn/v1/eit.pb.h"
+#include "dtn/v1/health.pb.h"
 #include "dtn/v1/query.pb.h"
 #include "dtn/v1/recording.pb.h"
 #include "dtn/v1/sketch.pb.h"
@@ -39,6 +40,8 @@ class Client {
   // Connects on the first call. The address is HOST:PORT or unix:PATH.
   explicit Client(const std::string& address);
   Client(const std::string& address, Options options);
+
+  void call(const v1::CheckHealthRequest& request) const;
 
   v1::Domain call(const v1::RegisterDomainRequest& request) const;
   v1::RegisterDomainRequest call(const v1::ReadDomainRequest& request) const;

@@ -76,6 +76,10 @@ class Client(Connection):
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    def check_health(self) -> None:
+        """Raises, with the cause, unless the server can read and write its store."""
+        self.call("CheckHealth")
+
     def register_domain(self, shape: Shape, name: str = "", smooth: bool = False) -> Message:
         """Takes the Path of a domain file, all that one holds, a curve, vertices, or a mask."""
         kind = "mask" if is_image(shape) else "polygon"

@@ -1,0 +1,85 @@
+#include "server/rpc/intake.h"
+
+#include <google/protobuf/wire_format_lite.h>
+#include <grpcpp/impl/codegen/proto_utils.h>
+
+#include "server/api_error.h"
+#include "server/limits.h"
+
+namespace dtn::server {
+namespace {
+
+using google::protobuf::Descriptor;
+using google::protobuf::FieldDescriptor;
+using google::protobuf::io::CodedInputStream;
+using Wire = google::protobuf::internal::WireFormatLite;
+
+constexpr std::size_t kWord = 8;
+constexpr std::size_t kObjectOverhead = 48;
+// All that could be open at once take little, so these are never turned away.
+constexpr std::size_t kSmallRequest = 128 << 10;
+
+// Two bytes on the wire can stand for a message of hundreds, so this walks the fields and adds up
+// what parsing would take. False if they are malformed, or once the total is past the limit.
+bool measure(CodedInputStream& input, const Descriptor& type, std::size_t& total) {
+  total += kObjectOverhead + kWord * type.field_count();
+  while (const std::uint32_t tag = input.ReadTag()) {
+    const FieldDescriptor* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
+    const Wire::WireType form = Wire::GetTagWireType(tag);
+    if (total > kMaxParsedBytes || form == Wire::WIRETYPE_START_GROUP) return false;
+    if (form != Wire::WIRETYPE_LENGTH_DELIMITED) {
+      total += field != nullptr && field->is_packable() ? kWord : kObjectOverhead;
+      if (!Wire::SkipField(&input, tag)) return false;
+      continue;
+    }
+    int length = 0;
+    if (!input.ReadVarintSizeAsInt(&length)) return false;
+    if (field != nullptr && field->message_type() != nullptr) {
+      const auto [limit, depth_left] = input.IncrementRecursionDepthAndPushLimit(length);
+      if (depth_left < 0 || !measure(input, *field->message_type(), total) ||
+          !input.DecrementRecursionDepthAndPopLimit(limit))
+        return false;
+      continue;
+    }
+    const bool varints =
+        field != nullptr && field->is_packable() && field->type() != FieldDescriptor::TYPE_DOUBLE;
+    total += kObjectOverhead + length * (varints ? kWord : 1);
+    if (!input.Skip(length)) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Intake::Share Intake::parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
+  std::size_t size = 0;
+  const bool measured = [&] {
+    grpc::ProtoBufferReader reader(&bytes);
+    CodedInputStream input(&reader);
+    return measure(input, *request.GetDescriptor(), size);
+  }();
+  if (size > kMaxParsedBytes) {
+    throw ApiError(v1::REASON_LIMIT_EXCEEDED,
+                   "the request has so many fields that it would take over {} MiB once parsed",
+                   kMaxParsedBytes >> 20);
+  }
+  Share share = size > kSmallRequest ? take(size) : nullptr;
+  if (!measured ||
+      !grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&bytes, &request).ok())
+    throw ApiError(v1::REASON_BAD_REQUEST, "the request is not a {}", request.GetTypeName());
+  return share;
+}
+
+// Any one request has room when it is alone.
+Intake::Share Intake::take(std::size_t size) {
+  const std::size_t others = taken_.fetch_add(size);
+  Share share(this, [this, size](const void* /*intake*/) { taken_ -= size; });
+  if (others > 0 && others + size > budget_) {
+    throw ApiError(v1::REASON_UNAVAILABLE,
+                   "other requests fill the {} MiB that the server has for them; try again",
+                   budget_ >> 20);
+  }
+  return share;
+}
+
+}  // namespace dtn::server

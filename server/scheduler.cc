@@ -1,0 +1,135 @@
+#include "server/scheduler.h"
+
+#include <algorithm>
+
+#include "server/cgroup.h"
+
+namespace dtn::server {
+namespace {
+
+constexpr std::chrono::milliseconds kLookInterval(1);
+constexpr std::chrono::milliseconds kLongestSleep(100);
+
+}  // namespace
+
+Scheduler::Turn::Turn(Scheduler& scheduler, Terms terms)
+    : scheduler_(scheduler),
+      terms_(std::move(terms)),
+      lane_(terms_.lane),
+      ran_(scheduler.start_of(lane_)) {
+  const std::scoped_lock lock(scheduler_.mutex_);
+  scheduler_.get_in_line(*this);
+  scheduler_.admit();
+}
+
+Scheduler::Turn::~Turn() {
+  const std::scoped_lock lock(scheduler_.mutex_);
+  scheduler_.step_aside(*this);
+  scheduler_.admit();
+}
+
+void Scheduler::Turn::supervise(Activity activity) {
+  const bool computing = activity == Activity::kComputing;
+  if (computing && Clock::now() < next_look_.load(std::memory_order_relaxed)) return;
+  const std::scoped_lock alone(one_thread_);
+  next_look_ = Clock::time_point();
+  if (started_) terms_.require_wanted();
+
+  std::unique_lock lock(scheduler_.mutex_);
+  if (!computing || scheduler_.lane_of(*this, Clock::now()) > lane_) scheduler_.step_aside(*this);
+  if (computing && state_ == State::kAside) scheduler_.get_in_line(*this);
+  scheduler_.admit();
+  if (!computing) return;
+  if (state_ == State::kInLine) wait_in_line(lock);
+  started_ = true;
+  next_look_ = Clock::now() + kLookInterval;
+}
+
+// It also looks for room itself, since running work leaves a lane by the clock alone.
+void Scheduler::Turn::wait_in_line(std::unique_lock<std::mutex>& lock) {
+  const Clock::time_point start = Clock::now();
+  for (Clock::duration sleep = scheduler_.start_of(lane_ + 1); state_ == State::kInLine;) {
+    if (terms_.can_restart && lane_ > terms_.lane && scheduler_.is_crowded()) throw Deferred(lane_);
+    sleep = std::min<Clock::duration>(sleep, kLongestSleep);
+    if (admitted_.wait_for(lock, sleep, [this] { return state_ == State::kRunning; })) break;
+    sleep *= 2;
+    lock.unlock();
+    terms_.require_wanted();
+    lock.lock();
+    scheduler_.admit();
+  }
+  waited_ += Clock::now() - start;
+}
+
+bool Scheduler::welcomes(int lane) {
+  const std::scoped_lock lock(mutex_);
+  const std::deque<Turn*>& line = lines_.at(lane).turns;
+  if (line.empty()) return has_room(lane, Clock::now());
+  return std::ranges::none_of(line, [&](const Turn* turn) { return turn->terms_.lane == lane; });
+}
+
+Scheduler::Clock::duration Scheduler::start_of(int lane) const {
+  return lane == 0 ? Clock::duration() : options_.first_lane * (std::int64_t{1} << 2 * (lane - 1));
+}
+
+int Scheduler::lane_of(const Turn& turn, Clock::time_point now) const {
+  const Clock::duration ran =
+      turn.ran_ + (turn.state_ == Turn::State::kRunning ? now - turn.since_ : Clock::duration());
+  int lane = turn.lane_;
+  while (lane + 1 < kLanes && ran >= start_of(lane + 1)) ++lane;
+  return lane;
+}
+
+// The limit on the total bounds working memory, and OpenBLAS has buffers for only so many threads.
+bool Scheduler::has_room(int lane, Clock::time_point now) const {
+  int within = 0;
+  int up_to = 0;
+  for (const Turn* turn : running_) {
+    const int its = lane_of(*turn, now);
+    within += its == lane ? 1 : 0;
+    up_to += its <= lane ? 1 : 0;
+  }
+  const auto beyond = std::ssize(running_) - 2 * std::ptrdiff_t{options_.width};
+  return within == 0 ? beyond < kLanes : up_to < options_.width && beyond < 0;
+}
+
+bool Scheduler::is_crowded() const {
+  std::size_t waiting = 0;
+  for (const Line& line : lines_) waiting += line.turns.size();
+  return waiting > options_.most_waiting || resident_bytes() > options_.most_resident_bytes;
+}
+
+void Scheduler::get_in_line(Turn& turn) {
+  turn.lane_ = lane_of(turn, Clock::now());
+  turn.state_ = Turn::State::kInLine;
+  lines_.at(turn.lane_).turns.push_back(&turn);
+}
+
+void Scheduler::step_aside(Turn& turn) {
+  if (turn.state_ == Turn::State::kInLine) std::erase(lines_.at(turn.lane_).turns, &turn);
+  if (turn.state_ == Turn::State::kRunning) {
+    turn.ran_ += Clock::now() - turn.since_;
+    std::erase(running_, &turn);
+    options_.on_room();
+  }
+  turn.state_ = Turn::State::kAside;
+}
+
+void Scheduler::admit() {
+  const Clock::time_point now = Clock::now();
+  for (int lane = 0; lane < kLanes; ++lane) {
+    auto& [line, newest_next] = lines_.at(lane);
+    while (!line.empty() && has_room(lane, now)) {
+      const auto next = newest_next ? std::prev(line.end()) : line.begin();
+      Turn& turn = **next;
+      newest_next = line.size() == 1 || !newest_next;
+      line.erase(next);
+      turn.state_ = Turn::State::kRunning;
+      turn.since_ = now;
+      running_.push_back(&turn);
+      turn.admitted_.notify_one();
+    }
+  }
+}
+
+}  // namespace dtn::server

@@ -115,7 +115,7 @@ def test_large_queries_that_must_wait_give_up_their_memory(tmp_path):
 
 def test_work_that_is_put_back_gives_the_same_answer(tmp_path, client):
     def ask(to, radius):
-        outline = {"outer": {"ellipse": {"center": [0, 0], "radii": [radius, 1]}}}
+        outline = {"outer": {"ellipse": {"center": [0, 0], "semi_axes": [radius, 1]}}}
         return to.setup(BELT | outline).forward(Protocol.scan()).values
 
     (folder := tmp_path / "small").mkdir()

@@ -9,6 +9,7 @@ from typing import Any
 import baselines
 import fairness
 import images
+import interfaces
 import numpy as np
 import outlines
 import peers
@@ -21,6 +22,7 @@ TABLES = {
     "outlines": outlines.main,
     "polygons": polygons.main,
     "fairness": fairness.main,
+    "interfaces": interfaces.main,
 }
 L_SHAPE = case("laplace_lshape_x2")
 PUBLISHED = L_SHAPE["interior"][0][2]

@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import multiprocessing
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -91,13 +92,13 @@ def rows() -> Rows:
             client.register_domain(L_SHAPE, "ell")
             client.setup(CHEST, "chest")
             numbers = itertools.count()
-            alone = [np.median(times(client, work, numbers, 1)) for work in small.values()]
+            alone = [statistics.median(times(client, work, numbers, 1)) for work in small.values()]
             with beside(server.address, large_work, callers) as ended:
                 cells: list[object] = [name]
                 for work, usual in zip(small.values(), alone, strict=True):
-                    ratios = np.percentile(times(client, work, numbers, SECONDS), [50, 95, 100])
-                    cells.append(" / ".join(f"{ratio / usual:.1f}" for ratio in ratios))
-                    cells[-1] = f"{cells[-1]} times {duration(usual)}"
+                    slowed = np.percentile(times(client, work, numbers, SECONDS), [50, 95, 100])
+                    ratios = " / ".join(f"{one / usual:.1f}" for one in slowed)
+                    cells.append(f"{ratios} times {duration(usual)}")
                 yield [*cells, ended.value, f"{mebibytes(server, 'VmHWM'):.0f}"]
 
 

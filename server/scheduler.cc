@@ -1,14 +1,21 @@
 #include "server/scheduler.h"
 
 #include <algorithm>
+#include <ctime>
 
 #include "server/cgroup.h"
 
 namespace dtn::server {
 namespace {
 
-constexpr std::chrono::milliseconds kLookInterval(1);
 constexpr std::chrono::milliseconds kLongestSleep(100);
+
+// Changes every few milliseconds, and is several times cheaper to read than the exact clock.
+std::int64_t tick() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
+  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+}
 
 }  // namespace
 
@@ -30,9 +37,9 @@ Scheduler::Turn::~Turn() {
 
 void Scheduler::Turn::supervise(Activity activity) {
   const bool computing = activity == Activity::kComputing;
-  if (computing && Clock::now() < next_look_.load(std::memory_order_relaxed)) return;
+  if (computing && tick() == looked_at_.load(std::memory_order_relaxed)) return;
   const std::scoped_lock alone(one_thread_);
-  next_look_ = Clock::time_point();
+  looked_at_ = 0;
   if (started_) terms_.require_wanted();
 
   std::unique_lock lock(scheduler_.mutex_);
@@ -42,7 +49,7 @@ void Scheduler::Turn::supervise(Activity activity) {
   if (!computing) return;
   if (state_ == State::kInLine) wait_in_line(lock);
   started_ = true;
-  next_look_ = Clock::now() + kLookInterval;
+  looked_at_ = tick();
 }
 
 // It also looks for room itself, since running work leaves a lane by the clock alone.

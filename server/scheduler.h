@@ -73,8 +73,8 @@ class Scheduler {
     Scheduler& scheduler_;
     const Terms terms_;
     const Supervisor supervisor_ = [this](Activity activity) { supervise(activity); };
-    // Until then, checkpoints return at once.
-    std::atomic<Clock::time_point> next_look_{Clock::time_point()};
+    // Further checkpoints within this tick of the clock return at once.
+    std::atomic<std::int64_t> looked_at_ = 0;
     std::mutex one_thread_;  // The work's other threads wait here.
     bool started_ = false;
     Clock::duration waited_{};

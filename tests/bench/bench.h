@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 #include <map>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ struct Servers {
 
 // Prints its address, and serves until standard input closes.
 void serve_echo();
+// Sends the request in each file, and prints its time.
+void replay(const std::string& address, const std::string& method,
+            std::span<const std::string> files);
 
 Figures batches_in_core();
 // These expect the domain "ell" and the setups "chest" and "disk".

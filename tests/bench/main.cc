@@ -1,4 +1,4 @@
-// dtn-bench echo | core | MEASUREMENT DTN_ADDRESS ECHO_ADDRESS
+// dtn-bench echo | core | MEASUREMENT DTN_ADDRESS ECHO_ADDRESS | replay ADDRESS METHOD FILE...
 
 #include <fmt/core.h>
 
@@ -13,6 +13,10 @@ int main(int argc, char** argv) try {
   dtn::start_blas();
   if (words.at(0) == "echo") {
     bench::serve_echo();
+    return 0;
+  }
+  if (words.at(0) == "replay") {
+    bench::replay(words.at(1), words.at(2), std::span(words).subspan(3));
     return 0;
   }
   const std::map<std::string, bench::Figures (*)(const bench::Servers&)> over_rpc{

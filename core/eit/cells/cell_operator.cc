@@ -59,7 +59,9 @@ CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplic
       grid_(std::move(grid)),
       degree_(degree),
       goal_(adjacent_goal(*geometry_)) {
-  kept_space(degree_);
+  Kept& first = kept_.at(degree_);
+  first.space = geometry_->discretise(grid_, {}, degree_, {});
+  std::call_once(first.made, [] {});
 }
 
 // It is shared, so no caller may interrupt its making.

@@ -2,10 +2,11 @@
 
 import socket
 import subprocess
+import sys
 
 import grpc
 import pytest
-from service import DISK, Service, refusal
+from service import BIN, DISK, ROOT, Service, refusal
 
 from dtn import Access, Client, Error
 
@@ -133,6 +134,30 @@ def test_tls_with_a_token(tmp_path, pem):
         assert len(Client(dtn.address, access=access).all("operator")) == 1
         for distrustful in (Access(token_file=token), Access(tls=True, token_file=token)):
             assert python_error(dtn.address, distrustful) == "UNAVAILABLE"
+
+
+@pytest.mark.parametrize("kind", ["command line", "python", "octave"])
+def test_tls_trusts_the_systems_authorities(tmp_path, pem, kind):
+    """The client runs where the system's list has been replaced, for it alone."""
+    isolate = ["unshare", "--map-root-user", "--mount"]
+    if subprocess.run([*isolate, "true"]).returncode:
+        pytest.skip("this user cannot make namespaces")
+    matlab = BIN.parent / "matlab"
+    if kind == "octave" and not (matlab / "dtn_call.mex").exists():
+        pytest.skip("the MEX file was not built; install octave-dev")
+    ask = {
+        "command line": [BIN / "dtn", "job", "list"],
+        "python": [sys.executable, "-B", "-c", "import dtn; dtn.Client(retry_for=0).all('job')"],
+        "octave": ["octave-cli", "--path", matlab, "--eval", "dtn_call('ListJobs', struct());"],
+    }[kind]
+    replace = 'mount --bind "$0" /etc/ssl/certs/ca-certificates.crt && exec "$@"'
+    with Service(tmp_path, *tls_flags(pem)) as dtn:
+        settings = {"DTN_SERVER": dtn.address, "DTN_TLS": "1", "HOME": tmp_path}
+        settings |= {"PATH": "/usr/bin", "PYTHONPATH": ROOT / "client" / "python" / "src"}
+        for authority, trusted in (("ca.crt", True), ("stranger.crt", False)):
+            command = [*isolate, "sh", "-c", replace, pem / authority, *ask]
+            done = subprocess.run(command, env=settings, capture_output=True, text=True)
+            assert (done.returncode == 0) == trusted, done.stderr
 
 
 def test_client_certificates(tmp_path, pem):

@@ -2,6 +2,7 @@
 
 import os
 import re
+import ssl
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
@@ -17,6 +18,11 @@ _CHANNEL_OPTIONS = [
     ("grpc.max_receive_message_length", -1),
     ("grpc.initial_reconnect_backoff_ms", 100),
     ("grpc.max_reconnect_backoff_ms", 1000),
+    # Pings show a frozen server, however long a call is quiet. Newer gRPC reads the second timeout.
+    ("grpc.keepalive_time_ms", 10_000),
+    ("grpc.keepalive_timeout_ms", 10_000),
+    ("grpc.http2.ping_timeout_ms", 10_000),
+    ("grpc.http2.max_pings_without_data", 0),
     # A web proxy from the environment would be sent the user's data, even for localhost.
     ("grpc.enable_http_proxy", 0),
 ]
@@ -27,6 +33,14 @@ def _pem_in(file: Path) -> bytes:
     if b"-----BEGIN " not in content:
         raise ValueError(f"{file} is not a PEM file")
     return content
+
+
+def _system_authorities() -> bytes | None:
+    """Left to itself, grpcio trusts a list of its own, or the file that its variable names."""
+    if os.environ.get("GRPC_DEFAULT_SSL_ROOTS_FILE_PATH"):
+        return None
+    trusted = ssl.create_default_context().get_ca_certs(binary_form=True)
+    return "".join(map(ssl.DER_cert_to_PEM_cert, trusted)).encode() or None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,8 +85,8 @@ class Access:
             raise ValueError("a client certificate and its key must be given together")
         files = (self.tls_ca, self.tls_key, self.tls_cert)
         if self.tls or any(files):
-            contents = [_pem_in(Path(file)) if file else None for file in files]
-            credentials = grpc.ssl_channel_credentials(*contents)
+            ca, key, cert = (_pem_in(Path(file)) if file else None for file in files)
+            credentials = grpc.ssl_channel_credentials(ca or _system_authorities(), key, cert)
             return grpc.secure_channel(address, credentials, _CHANNEL_OPTIONS)
         if self.headers() and not self.plaintext and not _LOCAL.fullmatch(address):
             raise ValueError(

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bars import bar, check_resistance
 from disks import check_interior, disk
 from service import DISK, ENDLESS, L_SHAPE, SANITIZED, Service, refusal, wait_for_state
 
@@ -24,12 +25,16 @@ class Ledger:
     def __init__(self):
         self.radii = (1 + k / 4096 for k in itertools.count())
         self.domains, self.setups, self.deleted, self.jobs, self.operators = {}, [], [], {}, {}
+        self.flat_bars, self.solid_bars, self.watched = [], [], set()
 
     def write_until_cut_off(self, address, choices):
-        with Client(address, retry_for=0) as client:
+        with Client(
+            address, retry_for=0, on_progress=lambda job: self.watched.add(job.name)
+        ) as client:
             try:
                 while True:
-                    self.write(client, next(self.radii), choices.random())
+                    write = self.write if choices.random() < 0.75 else self.write_bar
+                    write(client, next(self.radii), choices.random())
             except Error as error:
                 if error.reason != "UNSPECIFIED":
                     raise
@@ -51,14 +56,26 @@ class Ledger:
             made = client.get("operator", client.wait(job).operator_name)
             self.operators[made.name] = made.create_time
 
+    def write_bar(self, client, length, choice):
+        solid = choice < 0.5
+        setup = client.setup(bar(length, solid), name=str(length))
+        self.setups.append(str(length))
+        check_resistance(setup, length)
+        (self.solid_bars if solid else self.flat_bars).append(length)
+
     def audit(self, client):
-        stored = {domain.aliases[0]: domain.name for domain in client.all("domain")}
+        """The client must not train on demand."""
+        stored = {alias: one.name for one in client.all("domain") for alias in one.aliases}
         assert self.domains.items() <= stored.items()
         assert not set(self.deleted) & set(stored.values())
         assert set(self.setups) <= {setup.aliases[0] for setup in client.all("setup")}
         for job, radius in self.jobs.items():
             client.wait(job, timeout=300)
             check_interior(client.operator(str(radius)), radius)
+        for job in self.watched:
+            client.wait(job, timeout=300)
+        for length in self.flat_bars + self.solid_bars:
+            check_resistance(client.setup(str(length)), length)
         # Equal times show that none was lost and trained again.
         kept = {one.name: one.create_time for one in client.all("operator")}
         assert {name: kept[name] for name in self.operators} == self.operators
@@ -83,9 +100,10 @@ def test_nothing_acknowledged_is_lost_to_a_kill(tmp_path, store_flags, pytestcon
                 writer.result()
     with dtn, Client(dtn.address, train_on_demand=False) as client:
         ledger.audit(client)
-    assert ledger.jobs
-    kinds = ("domains", "setups", "deleted", "jobs", "operators")
+    kinds = ("domains", "setups", "deleted", "jobs", "operators", "flat_bars", "solid_bars")
     print(f"\n{kills} kills:", {kind: len(getattr(ledger, kind)) for kind in kinds})
+    assert ledger.jobs
+    assert ledger.flat_bars + ledger.solid_bars
 
 
 def test_a_job_that_keeps_killing_its_server_fails(tmp_path):

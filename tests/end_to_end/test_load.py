@@ -9,8 +9,10 @@ from pathlib import Path
 import grpc
 import numpy as np
 import pytest
+from bars import bar, check_resistance
 from disks import check_interior, disk
 from service import DISK, ENDLESS, L_SHAPE, SANITIZED, Service, scrape
+from solid_samples import BALL
 
 from dtn import Client, Error, Medium, Protocol
 
@@ -24,7 +26,26 @@ def resident_mib(process):
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
+def one_checked_call_on_cells(client, random):
+    choice, slope = random.integers(100), random.uniform(0.5, 1)
+    if choice < 85:
+        length, solid = float(random.choice(RADII[:4])), choice < 25
+        check_resistance(client.setup(bar(length, solid)), length, slope)
+    elif choice < 92:
+        point = random.uniform(-0.5, 0.5, 3)
+        answer = client.operator(BALL, tolerance=0.03).interior(f"{slope} * z^2", [point])
+        truth = slope * (point[2] ** 2 + (1 - point @ point) / 3)
+        assert answer.values == pytest.approx([truth], abs=3e-3)
+    else:
+        fresh = random.uniform(2, 3)
+        setup = client.setup(bar(fresh, solid=choice < 96))
+        check_resistance(setup, fresh, slope)
+        client.delete("domain", setup.description.domain)
+
+
 def one_checked_call(client, random):
+    if random.random() < 0.1:
+        return one_checked_call_on_cells(client, random)
     radius = float(random.choice(RADII))
     operator, choice = client.operator(str(radius)), random.integers(100)
     if choice < 35:
@@ -73,6 +94,7 @@ def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
         client.setup({**DISK, "electrodes": {"count": 4}}, name="tank").forward(Protocol.scan())
         for radius in map(float, RADII):
             client.wait(client.train(client.register_domain(disk(radius), str(radius)).name).name)
+        client.operator(BALL, tolerance=0.03).interior("z^2", [[0, 0, 0]])
         assert scrape(metrics)[1]["dtn_cache_evictions_total"] > 0
 
         with ProcessPoolExecutor(CLIENTS, multiprocessing.get_context("spawn")) as pool:
@@ -81,14 +103,18 @@ def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
             clients = [pool.submit(be_a_client, dtn.address, seed, end) for seed in range(CLIENTS)]
             memory = []
             while time.time() < end:
-                memory.append(resident_mib(dtn.process))
+                memory.append((seconds - (end - time.time()), resident_mib(dtn.process)))
                 time.sleep(0.05)
             calls = sum(one.result() for one in clients)
-    settled = memory[int(len(memory) * min(1 / 3, 30 / seconds)) :]  # The cache fills first.
-    levels = [np.median(part) for part in np.array_split(settled, max(2, seconds // 60))]
-    print(f"\n{calls} answers; median MiB over time: {np.round(levels)}; peak {max(memory):.0f}")
+    # A short run has thirds in place of minutes, and so fewer samples and more slack.
+    parts, slack = (seconds // 60, 1.05) if seconds >= 180 else (3, 1.1)
+    times, mib = np.transpose(memory)
+    levels = [np.median(mib[times * parts // seconds == part]) for part in range(parts)]
+    print(f"\n{calls} answers; peak {mib.max():.0f} MiB")
+    print(f"Median MiB of each {seconds / parts:.0f} s: {np.round(levels)}")
     assert calls > CLIENTS
-    assert SANITIZED or max(levels) <= 1.1 * min(levels)
+    settled = levels[parts // 3 :]  # The cache fills first.
+    assert SANITIZED or max(settled) <= slack * min(settled)
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-# What `cmake --install` and the Debian package hold: both programs, and the C++ client.
+# What `cmake --install` and the Debian package hold: both programs, the C++ client and the MEX file.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -16,6 +16,10 @@ if(NOT DTN_BUILD_PROGRAMS)
 endif()
 install(TARGETS dtn dtn-server)
 install(DIRECTORY docs examples TYPE DOC PATTERN __pycache__ EXCLUDE)
+if(TARGET dtn_call)
+  install(TARGETS dtn_call LIBRARY DESTINATION lib/dtn/matlab OPTIONAL)
+  install(DIRECTORY client/matlab DESTINATION lib/dtn FILES_MATCHING PATTERN *.m)
+endif()
 install(FILES README.md CHANGELOG.md TYPE DOC)
 
 set(CPACK_GENERATOR DEB)
@@ -25,7 +29,7 @@ set(CPACK_PACKAGE_CONTACT "The dtn developers")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_DEPENDS fonts-dejavu-core)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ca-certificates, fonts-dejavu-core")
 # Only programs that use the C++ client need these.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
   "libgrpc++-dev, libprotobuf-dev, protobuf-compiler, protobuf-compiler-grpc, libeigen3-dev")

@@ -1,6 +1,4 @@
-# Two replicas on PostgreSQL, behind HAProxy. They share a volume for the token alone.
-name: dtn-replicas
-
+# Two replicas on PostgreSQL, behind HAProxy. They share a volume for their tokens alone.
 x-service: &service
   restart: unless-stopped
   logging: {driver: local} # The default driver never rotates.
@@ -10,6 +8,8 @@ x-replica: &replica
   build:
     context: ..
     dockerfile: docker/Dockerfile
+  # For HAProxy's health check. The port is not published.
+  command: [--metrics, "0.0.0.0:9090", --metrics-token-file, /data/metrics-token]
   environment:
     DTN_STORE: postgresql://dtn@postgres/dtn
     PGPASSWORD: &password ${DTN_DB_PASSWORD:?put a password for the database in docker/.env}
@@ -45,6 +45,8 @@ services:
       DTN_LISTEN: ":50051"
       DTN_REPLICA_1: dtn-1:50051
       DTN_REPLICA_2: dtn-2:50051
+      DTN_HEALTH_PORT_1: "9090"
+      DTN_HEALTH_PORT_2: "9090"
     volumes: ["./haproxy.cfg:/usr/local/etc/haproxy/haproxy.cfg:ro"]
     ports: ["127.0.0.1:50051:50051"]
     depends_on:
@@ -52,5 +54,5 @@ services:
       dtn-2: {condition: service_healthy}
 
 volumes:
-  token:
-  database:
+  token: {name: dtn-replicas_token}
+  database: {name: dtn-replicas_database}

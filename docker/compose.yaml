@@ -1,6 +1,4 @@
 # One server, with its store and its token in a volume.
-name: dtn
-
 services:
   dtn:
     build:
@@ -17,4 +15,4 @@ services:
     logging: {driver: local} # The default driver never rotates.
 
 volumes:
-  data:
+  data: {name: dtn_data}

@@ -1,5 +1,7 @@
 """Two servers on one store, and HAProxy in front of them."""
 
+import contextlib
+import itertools
 import os
 import signal
 import socket
@@ -9,35 +11,73 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from disks import check_interior
-from service import DISK, L_SHAPE, ROOT, Service
+from disks import check_interior, disk
+from relay import Relay
+from service import DISK, L_SHAPE, ROOT, Service, refusal, scrape
 
 from dtn import Client, Error
 
 
-def replica(folder, *flags):
+@contextlib.contextmanager
+def replica(folder, store):
     folder.mkdir()
-    return Service(folder, *flags)
+    flags = ("--store", store, "--token-file", folder.parent / "token", "--metrics", "127.0.0.1:0")
+    with Service(folder, *flags) as server:
+        server.metrics = server.process.stdout.readline().split()[-1]
+        yield server
+
+
+@contextlib.contextmanager
+def frozen(server):
+    server.process.send_signal(signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        server.process.send_signal(signal.SIGCONT)
+
+
+def eventually(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def runner_first(replicas, job):
+    """The replicas, once one of them has started the job."""
+    started = f"job {job.split('/')[1]} started"
+    eventually(lambda: any(started in one.log() for one in replicas))
+    return sorted(replicas, key=lambda one: started not in one.log())
+
+
+def calls_to(server, method):
+    return scrape(server.metrics)[1].get(f'dtn_call_seconds_count{{method="{method}"}}', 0)
 
 
 @pytest.fixture
-def replicas(tmp_path, postgres):
-    flags = ("--store", postgres, "--token-file", tmp_path / "token")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DTN_TOKEN_FILE", str(tmp_path / "token"))
-        with replica(tmp_path / "a", *flags) as one, replica(tmp_path / "b", *flags) as other:
-            yield one, other
+def relay(postgres):
+    """The first replica's way to the database."""
+    relay = Relay(postgres)
+    relay.start()
+    yield relay
+    relay.stop()
+
+
+@pytest.fixture
+def replicas(tmp_path, postgres, relay, monkeypatch):
+    monkeypatch.setenv("DTN_TOKEN_FILE", str(tmp_path / "token"))
+    with replica(tmp_path / "a", relay.url) as one, replica(tmp_path / "b", postgres) as other:
+        yield one, other
 
 
 @pytest.fixture
 def proxy(replicas, tmp_path):
     """The command line, pointed at HAProxy with the configuration that compose uses."""
     with socket.create_server(("127.0.0.1", 0), backlog=128) as listener:
-        settings = {
-            "DTN_LISTEN": f"fd@{listener.fileno()}",
-            "DTN_REPLICA_1": replicas[0].address,
-            "DTN_REPLICA_2": replicas[1].address,
-        }
+        settings = {"DTN_LISTEN": f"fd@{listener.fileno()}"}
+        for number, server in enumerate(replicas, 1):
+            settings[f"DTN_REPLICA_{number}"] = server.address
+            settings[f"DTN_HEALTH_PORT_{number}"] = server.metrics.split(":")[1]
         command = ["/usr/sbin/haproxy", "-db", "-f", ROOT / "docker" / "haproxy.cfg"]
         with subprocess.Popen(command, env=settings, pass_fds=[listener.fileno()]) as haproxy:
             yield Service(tmp_path, address=f"127.0.0.1:{listener.getsockname()[1]}")
@@ -68,10 +108,7 @@ def test_a_replica_dies_during_training_and_under_queries(replicas, proxy):
         try:
             job = client.train(L_SHAPE, nodes=1500).name
             waiters = [pool.submit(client.wait, job), pool.submit(proxy.run, "job", "watch", job)]
-            started = f"job {job.split('/')[1]} started"
-            while not any(started in one.log() for one in replicas):
-                time.sleep(0.01)
-            victim, survivor = sorted(replicas, key=lambda one: started not in one.log())
+            victim, survivor = runner_first(replicas, job)
             time.sleep(0.3)
             victim.kill()
             for waiter in waiters:
@@ -136,13 +173,73 @@ def test_a_replica_gives_up_on_a_connection_that_hangs(tmp_path, postgres):
                 os.kill(int(backend), signal.SIGCONT)
 
 
-def test_the_proxy_avoids_a_replica_that_hangs(replicas, proxy):
-    client = Client(proxy.address)
-    replicas[0].process.send_signal(signal.SIGSTOP)
-    try:
-        time.sleep(12)  # Two checks must fail.
+def test_those_who_wait_on_a_frozen_replica_get_their_operator_from_the_other(replicas, proxy):
+    """The proxy sends one watch to each."""
+    job = Client(proxy.address).train(L_SHAPE, nodes=1500).name
+    watching = [threading.Event() for _ in replicas]
+
+    def wait(heard):
+        client = Client(proxy.address, on_progress=lambda _: heard.set())
+        return client.wait(job, timeout=120).operator_name
+
+    with ThreadPoolExecutor(2) as pool:
+        waiters = [pool.submit(wait, heard) for heard in watching]
+        assert all(heard.wait(60) for heard in watching)
+        victim, survivor = runner_first(replicas, job)
+        with frozen(victim):
+            (name,) = {waiter.result() for waiter in waiters}
+            assert f"job {job.split('/')[1]} succeeded" in survivor.log()
+            client = Client(proxy.address, retry_for=0, train_on_demand=False)
+            for _ in range(10):
+                assert client.get("operator", name).options.node_count == 1500
+    eventually(lambda: calls_to(victim, "WatchJob") == 1)
+
+
+def test_python_notices_a_frozen_server_without_a_proxy(tmp_path):
+    with Service(tmp_path, "--workers", 0) as dtn, contextlib.ExitStack() as thaw:
+        client = Client(
+            dtn.address, retry_for=0, on_progress=lambda _: thaw.enter_context(frozen(dtn))
+        )
+        with pytest.raises(Error) as raised:
+            client.wait(client.train(DISK).name, timeout=120)
+    assert raised.value.code == "UNAVAILABLE"
+
+
+def test_a_replica_without_its_database_gets_no_calls_until_it_is_back(replicas, proxy, relay):
+    patient, impatient = Client(proxy.address), Client(proxy.address, retry_for=0)
+    radii = (1 + k / 4096 for k in itertools.count())
+
+    def write(client):
+        """Returns whether the first replica was called."""
+        before = calls_to(replicas[0], "RegisterDomain")
         for _ in range(10):
-            client.register_domain(DISK)
-        assert len(client.all("domain")) == 1
-    finally:
-        replicas[0].process.send_signal(signal.SIGCONT)
+            client.register_domain(disk(next(radii)))
+        return calls_to(replicas[0], "RegisterDomain") > before
+
+    assert write(impatient)
+    relay.stop()
+    eventually(lambda: not write(patient))
+    assert not write(impatient)
+    check_interior(impatient.operator(DISK), 1)
+    relay.start()
+    eventually(lambda: write(impatient))
+
+
+def test_the_database_over_tls_needs_its_authority(tmp_path, postgres, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        monkeypatch.setenv("PGPORT", str(free.getsockname()[1]))
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("PGPASSWORD", "for-this-test")
+    script = f"""
+        psql -Xqc "ALTER ROLE dtn PASSWORD '$PGPASSWORD'" "$DTN_TEST_POSTGRES"
+        cp "${{DTN_TEST_POSTGRES#*=}}/data/server.crt" {tmp_path}/root.crt
+        echo ready && cat"""
+    command = [ROOT / "scripts" / "with-postgres", "--tls", "sh", "-ec", script]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as database:
+        assert database.stdout.readline() == b"ready\n"
+        url = "postgresql://dtn@127.0.0.1/postgres?sslmode=verify-full"
+        assert "root certificate" in refusal(tmp_path, "--store", url)
+        others = "&sslrootcert=/etc/ssl/certs/ca-certificates.crt"
+        assert "verify failed" in refusal(tmp_path, "--store", url + others)
+        with Service(tmp_path, "--store", f"{url}&sslrootcert={tmp_path}/root.crt") as dtn:
+            check_interior(Client(dtn.address).operator(DISK), 1)

@@ -1,10 +1,12 @@
-// Sends mutated requests to the handlers of a server that has no workers, so that each is checked
-// as far as it can be without an operator. Any error will do but an internal one.
+// Sends mutated requests to the handlers. The operators that the seeds need are trained first, so
+// that queries compute until their deadline. Any error will do but an internal one.
 
 #include <google/protobuf/stubs/logging.h>
 #include <google/protobuf/text_format.h>
+#include <spdlog/spdlog.h>
 
-#include "core/stopwatch.h"
+#include <ctime>
+
 #include "server/api_error.h"
 #include "server/jobs/workers.h"
 #include "server/rpc/documents.h"
@@ -21,91 +23,189 @@ namespace {
 
 using google::protobuf::Message;
 
+// In processor time, so that a busy machine tries the same work.
+constexpr std::clock_t kDeadline = CLOCKS_PER_SEC / 2;
+constexpr std::clock_t kLongestToBreed = CLOCKS_PER_SEC / 50;
+constexpr int kInputsBetweenResets = 10'000;
+
 struct Method {
   const Message* prototype;
   void (*run)(const Call&, const Message&);
+
+  std::unique_ptr<Message> request() const { return std::unique_ptr<Message>(prototype->New()); }
+  const std::string& name() const { return prototype->GetDescriptor()->name(); }
+  bool registers() const { return name().starts_with("Register"); }
+  bool changes_the_store() const {
+    return registers() || name().starts_with("Delete") || name() == "TrainRequest";
+  }
 };
+
+template <typename Request>
+void run_handler(const Call& call, const Request& request) {
+  handle(call, request);
+}
+
+void run_handler(const Call& call, const v1::WatchJobRequest& request) {
+  handle(call, request, [](const v1::Job&) {});
+}
+
+// One that asks for progress is sent twice, as a stream.
+void run_handler(const Call& call, const v1::ReconstructRequest& request) {
+  if (!request.report_progress()) return static_cast<void>(handle(call, request));
+  int sent = 0;
+  const auto receive = [&](v1::ReconstructRequest* next) {
+    *next = request;
+    return ++sent <= 2;
+  };
+  handle(call, receive, [](const v1::ReconstructResponse&) {});
+}
 
 template <typename... Requests>
 std::vector<Method> methods_of() {
   return {{&Requests::default_instance(), [](const Call& call, const Message& request) {
-             handle(call, static_cast<const Requests&>(request));
+             run_handler(call, static_cast<const Requests&>(request));
            }}...};
 }
+
+[[noreturn]] void report(const Message& request, const std::string& error) {
+  fmt::print(stderr, "{}\n{}\n{}", error, request.GetTypeName(), request.DebugString());
+  std::abort();
+}
+
+// A server without its network. It has a worker only while it prepares for a seed.
+class Backend {
+ public:
+  // The error's detail, unless the call was answered.
+  std::optional<v1::ErrorDetail> send(const Method& method, const Message& request,
+                                      const Checkpoint& checkpoint) {
+    return send_with(no_workers_, method, request, checkpoint);
+  }
+
+  // Trains and loads all that the request needs, and returns the error that is left.
+  std::optional<v1::ErrorDetail> prepare_for(const Method& method, const Message& request) {
+    Workers worker(store_, catalog_, metrics_, {.count = 1, .own_jobs_only = true});
+    for (;;) {
+      auto error = send_with(worker, method, request, [] {});
+      if (!error || error->job().empty()) return error;
+      v1::WatchJobRequest watch;
+      watch.set_name(error->job());
+      handle(call_with(worker, [] {}), watch, [&](const v1::Job& job) {
+        if (job.has_error()) report(request, job.error().message());
+      });
+    }
+  }
+
+  void clear() {
+    store_.database->write("DELETE FROM domains", {});
+    catalog_.forget({});
+  }
+
+ private:
+  Call call_with(Workers& workers, const Checkpoint& checkpoint) {
+    return {store_, cache_, catalog_, workers, retention_, checkpoint, &holds_};
+  }
+
+  std::optional<v1::ErrorDetail> send_with(Workers& workers, const Method& method,
+                                           const Message& request, const Checkpoint& checkpoint) {
+    try {
+      method.run(call_with(workers, checkpoint), request);
+      return std::nullopt;
+    } catch (const std::exception& error) {
+      v1::Status status;
+      v1::ErrorDetail detail;
+      const bool readable = status.ParseFromString(to_status(error).SerializeAsString()) &&
+                            status.details(0).UnpackTo(&detail);
+      if (!readable || detail.reason() == v1::REASON_INTERNAL) report(request, error.what());
+      return detail;
+    }
+  }
+
+  ScratchFolder folder_;
+  Store store_{open_sqlite(folder_.path())};
+  Cache cache_{512 << 20};
+  Catalog catalog_{store_, cache_};
+  Retention retention_{store_.provisional, {}};
+  Holds holds_{retention_};
+  Metrics metrics_{{}, cache_, store_.jobs, retention_};
+  Workers no_workers_{store_, catalog_, metrics_, {.count = 0}};
+};
 
 class Target {
  public:
   Target() {
+    spdlog::set_level(spdlog::level::warn);
     for (const auto& [type, text] : fuzz::read_seeds("requests.txt")) {
-      const auto method = std::ranges::find(methods_, "dtn.v1." + type, [](const Method& one) {
-        return one.prototype->GetTypeName();
-      });
-      const std::unique_ptr<Message> request(
-          methods_.at(method - methods_.begin()).prototype->New());
-      if (!google::protobuf::TextFormat::ParseFromString(text, request.get())) std::abort();
-      seeds_.emplace_back(method - methods_.begin(), request->SerializeAsString());
+      const std::size_t kind = std::ranges::find(methods_, type, &Method::name) - methods_.begin();
+      auto request = methods_.at(kind).request();
+      if (!google::protobuf::TextFormat::ParseFromString(text, request.get()))
+        report(*request, "this seed cannot be read");
+      seeds_.push_back({kind, std::move(request), text.find("start_training") != text.npos});
     }
     reset();
   }
 
-  void send(std::size_t kind, const std::string& bytes) {
-    const std::unique_ptr<Message> request(methods_[kind % methods_.size()].prototype->New());
-    if (!request->ParseFromString(bytes)) return;
-    try {
-      methods_[kind % methods_.size()].run(call_, *request);
-    } catch (const std::exception& error) {
-      v1::ErrorDetail detail;
-      const bool readable = v1::Status().ParseFromString(to_status(error).SerializeAsString());
-      to_status(error).details(0).UnpackTo(&detail);
-      if (readable && detail.reason() != v1::REASON_INTERNAL) return;
-      fmt::print(stderr, "{}\n{}\n{}", error.what(), request->GetTypeName(),
-                 request->DebugString());
-      std::abort();
-    }
+  ~Target() { fmt::print(stderr, "{} of {} requests were answered\n", answered_, sent_); }
+
+  // Returns whether it was quick enough to breed from.
+  bool try_input(std::size_t kind, const std::string& bytes) {
+    const Method& method = methods_[kind % methods_.size()];
+    const auto request = method.request();
+    if (!request->ParseFromString(bytes)) return false;
+    if (++sent_ % kInputsBetweenResets == 0) reset();
+    const std::clock_t start = std::clock();
+    const auto checkpoint = [start] {
+      if (std::clock() - start > kDeadline) throw ApiError(v1::REASON_CANCELLED, "time is up");
+    };
+    Backend& backend = method.changes_the_store() ? scratch_ : trained_;
+    if (!backend.send(method, *request, checkpoint)) ++answered_;
+    return std::clock() - start < kLongestToBreed;
   }
 
   std::pair<std::size_t, std::string> mutated(std::size_t kind, const std::string& bytes,
                                               std::minstd_rand random) const {
-    const std::unique_ptr<Message> request(methods_[kind % methods_.size()].prototype->New());
+    const auto request = methods_[kind % methods_.size()].request();
     if (random() % 8 == 0 || !request->ParseFromString(bytes)) {
-      const auto& [seed_kind, seed] = seeds_[random() % seeds_.size()];
-      return mutated(seed_kind, seed, random);
+      const Seed& seed = seeds_[random() % seeds_.size()];
+      return mutated(seed.kind, seed.request->SerializeAsString(), random);
     }
     fuzz::mutate(*request, random);
     return {kind, request->SerializeAsString()};
   }
 
-  // Leaves only what the seeds register.
+ private:
+  struct Seed {
+    std::size_t kind;
+    std::unique_ptr<Message> request;
+    // It must be answered, or its mutants would stop short of the mathematics.
+    bool trains;
+  };
+
+  // Leaves in the scratch store only what the seeds register, and reloads what the cache has lost.
   void reset() {
-    store_.database->write("DELETE FROM domains", {});
-    catalog_.forget({});
-    for (const auto& [kind, bytes] : seeds_) {
-      if (methods_[kind].prototype->GetTypeName().starts_with("dtn.v1.Register")) send(kind, bytes);
+    scratch_.clear();
+    for (const auto& [kind, request, trains] : seeds_) {
+      const Method& method = methods_[kind];
+      if (method.registers()) scratch_.send(method, *request, [] {});
+      if (!method.registers() && !trains) continue;
+      if (const auto error = trained_.prepare_for(method, *request))
+        report(*request, "this seed is refused: " + error->ShortDebugString());
     }
   }
 
- private:
   const google::protobuf::LogSilencer quiet_about_bad_text_;
-  const std::vector<Method> methods_ =
-      methods_of<v1::RegisterDomainRequest, v1::GetDomainRequest, v1::ListDomainsRequest,
-                 v1::DeleteDomainRequest, v1::GetSketchRequest, v1::TrainRequest, v1::GetJobRequest,
-                 v1::ListJobsRequest, v1::CancelJobRequest, v1::GetOperatorRequest,
-                 v1::ListOperatorsRequest, v1::DeleteOperatorRequest, v1::EvaluateInteriorRequest,
-                 v1::ApplyDtnRequest, v1::GetDtnMatrixRequest, v1::GetSpectrumRequest,
-                 v1::SolvePoissonRequest, v1::RegisterSetupRequest, v1::GetSetupRequest,
-                 v1::ListSetupsRequest, v1::DeleteSetupRequest, v1::ForwardRequest,
-                 v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest,
-                 v1::ReadDomainRequest, v1::ReadSetupRequest, v1::ReadRecordingRequest>();
-  std::vector<std::pair<std::size_t, std::string>> seeds_;
-  ScratchFolder folder_;
-  Store store_{open_sqlite(folder_.path())};
-  Cache cache_{64 << 20};
-  Catalog catalog_{store_, cache_};
-  Retention retention_{store_.provisional, {}};
-  Holds holds_{retention_};
-  Metrics metrics_{{}, cache_, store_.jobs, retention_};
-  Workers workers_{store_, catalog_, metrics_, {.count = 0}};
-  const Call call_{store_, cache_, catalog_, workers_, retention_, [] {}, &holds_};
+  const std::vector<Method> methods_ = methods_of<
+      v1::RegisterDomainRequest, v1::GetDomainRequest, v1::ListDomainsRequest,
+      v1::DeleteDomainRequest, v1::GetSketchRequest, v1::TrainRequest, v1::GetJobRequest,
+      v1::ListJobsRequest, v1::CancelJobRequest, v1::GetOperatorRequest, v1::ListOperatorsRequest,
+      v1::DeleteOperatorRequest, v1::EvaluateInteriorRequest, v1::ApplyDtnRequest,
+      v1::GetDtnMatrixRequest, v1::GetSpectrumRequest, v1::SolvePoissonRequest,
+      v1::RegisterSetupRequest, v1::GetSetupRequest, v1::ListSetupsRequest, v1::DeleteSetupRequest,
+      v1::ForwardRequest, v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest,
+      v1::ReadDomainRequest, v1::ReadSetupRequest, v1::ReadRecordingRequest, v1::WatchJobRequest>();
+  std::vector<Seed> seeds_;
+  // Changes go to a store of their own, so that no operator is deleted.
+  Backend trained_, scratch_;
+  long sent_ = 0, answered_ = 0;
 };
 
 Target& target() {
@@ -117,12 +217,15 @@ Target& target() {
 }  // namespace dtn::server
 
 // NOLINTBEGIN(readability-identifier-naming)
+// Training is not part of the first input's time.
+extern "C" int LLVMFuzzerInitialize(int* /*argc*/, char*** /*argv*/) {
+  dtn::server::target();
+  return 0;
+}
+
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  static int count = 0;
-  if (++count % 2000 == 0) dtn::server::target().reset();
-  const dtn::Stopwatch stopwatch;
-  if (size > 0) dtn::server::target().send(data[0], {data + 1, data + size});
-  return stopwatch.seconds() < 0.003 ? 0 : -1;  // Large, valid work is not bred from.
+  if (size == 0) return 0;
+  return dtn::server::target().try_input(data[0], {data + 1, data + size}) ? 0 : -1;
 }
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,

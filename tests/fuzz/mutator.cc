@@ -3,6 +3,7 @@
 #include <google/protobuf/reflection.h>
 
 #include <array>
+#include <concepts>
 #include <limits>
 
 #include "tests/fuzz/seeds.h"
@@ -28,11 +29,14 @@ double changed(double value, Random& random) {
               random);
 }
 
-int changed(int value, Random& random) {
-  using Limits = std::numeric_limits<int>;
-  return pick(std::array{0, -1, value ^ 1, value / 2, static_cast<int>(random() % 9),
-                         1 << (13 + random() % 18), Limits::min(), Limits::max()},
-              random);
+template <std::signed_integral Integer>
+Integer changed(Integer value, Random& random) {
+  using Limits = std::numeric_limits<Integer>;
+  const Integer large = Integer{1} << (13 + random() % (Limits::digits - 13));
+  return pick(
+      std::array<Integer, 8>{0, -1, value ^ 1, value / 2, static_cast<Integer>(random() % 9), large,
+                             Limits::min(), Limits::max()},
+      random);
 }
 
 std::string changed(const std::string& text, Random& random) {
@@ -91,6 +95,8 @@ void mutate(Message& message, Random& random) {
       return access.SetDouble(&message, field, changed(access.GetDouble(message, field), random));
     case FieldDescriptor::CPPTYPE_INT32:
       return access.SetInt32(&message, field, changed(access.GetInt32(message, field), random));
+    case FieldDescriptor::CPPTYPE_INT64:
+      return access.SetInt64(&message, field, changed(access.GetInt64(message, field), random));
     case FieldDescriptor::CPPTYPE_STRING:
       return access.SetString(&message, field, changed(access.GetString(message, field), random));
     case FieldDescriptor::CPPTYPE_ENUM:

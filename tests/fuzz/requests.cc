@@ -26,7 +26,7 @@ using google::protobuf::Message;
 // In processor time, so that a busy machine tries the same work.
 constexpr std::clock_t kDeadline = CLOCKS_PER_SEC / 2;
 constexpr std::clock_t kLongestToBreed = CLOCKS_PER_SEC / 50;
-constexpr int kInputsBetweenResets = 10'000;
+constexpr int kInputsBetweenSeeds = 200;
 
 struct Method {
   const Message* prototype;
@@ -141,7 +141,7 @@ class Target {
         report(*request, "this seed cannot be read");
       seeds_.push_back({kind, std::move(request), text.find("start_training") != text.npos});
     }
-    reset();
+    for (std::size_t index = 0; index < seeds_.size(); ++index) replay_seed(index);
   }
 
   ~Target() { fmt::print(stderr, "{} of {} requests were answered\n", answered_, sent_); }
@@ -151,7 +151,8 @@ class Target {
     const Method& method = methods_[kind % methods_.size()];
     const auto request = method.request();
     if (!request->ParseFromString(bytes)) return false;
-    if (++sent_ % kInputsBetweenResets == 0) reset();
+    if (++sent_ % kInputsBetweenSeeds == 0)
+      replay_seed(sent_ / kInputsBetweenSeeds % seeds_.size());
     const std::clock_t start = std::clock();
     const auto checkpoint = [start] {
       if (std::clock() - start > kDeadline) throw ApiError(v1::REASON_CANCELLED, "time is up");
@@ -180,16 +181,16 @@ class Target {
     bool trains;
   };
 
-  // Leaves in the scratch store only what the seeds register, and reloads what the cache has lost.
-  void reset() {
-    scratch_.clear();
-    for (const auto& [kind, request, trains] : seeds_) {
-      const Method& method = methods_[kind];
-      if (method.registers()) scratch_.send(method, *request, [] {});
-      if (!method.registers() && !trains) continue;
-      if (const auto error = trained_.prepare_for(method, *request))
-        report(*request, "this seed is refused: " + error->ShortDebugString());
-    }
+  // A round of the seeds leaves in the scratch store only what they register, and reloads what
+  // the cache has lost.
+  void replay_seed(std::size_t index) {
+    if (index == 0) scratch_.clear();
+    const auto& [kind, request, trains] = seeds_[index];
+    const Method& method = methods_[kind];
+    if (method.registers()) scratch_.send(method, *request, [] {});
+    if (!method.registers() && !trains) return;
+    if (const auto error = trained_.prepare_for(method, *request))
+      report(*request, "this seed is refused: " + error->ShortDebugString());
   }
 
   const google::protobuf::LogSilencer quiet_about_bad_text_;
@@ -205,7 +206,7 @@ class Target {
   std::vector<Seed> seeds_;
   // Changes go to a store of their own, so that no operator is deleted.
   Backend trained_, scratch_;
-  long sent_ = 0, answered_ = 0;
+  std::size_t sent_ = 0, answered_ = 0;
 };
 
 Target& target() {

@@ -76,20 +76,19 @@ std::vector<Method> methods_of() {
 class Backend {
  public:
   // The error's detail, unless the call was answered.
-  std::optional<v1::ErrorDetail> send(const Method& method, const Message& request,
-                                      const Checkpoint& checkpoint) {
-    return send_with(no_workers_, method, request, checkpoint);
+  std::optional<v1::ErrorDetail> send(const Method& method, const Message& request) {
+    return send_with(no_workers_, method, request);
   }
 
   // Trains and loads all that the request needs, and returns the error that is left.
   std::optional<v1::ErrorDetail> prepare_for(const Method& method, const Message& request) {
     Workers worker(store_, catalog_, metrics_, {.count = 1, .own_jobs_only = true});
     for (;;) {
-      auto error = send_with(worker, method, request, [] {});
+      auto error = send_with(worker, method, request);
       if (!error || error->job().empty()) return error;
       v1::WatchJobRequest watch;
       watch.set_name(error->job());
-      handle(call_with(worker, [] {}), watch, [&](const v1::Job& job) {
+      handle(call_with(worker), watch, [&](const v1::Job& job) {
         if (job.has_error()) report(request, job.error().message());
       });
     }
@@ -101,14 +100,19 @@ class Backend {
   }
 
  private:
-  Call call_with(Workers& workers, const Checkpoint& checkpoint) {
-    return {store_, cache_, catalog_, workers, retention_, checkpoint, &holds_};
+  Call call_with(Workers& workers) {
+    return {.store = store_,
+            .cache = cache_,
+            .catalog = catalog_,
+            .workers = workers,
+            .retention = retention_,
+            .holds = &holds_};
   }
 
   std::optional<v1::ErrorDetail> send_with(Workers& workers, const Method& method,
-                                           const Message& request, const Checkpoint& checkpoint) {
+                                           const Message& request) {
     try {
-      method.run(call_with(workers, checkpoint), request);
+      method.run(call_with(workers), request);
       return std::nullopt;
     } catch (const std::exception& error) {
       v1::Status status;
@@ -126,7 +130,7 @@ class Backend {
   Catalog catalog_{store_, cache_};
   Retention retention_{store_.provisional, {}};
   Holds holds_{retention_};
-  Metrics metrics_{{}, cache_, store_.jobs, retention_};
+  Metrics metrics_{{}, cache_, store_, retention_};
   Workers no_workers_{store_, catalog_, metrics_, {.count = 0}};
 };
 
@@ -154,11 +158,12 @@ class Target {
     if (++sent_ % kInputsBetweenSeeds == 0)
       replay_seed(sent_ / kInputsBetweenSeeds % seeds_.size());
     const std::clock_t start = std::clock();
-    const auto checkpoint = [start] {
+    const Supervisor deadline = [start](Activity) {
       if (std::clock() - start > kDeadline) throw ApiError(v1::REASON_CANCELLED, "time is up");
     };
+    const Supervision supervision(&deadline);
     Backend& backend = method.changes_the_store() ? scratch_ : trained_;
-    if (!backend.send(method, *request, checkpoint)) ++answered_;
+    if (!backend.send(method, *request)) ++answered_;
     return std::clock() - start < kLongestToBreed;
   }
 
@@ -187,22 +192,24 @@ class Target {
     if (index == 0) scratch_.clear();
     const auto& [kind, request, trains] = seeds_[index];
     const Method& method = methods_[kind];
-    if (method.registers()) scratch_.send(method, *request, [] {});
+    if (method.registers()) scratch_.send(method, *request);
     if (!method.registers() && !trains) return;
     if (const auto error = trained_.prepare_for(method, *request))
       report(*request, "this seed is refused: " + error->ShortDebugString());
   }
 
   const google::protobuf::LogSilencer quiet_about_bad_text_;
-  const std::vector<Method> methods_ = methods_of<
-      v1::RegisterDomainRequest, v1::GetDomainRequest, v1::ListDomainsRequest,
-      v1::DeleteDomainRequest, v1::GetSketchRequest, v1::TrainRequest, v1::GetJobRequest,
-      v1::ListJobsRequest, v1::CancelJobRequest, v1::GetOperatorRequest, v1::ListOperatorsRequest,
-      v1::DeleteOperatorRequest, v1::EvaluateInteriorRequest, v1::ApplyDtnRequest,
-      v1::GetDtnMatrixRequest, v1::GetSpectrumRequest, v1::SolvePoissonRequest,
-      v1::RegisterSetupRequest, v1::GetSetupRequest, v1::ListSetupsRequest, v1::DeleteSetupRequest,
-      v1::ForwardRequest, v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest,
-      v1::ReadDomainRequest, v1::ReadSetupRequest, v1::ReadRecordingRequest, v1::WatchJobRequest>();
+  const std::vector<Method> methods_ =
+      methods_of<v1::RegisterDomainRequest, v1::GetDomainRequest, v1::ListDomainsRequest,
+                 v1::DeleteDomainRequest, v1::GetSketchRequest, v1::TrainRequest, v1::GetJobRequest,
+                 v1::ListJobsRequest, v1::CancelJobRequest, v1::GetOperatorRequest,
+                 v1::ListOperatorsRequest, v1::DeleteOperatorRequest, v1::EvaluateInteriorRequest,
+                 v1::ApplyDtnRequest, v1::GetDtnMatrixRequest, v1::GetSpectrumRequest,
+                 v1::SolvePoissonRequest, v1::RegisterSetupRequest, v1::GetSetupRequest,
+                 v1::ListSetupsRequest, v1::DeleteSetupRequest, v1::ForwardRequest,
+                 v1::SensitivityRequest, v1::FitBackgroundRequest, v1::ReconstructRequest,
+                 v1::ReadDomainRequest, v1::ReadSetupRequest, v1::ReadRecordingRequest,
+                 v1::WatchJobRequest, v1::CheckHealthRequest>();
   std::vector<Seed> seeds_;
   // Changes go to a store of their own, so that no operator is deleted.
   Backend trained_, scratch_;

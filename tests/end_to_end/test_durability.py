@@ -25,11 +25,11 @@ class Ledger:
     def __init__(self):
         self.radii = (1 + k / 4096 for k in itertools.count())
         self.domains, self.setups, self.deleted, self.jobs, self.operators = {}, [], [], {}, {}
-        self.flat_bars, self.solid_bars, self.watched = [], [], set()
+        self.flat_bars, self.solid_bars, self.unfinished = [], [], set()
 
     def write_until_cut_off(self, address, choices):
         with Client(
-            address, retry_for=0, on_progress=lambda job: self.watched.add(job.name)
+            address, retry_for=0, on_progress=lambda job: self.unfinished.add(job.name)
         ) as client:
             try:
                 while True:
@@ -52,6 +52,7 @@ class Ledger:
             return
         job = client.train(name).name
         self.jobs[job] = radius
+        self.unfinished.add(job)
         if choice < 0.8:
             made = client.get("operator", client.wait(job).operator_name)
             self.operators[made.name] = made.create_time
@@ -63,17 +64,20 @@ class Ledger:
         check_resistance(setup, length)
         (self.solid_bars if solid else self.flat_bars).append(length)
 
+    def finish_jobs(self, client):
+        while self.unfinished:
+            client.wait(self.unfinished.pop(), timeout=300)
+
     def audit(self, client):
         """The client must not train on demand."""
         stored = {alias: one.name for one in client.all("domain") for alias in one.aliases}
         assert self.domains.items() <= stored.items()
         assert not set(self.deleted) & set(stored.values())
         assert set(self.setups) <= {setup.aliases[0] for setup in client.all("setup")}
+        self.finish_jobs(client)
         for job, radius in self.jobs.items():
             client.wait(job, timeout=300)
             check_interior(client.operator(str(radius)), radius)
-        for job in self.watched:
-            client.wait(job, timeout=300)
         for length in self.flat_bars + self.solid_bars:
             check_resistance(client.setup(str(length)), length)
         # Equal times show that none was lost and trained again.
@@ -92,8 +96,11 @@ def test_nothing_acknowledged_is_lost_to_a_kill(tmp_path, store_flags, pytestcon
                 time.sleep(moments.uniform(0, 0.06))
             else:
                 dtn.start()
+                if kill % 4 == 1:  # A job that five servers die under rightly fails.
+                    with Client(dtn.address) as client:
+                        ledger.finish_jobs(client)
+                        ledger.write_bar(client, next(ledger.radii), kill % 8 / 8)
                 writer = pool.submit(ledger.write_until_cut_off, dtn.address, random.Random(kill))
-                # A job must be able to finish, or it rightly fails for killing its server.
                 time.sleep(moments.uniform(0, 6 if SANITIZED else 0.6))
             dtn.kill()
             if kill % 10:
@@ -102,8 +109,7 @@ def test_nothing_acknowledged_is_lost_to_a_kill(tmp_path, store_flags, pytestcon
         ledger.audit(client)
     kinds = ("domains", "setups", "deleted", "jobs", "operators", "flat_bars", "solid_bars")
     print(f"\n{kills} kills:", {kind: len(getattr(ledger, kind)) for kind in kinds})
-    assert ledger.jobs
-    assert ledger.flat_bars + ledger.solid_bars
+    assert all((ledger.jobs, ledger.flat_bars, ledger.solid_bars))
 
 
 def test_a_job_that_keeps_killing_its_server_fails(tmp_path):

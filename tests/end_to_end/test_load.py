@@ -77,6 +77,13 @@ def one_checked_call(client, random):
         client.delete("domain", client.register_domain(disk(fresh)).name)
 
 
+def warm_up(address, seed):
+    random = np.random.default_rng([seed, 1])
+    with Client(address) as client:
+        for _ in range(40):
+            one_checked_call(client, random)
+
+
 def be_a_client(address, seed, end):
     random, calls = np.random.default_rng(seed), 0
     with Client(address) as client:
@@ -98,7 +105,7 @@ def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
         assert scrape(metrics)[1]["dtn_cache_evictions_total"] > 0
 
         with ProcessPoolExecutor(CLIENTS, multiprocessing.get_context("spawn")) as pool:
-            list(pool.map(time.sleep, CLIENTS * [1]))
+            list(pool.map(warm_up, CLIENTS * [dtn.address], range(CLIENTS)))
             end = time.time() + seconds
             clients = [pool.submit(be_a_client, dtn.address, seed, end) for seed in range(CLIENTS)]
             memory = []

@@ -11,7 +11,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from disks import check_interior, disk
+from disks import check_interior
 from relay import Relay
 from service import DISK, L_SHAPE, ROOT, Service, refusal, scrape
 
@@ -213,7 +213,7 @@ def test_a_replica_without_its_database_gets_no_calls_until_it_is_back(replicas,
         """Returns whether the first replica was called."""
         before = calls_to(replicas[0], "RegisterDomain")
         for _ in range(10):
-            client.register_domain(disk(next(radii)))
+            client.call("RegisterDomain", shape={"outer": {"circle": {"radius": next(radii)}}})
         return calls_to(replicas[0], "RegisterDomain") > before
 
     assert write(impatient)

@@ -17,6 +17,7 @@ from solid_samples import BALL
 from dtn import Client, Error, Medium, Protocol
 
 CLIENTS = 32
+CELL_CLIENTS = 2
 RADII = 1 + np.arange(48) / 48
 CACHE_MIB = 32
 
@@ -44,8 +45,6 @@ def one_checked_call_on_cells(client, random):
 
 
 def one_checked_call(client, random):
-    if random.random() < 0.1:
-        return one_checked_call_on_cells(client, random)
     radius = float(random.choice(RADII))
     operator, choice = client.operator(str(radius)), random.integers(100)
     if choice < 35:
@@ -77,18 +76,23 @@ def one_checked_call(client, random):
         client.delete("domain", client.register_domain(disk(fresh)).name)
 
 
+def calls_of(seed):
+    """A call on a solid works in 25 MiB, so memory would swing if their number in flight did."""
+    return one_checked_call_on_cells if seed < CELL_CLIENTS else one_checked_call
+
+
 def warm_up(address, seed):
     random = np.random.default_rng([seed, 1])
     with Client(address) as client:
-        for _ in range(40):
-            one_checked_call(client, random)
+        for _ in range(20):
+            calls_of(seed)(client, random)
 
 
 def be_a_client(address, seed, end):
     random, calls = np.random.default_rng(seed), 0
     with Client(address) as client:
         while time.time() < end:
-            one_checked_call(client, random)
+            calls_of(seed)(client, random)
             calls += 1
     return calls
 
@@ -112,14 +116,14 @@ def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
             while time.time() < end:
                 memory.append((seconds - (end - time.time()), resident_mib(dtn.process)))
                 time.sleep(0.05)
-            calls = sum(one.result() for one in clients)
+            calls = [one.result() for one in clients]
     # A short run has thirds in place of minutes, and so fewer samples and more slack.
     parts, slack = (seconds // 60, 1.05) if seconds >= 180 else (3, 1.1)
     times, mib = np.transpose(memory)
     levels = [np.median(mib[times * parts // seconds == part]) for part in range(parts)]
-    print(f"\n{calls} answers; peak {mib.max():.0f} MiB")
+    print(f"\n{sum(calls)} answers, {sum(calls[:CELL_CLIENTS])} by cells; peak {mib.max():.0f} MiB")
     print(f"Median MiB of each {seconds / parts:.0f} s: {np.round(levels)}")
-    assert calls > CLIENTS
+    assert min(calls) > 0
     settled = levels[parts // 3 :]  # The cache fills first.
     assert SANITIZED or max(settled) <= slack * min(settled)
 

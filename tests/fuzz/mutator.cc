@@ -81,6 +81,7 @@ void mutate_repeated(Message& message, const FieldDescriptor* field, Random& ran
 void mutate(Message& message, Random& random) {
   const auto& access = *message.GetReflection();
   const auto& type = *message.GetDescriptor();
+  if (type.field_count() == 0) return;
   std::vector<const FieldDescriptor*> present;
   access.ListFields(message, &present);
   const FieldDescriptor* field = present.empty() || random() % 3 == 0

@@ -9,12 +9,15 @@ from pathlib import Path
 import grpc
 import numpy as np
 import pytest
+from bars import bar, check_resistance
 from disks import check_interior, disk
 from service import DISK, ENDLESS, L_SHAPE, SANITIZED, Service, scrape
+from solid_samples import BALL
 
 from dtn import Client, Error, Medium, Protocol
 
 CLIENTS = 32
+CELL_CLIENTS = 2
 RADII = 1 + np.arange(48) / 48
 CACHE_MIB = 32
 
@@ -22,6 +25,23 @@ CACHE_MIB = 32
 def resident_mib(process):
     pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def one_checked_call_on_cells(client, random):
+    choice, slope = random.integers(100), random.uniform(0.5, 1)
+    if choice < 85:
+        length, solid = float(random.choice(RADII[:4])), choice < 25
+        check_resistance(client.setup(bar(length, solid)), length, slope)
+    elif choice < 92:
+        point = random.uniform(-0.5, 0.5, 3)
+        answer = client.operator(BALL, tolerance=0.03).interior(f"{slope} * z^2", [point])
+        truth = slope * (point[2] ** 2 + (1 - point @ point) / 3)
+        assert answer.values == pytest.approx([truth], abs=3e-3)
+    else:
+        fresh = random.uniform(2, 3)
+        setup = client.setup(bar(fresh, solid=choice < 96))
+        check_resistance(setup, fresh, slope)
+        client.delete("domain", setup.description.domain)
 
 
 def one_checked_call(client, random):
@@ -56,11 +76,23 @@ def one_checked_call(client, random):
         client.delete("domain", client.register_domain(disk(fresh)).name)
 
 
+def calls_of(seed):
+    """A call on a solid works in 25 MiB, so memory would swing if their number in flight did."""
+    return one_checked_call_on_cells if seed < CELL_CLIENTS else one_checked_call
+
+
+def warm_up(address, seed):
+    random = np.random.default_rng([seed, 1])
+    with Client(address) as client:
+        for _ in range(20):
+            calls_of(seed)(client, random)
+
+
 def be_a_client(address, seed, end):
     random, calls = np.random.default_rng(seed), 0
     with Client(address) as client:
         while time.time() < end:
-            one_checked_call(client, random)
+            calls_of(seed)(client, random)
             calls += 1
     return calls
 
@@ -73,22 +105,27 @@ def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
         client.setup({**DISK, "electrodes": {"count": 4}}, name="tank").forward(Protocol.scan())
         for radius in map(float, RADII):
             client.wait(client.train(client.register_domain(disk(radius), str(radius)).name).name)
+        client.operator(BALL, tolerance=0.03).interior("z^2", [[0, 0, 0]])
         assert scrape(metrics)[1]["dtn_cache_evictions_total"] > 0
 
         with ProcessPoolExecutor(CLIENTS, multiprocessing.get_context("spawn")) as pool:
-            list(pool.map(time.sleep, CLIENTS * [1]))
+            list(pool.map(warm_up, CLIENTS * [dtn.address], range(CLIENTS)))
             end = time.time() + seconds
             clients = [pool.submit(be_a_client, dtn.address, seed, end) for seed in range(CLIENTS)]
             memory = []
             while time.time() < end:
-                memory.append(resident_mib(dtn.process))
+                memory.append((seconds - (end - time.time()), resident_mib(dtn.process)))
                 time.sleep(0.05)
-            calls = sum(one.result() for one in clients)
-    settled = memory[int(len(memory) * min(1 / 3, 30 / seconds)) :]  # The cache fills first.
-    levels = [np.median(part) for part in np.array_split(settled, max(2, seconds // 60))]
-    print(f"\n{calls} answers; median MiB over time: {np.round(levels)}; peak {max(memory):.0f}")
-    assert calls > CLIENTS
-    assert SANITIZED or max(levels) <= 1.1 * min(levels)
+            calls = [one.result() for one in clients]
+    # A short run has thirds in place of minutes, and so fewer samples and more slack.
+    parts, slack = (seconds // 60, 1.05) if seconds >= 180 else (3, 1.1)
+    times, mib = np.transpose(memory)
+    levels = [np.median(mib[times * parts // seconds == part]) for part in range(parts)]
+    print(f"\n{sum(calls)} answers, {sum(calls[:CELL_CLIENTS])} by cells; peak {mib.max():.0f} MiB")
+    print(f"Median MiB of each {seconds / parts:.0f} s: {np.round(levels)}")
+    assert min(calls) > 0
+    settled = levels[parts // 3 :]  # The cache fills first.
+    assert SANITIZED or max(settled) <= slack * min(settled)
 
 
 @pytest.mark.parametrize(

@@ -122,10 +122,10 @@ add_library(dtn_core STATIC
   laplace/layout.cc
   laplace/loop_flux.cc
   laplace/node_map.cc
+  laplace/node_misfit.cc
   laplace/operator.cc
   laplace/placement.cc
   laplace/probes.cc
-  laplace/quick_bound.cc
   laplace/scan.cc
   laplace/sharp_points.cc
   laplace/singularity.cc
@@ -167,6 +167,7 @@ add_library(dtn_core STATIC
   numerics/quadrature.cc
   numerics/refinement.cc
   numerics/skeleton.cc
+  numerics/strips.cc
   numerics/tiles.cc
   poisson/contour.cc
   poisson/cutting.cc

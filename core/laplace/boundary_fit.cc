@@ -48,9 +48,9 @@ BoundaryFit BoundaryFit::factorise(Sources sources, Collocation collocation,
   fit.sources = std::move(sources);
   fit.collocation = std::move(collocation);
   fit.condition = condition;
-  fit.factors_ = std::make_shared<Factors>(
-      Factors{std::move(columns), std::move(points.scales), std::move(checks.scales),
-              std::move(checks.targets), std::move(views), std::move(qr)});
+  fit.factors_ =
+      std::make_shared<Factors>(Factors{std::move(columns), std::move(points.scales),
+                                        std::move(checks.scales), std::move(views), std::move(qr)});
   return fit;
 }
 
@@ -59,9 +59,9 @@ Matrix BoundaryFit::strengths(Matrix data) const {
   return factors_->qr.solve(data);
 }
 
-Matrix BoundaryFit::project(Matrix data) const {
-  data.array().colwise() *= factors_->point_scales.array();
-  return factors_->qr.project(data);
+Matrix BoundaryFit::data_rows(const MatrixView& rows) const {
+  const HierarchicalQr& qr = factors_->qr;
+  return qr.lift(qr.divided(rows).transpose()).transpose() * factors_->point_scales.asDiagonal();
 }
 
 Matrix BoundaryFit::at_checks(const MatrixView& strengths) const {
@@ -70,12 +70,6 @@ Matrix BoundaryFit::at_checks(const MatrixView& strengths) const {
 
 Matrix BoundaryFit::at_points(const MatrixView& strengths) const {
   return factors_->qr.matrix().times(strengths, 0).topRows(std::ssize(collocation.points));
-}
-
-Matrix BoundaryFit::check_rows(Index first) const {
-  Matrix rows = sources.rows(Targets(factors_->checks).block(first));
-  if (condition.floating) rows.col(0) = check_scales().segment(first, rows.rows());
-  return rows;
 }
 
 void BoundaryFit::for_each_seen(const Box& box, int block,

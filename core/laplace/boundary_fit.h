@@ -24,17 +24,14 @@ class BoundaryFit {
 
   // For data at the collocation points.
   Matrix strengths(Matrix data) const;
-  // The same in two steps, for rows that are to be multiplied by the strengths of any data.
-  Matrix project(Matrix data) const;
-  Matrix divided(const MatrixView& rows) const { return factors_->qr.divided(rows); }
+  // Rows that multiply the strengths, composed with that map: they multiply the data instead.
+  Matrix data_rows(const MatrixView& rows) const;
 
   // The condition's left side at the check points, times check_scales().
   Matrix at_checks(const MatrixView& strengths) const;
   // Likewise at the collocation points.
   Matrix at_points(const MatrixView& strengths) const;
   const Vector& check_scales() const { return factors_->check_scales; }
-  // The same for each source, at up to kTargetBlock check points.
-  Matrix check_rows(Index first) const;
 
   // sources.rows(targets) times the strengths, at a cost that hardly grows with their number.
   Matrix field(const Targets& targets, const MatrixView& strengths,
@@ -53,7 +50,6 @@ class BoundaryFit {
     SourceColumns columns;
     Vector point_scales;
     Vector check_scales;
-    TargetList checks;
     std::vector<FarView> views;
     HierarchicalQr qr;
   };

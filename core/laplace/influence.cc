@@ -1,7 +1,6 @@
 #include "core/laplace/influence.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace dtn {
 namespace {
@@ -11,6 +10,10 @@ constexpr Index kPatchesInCluster = 16;
 constexpr double kFarInDiagonals = 3;
 
 }  // namespace
+
+void cap(Matrix& errors, const Vector& largest) {
+  for (Index j = 0; j < errors.cols(); ++j) errors.col(j) = errors.col(j).cwiseMin(largest[j]);
+}
 
 Influence::Influence(const Collocation& collocation, double diameter, Drift drift)
     : sharp_points_(collocation.sharp_points),
@@ -119,14 +122,6 @@ Vector Influence::drift_gains(const Targets& targets) const {
   return concentrations(targets) * (targets.derivative() ? drift_.slope : 1);
 }
 
-Matrix Influence::kernel(const Targets& targets) const {
-  std::vector<Index> all(patches_);
-  std::iota(all.begin(), all.end(), 0);
-  Matrix result = kernel(targets, all);
-  if (drift_.weights.size() > 0) result += outer_product(drift_gains(targets), drift_.weights);
-  return result;
-}
-
 // The maximum principle.
 Vector Influence::largest_errors(const MatrixView& misfit) const {
   Vector largest = column_sizes(misfit);
@@ -134,20 +129,15 @@ Vector Influence::largest_errors(const MatrixView& misfit) const {
   return kPeakAllowance * largest;
 }
 
-Matrix Influence::capped(Matrix errors, bool derivative, const MatrixView& misfit) const {
-  errors *= kPeakAllowance;
-  if (derivative) return errors;
-  const Vector largest = largest_errors(misfit);
-  for (Index j = 0; j < errors.cols(); ++j) errors.col(j) = errors.col(j).cwiseMin(largest[j]);
-  return errors;
-}
-
-Matrix Influence::errors(const Matrix& kernel, bool derivative, const MatrixView& misfit) const {
-  return capped(product(kernel, misfit), derivative, misfit);
-}
-
 Matrix Influence::errors(const Targets& targets, const MatrixView& misfit,
                          const Checkpoint& checkpoint) const {
+  Matrix result = sums(targets, misfit, checkpoint);
+  if (!targets.derivative()) cap(result, largest_errors(misfit));
+  return result;
+}
+
+Matrix Influence::sums(const Targets& targets, const MatrixView& misfit,
+                       const Checkpoint& checkpoint) const {
   const bool derivative = targets.derivative();
   Matrix means = Matrix::Zero(std::ssize(parts_), misfit.cols());
   means.topRows(patches_) = misfit;
@@ -166,7 +156,8 @@ Matrix Influence::errors(const Targets& targets, const MatrixView& misfit,
   }
   if (drift_.weights.size() > 0)
     result += product(drift_gains(targets), transposed_product(drift_.weights, misfit));
-  return capped(std::move(result), derivative, misfit);
+  result *= kPeakAllowance;
+  return result;
 }
 
 Matrix Influence::gains(const Targets& targets, const MatrixView& scales) const {

@@ -12,6 +12,9 @@ namespace dtn {
 // The misfit is sampled, and its peaks between the samples are higher.
 inline constexpr double kPeakAllowance = 2;
 
+// Lowers each column of the errors to its entry of `largest`.
+void cap(Matrix& errors, const Vector& largest);
+
 // A misfit has a row for each patch, and a column for each case. Immutable.
 class Influence {
  public:
@@ -20,9 +23,9 @@ class Influence {
   // A row for each target.
   Matrix errors(const Targets& targets, const MatrixView& misfit,
                 const Checkpoint& checkpoint = {}) const;
-  // The same from a kernel, with a row for each target and a column for each patch.
-  Matrix kernel(const Targets& targets) const;
-  Matrix errors(const Matrix& kernel, bool derivative, const MatrixView& misfit) const;
+  // The same before largest_errors() caps those of values, and so linear in the misfit.
+  Matrix sums(const Targets& targets, const MatrixView& misfit,
+              const Checkpoint& checkpoint = {}) const;
 
   // For each case, a bound on the error of any value.
   Vector largest_errors(const MatrixView& misfit) const;
@@ -62,7 +65,6 @@ class Influence {
   std::vector<Index> parts_seen(const Box& box) const;
   Matrix kernel(const Targets& targets, std::span<const Index> parts) const;
   Vector drift_gains(const Targets& targets) const;
-  Matrix capped(Matrix errors, bool derivative, const MatrixView& misfit) const;
 
   SharpPoints sharp_points_;
   double diameter_;

@@ -10,35 +10,12 @@ namespace dtn {
 namespace {
 
 constexpr int kGaugePoints = 64;
-constexpr Index kCaseBlock = 256;
+constexpr Index kCaseBlock = 256;  // It bounds the working memory.
 // Both are relative to ∮ |flux|. Data with six digits are compatible only to about the first.
 constexpr double kNegligibleSurplus = 1e-6;
 constexpr double kMostSurplusOfSamples = 0.05;
 
-Index patch_at(const Domain& domain, std::span<const Patch> patches, const Place& place) {
-  const auto on_loop = std::ranges::equal_range(
-      patches, place.loop, {}, [](const Patch& patch) { return patch.middle.loop; });
-  const double start = on_loop.front().begin;
-  const double s = start + std::max(0.0, domain.loops()[place.loop].wrapped(place.s - start));
-  return std::ranges::upper_bound(on_loop, s, {}, &Patch::begin) - patches.begin() - 1;
-}
-
 }  // namespace
-
-Quality assess_in_blocks(Index cases, const std::function<Quality(Index, Index)>& block) {
-  Quality all = block(0, std::min(kCaseBlock, cases));
-  all.misfit.conservativeResize(Eigen::NoChange, cases);
-  all.data_size.conservativeResize(cases);
-  all.flux_size.conservativeResize(cases);
-  for (Index first = kCaseBlock; first < cases; first += kCaseBlock) {
-    const Index count = std::min(kCaseBlock, cases - first);
-    const Quality part = block(first, count);
-    all.misfit.middleCols(first, count) = part.misfit;
-    all.data_size.segment(first, count) = part.data_size;
-    all.flux_size.segment(first, count) = part.flux_size;
-  }
-  return all;
-}
 
 void Fit::add(const Fit& other) {
   const Index copies = strengths.cols() / other.strengths.cols();
@@ -89,17 +66,20 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
   const SparseRows to_checks = samples.weights(collocation.checks);
   const SparseRows interpolation_errors =
       model_.check_scales().asDiagonal() * samples.interpolation_errors(collocation.checks);
-  Matrix strengths(model_.sources.size(), values.cols());
-  Quality quality = assess_in_blocks(values.cols(), [&](Index first, Index count) {
+  const Index cases = values.cols();
+  Fit result{.strengths = Matrix(model_.sources.size(), cases),
+             .quality = {Matrix(collocation.patches.size(), cases), Vector(cases), Vector(cases)}};
+  for (Index first = 0; first < cases; first += kCaseBlock) {
+    const Index count = std::min(kCaseBlock, cases - first);
     const MatrixView block = values.middleCols(first, count);
-    Fit part = fit_values(to_points * block, to_checks * block);
-    part.quality.misfit += collocation.patch_maxima(interpolation_errors * block);
-    strengths.middleCols(first, count) = part.strengths;
-    return part.quality;
-  });
-  Fit result{.strengths = std::move(strengths), .quality = std::move(quality)};
-  std::vector<Index> unchecked = crowded(samples.nodes());
-  std::erase_if(unchecked, [&](Index i) { return samples.ignores(i); });
+    const auto [strengths, quality] = fit_values(to_points * block, to_checks * block);
+    result.strengths.middleCols(first, count) = strengths;
+    result.quality.misfit.middleCols(first, count) =
+        quality.misfit + collocation.patch_maxima(interpolation_errors * block);
+    result.quality.data_size.segment(first, count) = quality.data_size;
+    result.quality.flux_size.segment(first, count) = quality.flux_size;
+  }
+  const std::vector<Index> unchecked = crowded(samples);
   std::vector<Place> places;
   places.reserve(unchecked.size());
   for (const Index i : unchecked) places.push_back(samples.nodes()[i]);
@@ -107,17 +87,27 @@ Fit Operator::fit(const Interpolation& samples, const MatrixView& values) const 
   return result;
 }
 
+Index Operator::patch_at(const Place& place) const {
+  const std::vector<Patch>& patches = model_.collocation.patches;
+  const auto on_loop = std::ranges::equal_range(
+      patches, place.loop, {}, [](const Patch& patch) { return patch.middle.loop; });
+  const double start = on_loop.front().begin;
+  const double s = start + std::max(0.0, domain_->loops()[place.loop].wrapped(place.s - start));
+  return std::ranges::upper_bound(on_loop, s, {}, &Patch::begin) - patches.begin() - 1;
+}
+
 // A sample on a corner is left out, since it cannot tell on which side of a jump it lies.
-std::vector<Index> Operator::crowded(std::span<const Place> samples) const {
+std::vector<Index> Operator::crowded(const Interpolation& samples) const {
   const Collocation& collocation = model_.collocation;
   std::vector<std::vector<Index>> on_patch(collocation.patches.size());
-  for (Index i = 0; const Place& sample : samples)
-    on_patch[patch_at(*domain_, collocation.patches, sample)].push_back(i++);
+  for (Index i = 0; const Place& sample : samples.nodes())
+    on_patch[patch_at(sample)].push_back(i++);
   std::vector<Index> found;
   for (std::size_t p = 0; p < on_patch.size(); ++p) {
     if (std::ssize(on_patch[p]) <= collocation.patches[p].checks) continue;
-    std::ranges::copy_if(on_patch[p], std::back_inserter(found),
-                         [&](Index i) { return corner_at(*domain_, samples[i]) == nullptr; });
+    std::ranges::copy_if(on_patch[p], std::back_inserter(found), [&](Index i) {
+      return !samples.ignores(i) && corner_at(*domain_, samples.nodes()[i]) == nullptr;
+    });
   }
   return found;
 }
@@ -139,7 +129,7 @@ void Operator::recheck(Fit& fit, Index first_case, std::span<const Place> places
   std::vector<Index> owners;
   Vector gaps(places.size());
   for (const Place& place : places) {
-    owners.push_back(patch_at(*domain_, patches, place));
+    owners.push_back(patch_at(place));
     gaps[std::ssize(owners) - 1] = patches[owners.back()].check_gap();
   }
   const auto [targets, scales] = model_.condition.rows(places, gaps);

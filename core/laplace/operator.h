@@ -32,10 +32,6 @@ struct Quality {
   Vector flux_size;  // Or the data's size over the diameter, if that is larger.
 };
 
-// Joins the qualities of `cases` cases, assessed a block at a time to bound the working memory.
-Quality assess_in_blocks(Index cases,
-                         const std::function<Quality(Index first, Index count)>& block);
-
 struct Fit {
   Matrix strengths;  // A row for each source.
   Quality quality;
@@ -90,19 +86,18 @@ class Operator {
   std::size_t bytes() const;
 
   const Influence& influence() const { return influence_; }
-  // From the sources' strengths to the few values and fluxes that measure a solution's size.
-  const Matrix& gauge_rows() const { return gauge_rows_; }
-  // `residual` has a row for each check point, and is scaled like the condition there.
-  Quality assess(const MatrixView& residual, Vector data_size, const MatrixView& gauge) const;
+  Index patch_at(const Place& place) const;
+  // The samples that the check points are too sparse to speak for.
+  std::vector<Index> crowded(const Interpolation& samples) const;
 
  private:
+  // `residual` has a row for each check point, and is scaled like the condition there.
+  Quality assess(const MatrixView& residual, Vector data_size, const MatrixView& gauge) const;
   // Raises the misfit of the cases from `first_case` on to that at further places.
   void recheck(Fit& fit, Index first_case, std::span<const Place> places,
                const MatrixView& values) const;
   bool is_sharp(Point point) const;
   Matrix make_gauge() const;
-  // Those that the check points are too sparse to speak for.
-  std::vector<Index> crowded(std::span<const Place> samples) const;
 
   std::shared_ptr<const Domain> domain_;
   BoundaryFit model_;
@@ -110,7 +105,8 @@ class Operator {
   Scan scan_;
   Vector patch_scales_;  // From the right side to the misfit.
   Matrix means_;         // Of each source on the boundary, if solutions float.
-  Matrix gauge_rows_;
+  Matrix gauge_rows_;  // From the strengths to a few values and fluxes, which measure a solution's
+                       // size.
 };
 
 }  // namespace dtn

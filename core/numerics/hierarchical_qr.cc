@@ -98,6 +98,24 @@ Matrix HierarchicalQr::project(const MatrixView& b) const {
   return result;
 }
 
+Matrix HierarchicalQr::lift(const MatrixView& y) const {
+  Matrix result(weights_.size(), y.cols());
+  std::vector<Matrix> left(fronts_.size(), Matrix(0, y.cols()));
+  for (std::size_t index = fronts_.size(); index-- > 0;) {
+    const auto& [factors, fitted, start] = fronts_[index];
+    Matrix projected(factors.triangle.cols(), y.cols());
+    projected << y.middleRows(start, factors.triangle.rows()), std::exchange(left[index], {});
+    const Matrix side = factors.lift(std::move(projected));
+    result(fitted, Eigen::all) = weights_(fitted).asDiagonal() * side.topRows(fitted.size());
+    for (Index first = 0; const int child : matrix_.blocks[index].children) {
+      const Matrix& triangle = fronts_[child].factors.triangle;
+      left[child] = side.middleRows(first, triangle.cols() - triangle.rows());
+      first += left[child].rows();
+    }
+  }
+  return result;
+}
+
 Matrix HierarchicalQr::solve(const MatrixView& b) const {
   const Matrix projected = project(b);
   Matrix x(matrix_.column_count, b.cols());

@@ -23,7 +23,9 @@ class HierarchicalQr {
   const Hierarchy& matrix() const { return matrix_; }
   // Qᵀ (weights ∘ b)
   Matrix project(const MatrixView& b) const;
-  // R⁻¹ times that
+  // The transpose of that map, times y
+  Matrix lift(const MatrixView& y) const;
+  // R⁻¹ Qᵀ (weights ∘ b)
   Matrix solve(const MatrixView& b) const;
   // rows R⁻¹
   Matrix divided(const MatrixView& rows) const;

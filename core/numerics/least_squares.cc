@@ -7,14 +7,14 @@ namespace {
 
 constexpr Index kBlock = 32;
 
-// Applies the transposed block reflectors to [top; bottom].
+// Applies the block reflectors to [top; bottom], transposed unless the form is 'N'.
 void reflect(const MatrixView& reflectors, const MatrixView& factors, Eigen::Ref<Matrix> top,
-             Eigen::Ref<Matrix> bottom) {
+             Eigen::Ref<Matrix> bottom, char form = 'T') {
   if (top.size() == 0 || bottom.size() == 0) return;
   const Index block = std::min(factors.rows(), reflectors.cols());
   Vector work(block * top.cols());
   check_lapack(
-      LAPACKE_dtpmqrt_work(LAPACK_COL_MAJOR, 'L', 'T', count(bottom.rows()), count(top.cols()),
+      LAPACKE_dtpmqrt_work(LAPACK_COL_MAJOR, 'L', form, count(bottom.rows()), count(top.cols()),
                            count(reflectors.cols()), 0, count(block), reflectors.data(),
                            stride(reflectors), factors.data(), stride(factors), top.data(),
                            stride(top), bottom.data(), stride(bottom), work.data()),
@@ -59,6 +59,12 @@ Matrix LeastSquares::project(Matrix b) const {
   Matrix top = Matrix::Zero(reflectors.cols(), b.cols());
   reflect(reflectors, block_factors, top, b);
   return top;
+}
+
+Matrix LeastSquares::lift(Matrix y) const {
+  Matrix bottom = Matrix::Zero(reflectors.rows(), y.cols());
+  reflect(reflectors, block_factors, y, bottom, 'N');
+  return bottom;
 }
 
 Matrix LeastSquares::remainder(Matrix b) const {

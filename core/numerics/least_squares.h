@@ -23,6 +23,8 @@ struct LeastSquares {
 
   // Qᵀ b
   Matrix project(Matrix b) const;
+  // Q y, which is the transpose of that.
+  Matrix lift(Matrix y) const;
   // The part of b that A cannot reach, in an orthonormal basis of its own.
   Matrix remainder(Matrix b) const;
   // R⁻¹ Qᵀ b

@@ -101,7 +101,7 @@ void solve_accurately(const Call& call, Selection& selection, const Batch& batch
   std::optional<Solution> solution;
   Index worst = 0;
   const auto solve = [&] {
-    read(solution.emplace(call, selection.loaded(), batch, sites, tolerance.demanded));
+    read(solution.emplace(call, selection.loaded(), batch, sites, tolerance));
     return solution->accuracy().maxCoeff(&worst);
   };
   const auto data = [&] {

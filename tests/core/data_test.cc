@@ -1,7 +1,6 @@
 #include <random>
 
 #include "core/data/survey.h"
-#include "core/laplace/node_map.h"
 #include "tests/core/support.h"
 
 namespace dtn {
@@ -93,21 +92,6 @@ TEST(Samples, MayJumpAtAVertex) {
   const Fit fit =
       op.fit(Interpolation(op.domain(), nodes), values_of("y < 1e-9", op.domain(), nodes));
   EXPECT_NEAR(interior(op, fit, {{0.5, 0.5}}).values(0), 0.25, 1e-10);  // By symmetry.
-}
-
-TEST(NodeMap, AgreesWithFittingEachCase) {
-  const Operator op = trained({.outer = l_shape()}).op;
-  const std::vector<Place> nodes = even_nodes(op.domain(), 256);
-  const Interpolation interpolation(op.domain(), nodes);
-  const Matrix values = values_of("sin(2 * x) * y", op.domain(), nodes);
-  const Answer slow = flux(op, op.fit(interpolation, values), nodes);
-
-  const NodeMap map(op, interpolation);
-  const Answer fast =
-      TargetMap(op, map, {.points = points_of(nodes), .directions = normals_of(nodes)})
-          .apply(op, values, map.assess(op, values));
-  EXPECT_LT((fast.values - slow.values).cwiseAbs().maxCoeff(), 1e-8);
-  EXPECT_NEAR(fast.errors.maxCoeff() / slow.errors.maxCoeff(), 1, 0.5);
 }
 
 }  // namespace

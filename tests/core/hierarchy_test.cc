@@ -57,7 +57,7 @@ TEST(Hierarchy, SolvesTheDenseProblem) {
                            .solve(weights * data);
   const Matrix rows = fit.sources.rows({std::vector<Point>{{-0.3, 0.2}, {0.9, 0}, {0.2, 0.26}}});
   EXPECT_LT(apart(product(rows, fit.strengths(data)), product(rows, dense)), 1e-12);
-  EXPECT_LT(apart(product(fit.divided(rows), fit.project(data)), product(rows, dense)), 1e-12);
+  EXPECT_LT(apart(product(fit.data_rows(rows), data), product(rows, dense)), 1e-12);
 }
 
 TEST(Hierarchy, EstimatesAsEveryPatchWould) {
@@ -67,10 +67,18 @@ TEST(Hierarchy, EstimatesAsEveryPatchWould) {
   const std::vector<Point> points = points_of(nodes);
   const std::vector<Point> normals = normals_of(nodes);
   for (const Targets& targets : {Targets{points}, Targets{points, normals}}) {
-    const Influence& influence = op.influence();
-    const Matrix ratios = influence.errors(targets, misfit)
-                              .cwiseQuotient(influence.errors(influence.kernel(targets),
-                                                              targets.derivative(), misfit));
+    // So few patches at a time are not clustered.
+    constexpr Index kFew = 1000;
+    Matrix sum = Matrix::Zero(targets.size(), 1);
+    Collocation some = op.model().collocation;
+    const std::vector<Patch> all = some.patches;
+    ASSERT_GT(std::ssize(all), 1024);
+    for (Index first = 0; first < std::ssize(all); first += kFew) {
+      const Index count = std::min(kFew, std::ssize(all) - first);
+      some.patches.assign(all.begin() + first, all.begin() + first + count);
+      sum += Influence(some, op.domain().diameter()).sums(targets, misfit.middleRows(first, count));
+    }
+    const Matrix ratios = op.influence().sums(targets, misfit).cwiseQuotient(sum);
     EXPECT_GT(ratios.minCoeff(), 0.8);
     EXPECT_LT(ratios.maxCoeff(), 3);
   }

@@ -200,37 +200,90 @@ TEST(Spectrum, OfARingMatchesSeparationOfVariables) {
 }
 
 // The truth is that of the formulas themselves, which the published values confirm.
-TEST(Estimate, HoldsOnTheFastPathFromSmoothToRoughData) {
+TEST(NodeMap, HasEstimatesThatHoldAtAnyScale) {
   const Operator op = trained({.outer = l_shape()}).op;
   const std::vector<Place> nodes = even_nodes(op.domain(), 256);
-  const NodeMap map(op, Interpolation(op.domain(), nodes));
+  const Interpolation from_nodes(op.domain(), nodes);
+  const NodeMisfit misfit(op, from_nodes);
   const std::vector<Point> points = points_of(nodes);
   const std::vector<Point> normals = normals_of(nodes);
   const std::vector<Point> inside =
       locate_inside(op.domain(), std::vector<Point>{{0.99, 0.99}, {0.3, 1.99}, {0.5, 0.5}});
-  const std::vector<std::string> formulas{"x^2", "1e-200*x*y^2",     "cos(x*y)", "1e100*sin(3*x*y)",
-                                          "0",   "x^2+1e-9*sin(9*x)"};
-  Matrix values(nodes.size(), formulas.size());
-  for (Index j = 0; j < values.cols(); ++j)
-    values.col(j) = values_of(formulas[j], op.domain(), nodes);
-
   for (const Targets& targets : {Targets{points, normals}, Targets{inside}}) {
-    const TargetMap to(op, map, targets);
-    const Answer quick = to.apply(op, map, values);
-    const Answer full = to.apply(op, values, map.assess(op, values));
-    for (Index j = 0; j < values.cols(); ++j) {
-      const Answer truth = op.evaluate(fitted(op, formulas[j]), targets);
-      const auto errors = quick.errors.col(j).array();
-      EXPECT_TRUE(
-          ((quick.values.col(j) - truth.values).array().abs() <= errors + truth.errors.array())
-              .all())
-          << formulas[j];
-      EXPECT_TRUE((errors >= 0.9 * full.errors.col(j).array()).all()) << formulas[j];
-      EXPECT_LE(errors.maxCoeff(), std::max(1.1 * full.errors.col(j).maxCoeff(),
-                                            1e-6 * truth.values.cwiseAbs().maxCoeff()));
+    const NodeMap map(op, from_nodes, misfit, targets);
+    for (const char* g : {"x^2", "1e-200*x*y^2", "1e100*x^3", "0", "x^2+1e-9*sin(9*x)"}) {
+      const Answer answer = map.apply(misfit, values_of(g, op.domain(), nodes));
+      const Answer truth = op.evaluate(fitted(op, g), targets);
+      EXPECT_LE(
+          ((answer.values - truth.values).cwiseAbs() - answer.errors - truth.errors).maxCoeff(), 0)
+          << g;
+      EXPECT_LE(answer.errors.maxCoeff(), 1e-8 * truth.values.cwiseAbs().maxCoeff()) << g;
     }
   }
 }
+
+// A spiky polygon with a hole. By turns it has free edges, and nodes that crowd on the hole.
+class RandomNodeProblem : public testing::TestWithParam<int> {
+ protected:
+  RandomNodeProblem() {
+    const int corners = 4 + 2 * GetParam();
+    std::vector<Point> vertices;
+    for (int k = 0; k < corners; ++k)
+      vertices.push_back(std::polar(1 + 0.3 * draw(), 2 * kPi * (k + 0.3 * draw()) / corners));
+    domain = std::make_shared<const Domain>(Shape{polygon(vertices), {Circle{0, 0.2}}});
+    nodes = even_nodes(*domain, 60 + 30 * GetParam());
+    for (int k = 0; GetParam() % 3 == 0 && k < 40; ++k)
+      nodes.push_back(domain->loops()[1].at(0.5 + 1e-3 * (k + 0.3 * draw())));
+    if (GetParam() % 2 == 1) {
+      conditions = {{(vertices[0] + vertices[1]) / 2.0, 0},
+                    {(vertices[2] + vertices[3]) / 2.0, 5, "0"}};
+    }
+  }
+
+  double draw() { return std::uniform_real_distribution(-1.0, 1.0)(random); }
+
+  // White noise in the first column; then smooth data, alone and with noise; then spikes.
+  Matrix data() {
+    Matrix values = Matrix::Zero(std::ssize(nodes), 23);
+    values.leftCols(3) = Matrix::NullaryExpr(values.rows(), 3, [&] { return draw(); });
+    values.col(1) = values_of("x^2", *domain, nodes);
+    values.col(2) = values.col(1) + 1e-6 * values.col(2);
+    for (Index j = 3; j < values.cols(); ++j) values(random() % nodes.size(), j) = 1;
+    return values;
+  }
+
+  std::mt19937_64 random{static_cast<std::uint64_t>(GetParam())};
+  std::shared_ptr<const Domain> domain;
+  std::vector<Place> nodes;
+  std::vector<Condition> conditions;
+};
+
+TEST_P(RandomNodeProblem, GetsOneEstimateThatBoundsThatOfItsFit) {
+  const Operator op = train(domain, nodes, {.conditions = conditions}).op;
+  const Interpolation from_nodes(*domain, nodes, Conditions(*domain, conditions).kinds());
+  const NodeMisfit misfit(op, from_nodes);
+  const Matrix values = data();
+  const Matrix levels = misfit.levels(values);
+  for (Index j = 0; j < values.cols(); ++j) EXPECT_EQ(misfit.levels(values.col(j)), levels.col(j));
+
+  const Fit fit = op.fit(from_nodes, values);
+  Fit bounded = fit;
+  bounded.quality.misfit = misfit.spread() * levels;
+  const std::vector<Point> points = points_of(nodes);
+  const std::vector<Point> normals = normals_of(nodes);
+  for (const Targets& targets : {Targets{points}, Targets{points, normals}}) {
+    const Answer sharp = op.evaluate(fit, targets);
+    const Answer mapped = NodeMap(op, from_nodes, misfit, targets).apply(misfit, values);
+    const Eigen::ArrayXXd errors = mapped.errors;
+    EXPECT_LT((op.evaluate(bounded, targets).errors.array() / errors - 1).abs().maxCoeff(), 1e-12);
+    EXPECT_LT(((mapped.values - sharp.values).array().abs() / errors).maxCoeff(), 0.5);
+    const Eigen::ArrayXXd looseness = errors / sharp.errors.array();
+    EXPECT_GT(looseness.minCoeff(), 0.9);
+    EXPECT_LT(looseness.col(0).mean(), 5);
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, RandomNodeProblem, testing::Range(0, 8));
 
 }  // namespace
 }  // namespace dtn

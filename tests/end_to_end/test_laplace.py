@@ -7,6 +7,8 @@ import nystrom
 import pytest
 from service import DISK, L_SHAPE, assert_close_and_honest, case, case_names
 
+from dtn import Field, Operator, neumann
+
 
 def rows(points):
     return np.c_[points.real, points.imag]
@@ -37,12 +39,14 @@ def compare_with_nystrom(dtn, shape, loops, holes, points):
     assert abs(answer["gradient_x"] + 1j * np.array(answer["gradient_y"]) - slope).max() < 1e-7
 
 
+def random_vertices(random: np.random.Generator, count: int) -> np.ndarray:
+    angles = 2 * np.pi * (np.arange(count) + random.uniform(-0.3, 0.3, count)) / count
+    return random.uniform(0.5, 1.5, count) * np.exp(1j * angles)
+
+
 @pytest.mark.parametrize("seed", range(6))
 def test_random_polygons(dtn, seed):
-    random = np.random.default_rng(seed)
-    count = 5 + seed // 2
-    angles = 2 * np.pi * (np.arange(count) + random.uniform(-0.3, 0.3, count)) / count
-    vertices = random.uniform(0.5, 1.5, count) * np.exp(1j * angles)
+    vertices = random_vertices(np.random.default_rng(seed), 5 + seed // 2)
     shape = {"outer": {"polygon": rows(vertices).tolist()}}
     compare_with_nystrom(dtn, shape, [nystrom.polygon(vertices)], [], 0.3 * vertices)
 
@@ -129,6 +133,91 @@ def test_an_explicit_tolerance_is_met_or_is_an_error(dtn):
     query = ["interior", L_SHAPE, "--values", abs(x - 0.7), "--at", "0.7,0.01"]
     assert 1e-5 < dtn.ask(*query)["error_estimate"][0] < 0.1
     assert re.search(r"too rough near \(0\.(69|70)", dtn.error(*query, "--tol", 1e-6))
+
+
+def test_an_explicit_tolerance_is_held_against_the_misfit_itself(client):
+    """The bound that values at the nodes get by default is too loose for this tolerance."""
+    operator = client.operator(L_SHAPE, tolerance=1e-11)
+    x, y = operator.nodes.T
+    for _ in range(3):
+        answer = operator.interior([0 * x, x * x, x * x - y * y], [[0.99, 0.99]])
+        assert answer.values.ravel() == pytest.approx([0, 1.0267919261073, 0], abs=4e-11)
+        assert answer.error_estimate.max() <= 4e-11
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_rough_values_at_the_nodes(client, seed):
+    """Random charges just outside give data like noise, with a known solution. To true noise, the
+    estimate must answer for the distance to the solution without it."""
+    random = np.random.default_rng(seed)
+    vertices = random_vertices(random, 5 + seed)
+    shape = {
+        "outer": {"polygon": rows(vertices).tolist()},
+        "holes": [{"circle": {"center": [0, 0], "radius": 0.1}}],
+    }
+    operator = client.operator(shape, nodes=64 << seed % 4)
+    z, normals = operator.nodes @ [1, 1j], operator.normals @ [1, 1j]
+    points = np.outer([0.4, 0.7, 0.9], (vertices + np.roll(vertices, 1)) / 2).ravel()
+    loops = [nystrom.polygon(vertices, depth=8), nystrom.fourier({-1: 0.1}, 100)]
+    smooth, _ = nystrom.solve(loops, [0], lambda x, y: np.cos(2 * x) * y + x * x, points)
+    data = np.cos(2 * z.real) * z.imag + z.real**2
+
+    # Every ray from the origin leaves the outline once.
+    charges = z * (1 + np.where(abs(z) > 0.11, 1, -5) * operator.weights.mean())
+    strengths = random.normal(0, 0.01, (len(z), 10))
+    rough, inside = (np.log(abs(at[:, None] - charges)) @ strengths for at in (z, points))
+    flux = (normals[:, None] / (z[:, None] - charges)).real @ strengths
+    noise = random.normal(0, 0.01, rough.shape)
+    for answer, truth in (
+        (operator.interior(data + rough.T, rows(points)), smooth + inside.T),
+        (operator.interior(data + noise.T, rows(points)), smooth),
+        (operator.flux(rough.T), flux.T),
+        (operator.flux(rough.T + noise.T), flux.T),
+    ):
+        assert (abs(answer.values - truth) <= 2 * answer.error_estimate).all()
+
+
+def fields_for(operator: Operator, values: np.ndarray) -> list[Field]:
+    points = [[0.5, 0.5], [0.99, 0.99], [1.5, 0.01]]
+    return [
+        operator.flux(values),
+        operator.interior(values, points),
+        operator.gradient(values, points),
+        operator.interior(values, points, conditions=[neumann((1, 0), 0), neumann((0, 1), None)]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("noise", "options"), [(0, {}), (1e-3, {}), (0, {"tolerance": 1e-8}), (1e-13, {"nodes": 700})]
+)
+def test_an_answer_does_not_depend_on_what_was_asked_before(dtn, client, noise, options):
+    operator = client.operator(L_SHAPE, **options)
+    x, y = operator.nodes.T
+    random = np.random.default_rng(0)
+    batch = x * x + random.uniform(size=(999, 1)) * y + noise * random.normal(size=(999, len(x)))
+
+    def others() -> list[Field]:
+        return [
+            operator.flux("x^2"),
+            operator.poisson("x*y", batch[0], [[0.5, 0.5]]),
+            operator.spectrum(5),
+            *([] if options else [operator.matrix()]),
+        ]
+
+    cold, first = fields_for(operator, batch[0]), others()
+    later = [fields_for(operator, batch[0])]
+    together = fields_for(operator, batch)
+    later.append([Field(field.values[0], field.error_estimate[0]) for field in together])
+    later.append(fields_for(operator, batch[0]))
+    repeated = [others()]
+    dtn.restart()
+    later.append(fields_for(operator, batch[0]))
+    repeated.append(others())
+    for wanted, rounds in ((cold, later), (first, repeated)):
+        for fields in rounds:
+            for field, same in zip(wanted, fields, strict=True):
+                np.testing.assert_allclose(same.error_estimate, field.error_estimate, rtol=1e-12)
+                assert (abs(same.values - field.values) <= field.error_estimate / 2).all()
 
 
 def test_a_polygon_of_hundreds_of_corners(client):

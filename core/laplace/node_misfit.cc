@@ -5,6 +5,7 @@
 
 #include "core/geometry/nodes.h"
 #include "core/numerics/skeleton.h"
+#include "core/supervisor.h"
 
 namespace dtn {
 namespace {
@@ -46,17 +47,23 @@ class RunCutter {
 
   std::vector<Run> cut() const {
     std::vector<Run> runs;
-    for (Index first = 0; first < std::ssize(patches_); first += runs.back().gains.size())
+    for (Index first = 0; first < std::ssize(patches_); first += runs.back().gains.size()) {
+      checkpoint();
       runs.push_back(longest_run(first));
+    }
     return runs;
   }
 
  private:
   // It keeps to one side, since the next may be sampled far worse, or have data in other units.
   Run longest_run(Index first) const {
+    const Index side_end = std::find_if(sides_.begin() + first, sides_.end(),
+                                        [&](const auto& side) { return side != sides_[first]; }) -
+                           sides_.begin();
     Run longest = run(first, first + 1);
-    for (Index end = first + 1; end < std::ssize(patches_) && sides_[end] == sides_[first]; ++end) {
-      Run longer = run(first, end + 1);
+    for (Index end = first + 1; end < side_end;) {
+      end = std::min(side_end, end + 1 + (end - first) / 8);  // Few nodes make long runs.
+      Run longer = run(first, end);
       const Index rank = longer.errors.rows();
       if (rank > Strips::kRows || (rank > 1 && longer.gains.minCoeff() < kLeastGain)) break;
       longest = std::move(longer);

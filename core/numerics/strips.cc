@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/numerics/simd.h"
+#include "core/supervisor.h"
 
 namespace dtn {
 namespace {
@@ -67,6 +68,7 @@ Matrix Strips::largest_products(const MatrixView& vectors) const {
   constexpr Index kCached = 32;  // So many vectors stay in the cache while the strips pass.
   Matrix result(size(), vectors.cols());
   for (Index first = 0; first < vectors.cols(); first += kCached) {
+    checkpoint();
     const Index count = std::min(kCached, vectors.cols() - first);
     const MatrixView some = vectors.middleCols(first, count);
     Eigen::Ref<Matrix> largest = result.middleCols(first, count);

@@ -125,12 +125,9 @@ Answer Solution::loop_totals() {
 
 Point Solution::worst_point(Index of_case) const {
   const Operator& op = loaded_.op;
-  const Vector misfit =
-      misfit_
-          ? op.fit(loaded_.from_nodes, batch_.values().col(of_case)).quality.misfit.col(0).eval()
-          : fit_.quality.misfit.col(of_case).eval();
+  const Fit fit = misfit_ ? op.fit(loaded_.from_nodes, batch_.values().col(of_case)) : fit_;
   Index patch = 0;
-  misfit.maxCoeff(&patch);
+  fit.quality.misfit.col(misfit_ ? 0 : of_case).maxCoeff(&patch);
   return op.model().collocation.patches[patch].middle.point;
 }
 

@@ -227,9 +227,11 @@ class RandomNodeProblem : public testing::TestWithParam<int> {
  protected:
   RandomNodeProblem() {
     const int corners = 4 + 2 * GetParam();
-    std::vector<Point> vertices;
-    for (int k = 0; k < corners; ++k)
-      vertices.push_back(std::polar(1 + 0.3 * draw(), 2 * kPi * (k + 0.3 * draw()) / corners));
+    std::vector<Point> vertices(corners);
+    for (int k = 0; k < corners; ++k) {
+      const double radius = 1 + 0.3 * draw();
+      vertices[k] = std::polar(radius, 2 * kPi * (k + 0.3 * draw()) / corners);
+    }
     domain = std::make_shared<const Domain>(Shape{polygon(vertices), {Circle{0, 0.2}}});
     nodes = even_nodes(*domain, 60 + 30 * GetParam());
     for (int k = 0; GetParam() % 3 == 0 && k < 40; ++k)
@@ -248,7 +250,8 @@ class RandomNodeProblem : public testing::TestWithParam<int> {
     values.leftCols(3) = Matrix::NullaryExpr(values.rows(), 3, [&] { return draw(); });
     values.col(1) = values_of("x^2", *domain, nodes);
     values.col(2) = values.col(1) + 1e-6 * values.col(2);
-    for (Index j = 3; j < values.cols(); ++j) values(random() % nodes.size(), j) = 1;
+    for (Index j = 3; j < values.cols(); ++j)
+      values(std::uniform_int_distribution<Index>(0, values.rows() - 1)(random), j) = 1;
     return values;
   }
 

@@ -45,12 +45,14 @@ add_library(dtn_core STATIC
   eit/boundary/layer.cc
   eit/boundary/panels.cc
   eit/boundary/pieces.cc
+  eit/boundary/proxies.cc
   eit/boundary/resolution.cc
   eit/boundary/ring.cc
   eit/boundary/shape_jacobian.cc
   eit/boundary/source_potentials.cc
   eit/boundary/training.cc
   eit/boundary/trig_matrix.cc
+  eit/boundary/warm_start.cc
   eit/cells/cell_operator.cc
   eit/cells/cell_solution.cc
   eit/cells/coefficients.cc

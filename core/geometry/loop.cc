@@ -1,6 +1,7 @@
 #include "core/geometry/loop.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/numerics/zeros.h"
 
@@ -145,10 +146,18 @@ Place Loop::at(double s) const {
   const Chord& chord = chords_[i];
   const double along = s - starts_[i];
   double t = chord.t0 + (chord.t1 - chord.t0) * along / (starts_[i + 1] - starts_[i]);
+  const auto speed_at = [&](double where) { return dtn::length(chord.edge->at(where).velocity); };
+  double excess = chord.edge->arc_length(chord.t0, t) - along;
+  double speed = speed_at(t);
   for (int iteration = 0; iteration < 8; ++iteration) {
-    const double excess = chord.edge->arc_length(chord.t0, t) - along;
-    t -= excess / dtn::length(chord.edge->at(t).velocity);
+    const double step = -excess / speed;
+    t += step;
     if (std::abs(excess) < 1e-8 * chord.length()) break;  // Newton's last step squared this.
+    const double before = std::exchange(speed, speed_at(t));
+    // Over a short step, Simpson's rule is exact to rounding.
+    excess = std::abs(step) < 3e-3 * (chord.t1 - chord.t0)
+                 ? excess + step * (before + 4 * speed_at(t - step / 2) + speed) / 6
+                 : chord.edge->arc_length(chord.t0, t) - along;
   }
   return place(s, chord.edge->at(t));
 }

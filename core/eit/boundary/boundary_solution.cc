@@ -7,8 +7,13 @@ namespace dtn {
 namespace {
 
 constexpr double kInclusionShare = 0.15;
+// Of the tolerance. Proxies that err by more are given up, and none are tried where that is likely.
+constexpr double kProxyShare = 0.05;
+constexpr double kTightestForProxies = 1e-7;
 constexpr int kPanelRounds = 14;
 constexpr int kRehearsals = 3;
+// One refinement removes an excess up to this, which spares the rehearsal that would confirm it.
+constexpr double kSafeExcess = 300;
 constexpr int kMostParts = 4;
 constexpr Index kMostCoefficientsToDouble = 2000;
 
@@ -32,23 +37,20 @@ std::vector<Panel> rehearse(const ElectrodeOperator& op, const ComplexVector& gi
   const ComplexVector contrasts = given.unaryExpr(&rounded_contrast);
   if (start.plan.tolerance == tolerance && start.plan.contrasts == contrasts)
     return start.plan.panels;
-  std::vector<Panel> panels =
-      start.stages.empty()
-          ? first_panels(*start.inclusions, electrode_ends(op.domain(), op.electrodes()))
-          : start.stages.front().interfaces->panels();
-  const double homogeneous =
-      centered_voltages(op, start.contacts->from_patterns).cwiseAbs().maxCoeff();
+  std::vector<Panel> panels = start.coarsest_panels(op);
+  const double allowed =
+      kInclusionShare * tolerance *
+      centered_voltages(op, start.contacts().from_patterns).cwiseAbs().maxCoeff();
   for (int round = 0; round < kRehearsals; ++round) {
     if (checkpoint) checkpoint();
-    const Stages free = start.stages_for(op, panels, /*coupled=*/false);
+    const Stages& free = start.free_stages(op, panels);
     const Matrix shares = free.interfaces->likely_shares(
-        free.interfaces
-            ->solve(contrasts, free.fluxes->own_flux, {}, *free.incident, ComplexMatrix())
+        free.interfaces->solve(contrasts, *free.own_flux, {}, *free.incident, ComplexMatrix())
             .charges);
-    std::vector<Panel> finer = refined_panels(*start.inclusions, panels, shares,
-                                              kInclusionShare * tolerance * homogeneous);
+    std::vector<Panel> finer = refined_panels(start.inclusions(), panels, shares, allowed);
     if (finer.empty()) break;
     panels = std::move(finer);
+    if (shares.colwise().sum().maxCoeff() < kSafeExcess * allowed) break;
   }
   start.plan = {contrasts, tolerance, panels};
   return panels;
@@ -70,53 +72,67 @@ BoundarySolution::BoundarySolution(std::shared_ptr<const ElectrodeOperator> op, 
     contrasts_ = medium_.inclusions->contrasts(medium_.conductivities);
     solve_inclusions(tolerance, start, checkpoint);
   } else {
-    set_state(start.contacts->from_patterns, *start.contacts, nullptr);
+    set_state(start.contacts().from_patterns, start.contacts(), {});
   }
+}
+
+Interfaces::Residual BoundarySolution::solve_on(const Stages& stages, const Reduced& reduced,
+                                                const Contacts& contacts) {
+  interfaces_ = stages.interfaces;
+  const Interfaces::Solution solution =
+      interfaces_->solve(contrasts_, reduced.feedback().real, reduced.feedback().imag,
+                         *stages.incident, reduced.voltages());
+  charges_ = solution.charges;
+  const CheckRows& checks = *stages.checks;
+  const Response& response = reduced.response();
+  const ComplexMatrix stand_ins = reduced.stand_ins(charges_);
+  set_state(contacts.from_patterns + response.states.times(stand_ins), contacts,
+            {.strengths = mixed_product(response.coupling->strengths, stand_ins),
+             .wall_flux = mixed_product(checks.wall_flux, charges_),
+             .potentials = mixed_product(response.coupling->potentials, stand_ins)});
+
+  Interfaces::Residual residual =
+      interfaces_->residual(contrasts_, solution,
+                            mixed_product(checks.own_flux, charges_) +
+                                mixed_product(checks.outer_flux.sources, strengths_) +
+                                mixed_product(checks.outer_flux.electrodes, densities_));
+  errors_ += residual.errors;
+  causes_.inclusions = residual.errors.maxCoeff() / largest_voltage();
+  panel_tails_ = interfaces_->tails(charges_).rowwise().maxCoeff();
+  panel_residuals_ = residual.sizes.rowwise().maxCoeff();
+  Index worst = 0;
+  residual.shares.rowwise().maxCoeff().maxCoeff(&worst);
+  if (causes_.inclusions > error() / 2)
+    worst_point_ = interfaces_->layer().elements()[worst].middle();
+  return residual;
 }
 
 void BoundarySolution::solve_inclusions(double tolerance, WarmStart& start,
                                         const Checkpoint& checkpoint) {
-  const Contacts& contacts = *start.contacts;
   std::vector<Panel> panels = rehearse(*op_, contrasts_, tolerance, start, checkpoint);
+  bool compress = tolerance >= kTightestForProxies;
   for (int round = 0; !panels.empty() && round < kPanelRounds; ++round) {
     if (checkpoint) checkpoint();
-    const auto [interfaces, fluxes, coupling, incident, reduced] =
-        start.stages_for(*op_, std::move(panels), /*coupled=*/true);
-    const Interfaces::Solution solution =
-        interfaces->solve(contrasts_, reduced->feedback, reduced->feedback_imag, *incident,
-                          centered_voltages(*op_, reduced->state));
-    interfaces_ = interfaces;
-    charges_ = solution.charges;
-    set_state(contacts.from_patterns + complex_product(reduced->state, charges_), contacts,
-              coupling.get());
-
-    const FreeFluxes& at_checks = coupling->at_checks;
-    const Interfaces::Residual residual =
-        interfaces->residual(contrasts_, solution,
-                             mixed_product(at_checks.own_flux, charges_) +
-                                 mixed_product(at_checks.source_flux, strengths_) +
-                                 mixed_product(at_checks.electrode_flux, densities_));
-    errors_ += residual.errors;
-    causes_.inclusions = residual.errors.maxCoeff() / largest_voltage();
-    panel_tails_ = interfaces->tails(charges_).rowwise().maxCoeff();
-    panel_residuals_ = residual.sizes.rowwise().maxCoeff();
-    Index worst = 0;
-    residual.shares.rowwise().maxCoeff().maxCoeff(&worst);
-    if (causes_.inclusions > error() / 2)
-      worst_point_ = interfaces->layer().elements()[worst].middle();
+    Stages& stages = start.free_stages(*op_, panels);
+    const Reduced& reduced = start.reduce(*op_, stages, compress);
+    const Interfaces::Residual residual = solve_on(stages, reduced, start.contacts());
     // New panels cost a new answer of the body, so they may have what the other causes leave.
     if (error() <= tolerance && causes_.inclusions <= 2 * kInclusionShare * tolerance) break;
+    if (reduced.stand_in_error(*op_, *stages.checks, charges_) > kProxyShare * tolerance) {
+      compress = false;
+      continue;
+    }
     // Finer panels are no use while the body errs far more.
     const double allowed = std::max(kInclusionShare * tolerance, causes_.sources / 30);
-    panels = refined_panels(*medium_.inclusions, interfaces->panels(), residual.shares,
-                            allowed * largest_voltage());
+    panels =
+        refined_panels(*medium_.inclusions, panels, residual.shares, allowed * largest_voltage());
   }
 }
 
 // By reciprocity, a residual of flux changes a voltage by at most itself times the largest voltage
 // of a unit pattern.
 void BoundarySolution::set_state(const ComplexMatrix& state, const Contacts& contacts,
-                                 const Coupling* coupling) {
+                                 const Added& added) {
   const Index count = op_->electrode_count();
   const Collocation& collocation = op_->model().collocation;
   const Eigen::RowVectorXcd ground = state.bottomRows(count).colwise().mean();
@@ -128,18 +144,10 @@ void BoundarySolution::set_state(const ComplexMatrix& state, const Contacts& con
   strengths_.row(0) -= ground;
 
   ComplexMatrix check_flux = mixed_product(op_->images().check_flux, kept);
-  ComplexMatrix added;
   Eigen::RowVectorXd unseen = Eigen::RowVectorXd::Zero(count);
-  if (coupling != nullptr) {
-    const ComplexMatrix images = mixed_product(coupling->strengths, charges_);
-    strengths_ += images;
-    check_flux += mixed_product(coupling->check_flux, charges_);
-    added = mixed_product(coupling->free_potentials, charges_) +
-            by_parts(images, [&](const Matrix& part) {
-              Matrix tested = Matrix::Zero(op_->layer().test_count(), part.cols());
-              op_->source_potentials().add(part, 0, tested);
-              return tested;
-            });
+  if (interfaces_) {
+    strengths_ += added.strengths;
+    check_flux += added.wall_flux;
     close_ = close_panels(*interfaces_, op_->domain(), collocation);
     for (const auto& [panel, patch, detail, is_unseen] : close_) {
       if (is_unseen)
@@ -151,7 +159,7 @@ void BoundarySolution::set_state(const ComplexMatrix& state, const Contacts& con
 
   const Matrix lost = op_->insulation().flux_residuals(strengths_, check_flux);
   const Eigen::RowVectorXd of_sources = lost.colwise().sum() + unseen;
-  Contacts::Residual residual = contacts.residual(*op_, state, added);
+  Contacts::Residual residual = contacts.residual(*op_, state, added.potentials);
   const bool exact = medium_.model == ElectrodeModel::kGap || op_->layer().size() == count;
   residual.errors.array() += (exact ? 1e-10 : ElectrodeBasis::kResolution) * largest_voltage();
   errors_ = residual.errors.rowwise() + largest_voltage() * of_sources;

@@ -5,8 +5,8 @@
 
 #include <memory>
 
-#include "core/eit/boundary/coupling.h"
 #include "core/eit/boundary/resolution.h"
+#include "core/eit/boundary/warm_start.h"
 #include "core/eit/forward_model.h"
 
 namespace dtn {
@@ -62,7 +62,16 @@ class BoundarySolution final : public ForwardSolution {
     double inclusions = 0;
   };
 
-  void set_state(const ComplexMatrix& state, const Contacts& contacts, const Coupling* coupling);
+  // What inclusions add to the homogeneous body's solution. It is empty without them.
+  struct Added {
+    ComplexMatrix strengths;
+    ComplexMatrix wall_flux;   // The layer's own, at the body's check points.
+    ComplexMatrix potentials;  // With the sources', in the electrodes' test rows.
+  };
+
+  void set_state(const ComplexMatrix& state, const Contacts& contacts, const Added& added);
+  Interfaces::Residual solve_on(const Stages& stages, const Reduced& reduced,
+                                const Contacts& contacts);
   void solve_inclusions(double tolerance, WarmStart& start, const Checkpoint& checkpoint);
   double largest_voltage() const { return transfer_.cwiseAbs().maxCoeff(); }
   // The field without the inclusions' own layer.

@@ -1,99 +1,147 @@
 #include "core/eit/boundary/coupling.h"
 
-#include "core/eit/boundary/by_parts.h"
 #include "core/geometry/locate.h"
+#include "core/laplace/far_field.h"
 
 namespace dtn {
 namespace {
 
-constexpr std::size_t kMostStages = 12;
+TargetList along_normals(std::span<const Place> places) {
+  return {.points = points_of(places), .directions = normals_of(places)};
+}
 
-// Of the electrodes' densities, and of these strengths on top of those that go with them.
-Matrix flux_of(const ElectrodeOperator& op, const FreeFluxes& fluxes, const Matrix& densities,
-               const Matrix* strengths = nullptr) {
-  Matrix all = product(op.images().strengths, op.groups().condense(densities));
-  if (strengths != nullptr) all += *strengths;
-  return product(fluxes.electrode_flux, densities) + product(fluxes.source_flux, all);
+Matrix proxy_flux(const Domain& domain, const Proxies& proxies, std::span<const Place> places) {
+  return charge_rows(domain, proxies.points(), along_normals(places));
+}
+
+// The sources that go with these densities on the electrodes.
+Matrix strengths_for(const ElectrodeOperator& op, const Matrix& densities) {
+  return product(op.images().strengths, op.groups().condense(densities));
 }
 
 }  // namespace
 
-FreeFluxes::FreeFluxes(const ElectrodeOperator& op, const Interfaces& interfaces,
-                       Interfaces::At where)
-    : own_flux(interfaces.own_flux(where)) {
-  const std::span<const Place> places = interfaces.places(where);
-  const std::vector<Point> points = points_of(places);
-  const std::vector<Point> normals = normals_of(places);
-  source_flux = op.model().sources.rows({points, normals});
-  electrode_flux = op.layer().rows({points, normals}) * op.layer().gains().asDiagonal();
+IncidentField::IncidentField(const ElectrodeOperator& op, const Contacts& contacts)
+    : coefficients_(op.model().sources.size() + op.layer().size(), op.electrode_count()) {
+  const auto densities = contacts.from_patterns.topRows(op.layer().size());
+  coefficients_ << by_parts(densities, [&](const Matrix& part) { return strengths_for(op, part); }),
+      op.layer().gains().asDiagonal() * densities;
 }
 
-ComplexMatrix incident_flux(const ElectrodeOperator& op, const FreeFluxes& fluxes,
-                            const Contacts& contacts) {
-  return by_parts(contacts.from_patterns.topRows(op.layer().size()),
-                  [&](const Matrix& part) { return flux_of(op, fluxes, part); });
+ComplexMatrix IncidentField::flux(const ElectrodeOperator& op, const Interfaces& interfaces) const {
+  const TargetList nodes = along_normals(interfaces.nodes());
+  const Sources& sources = op.model().sources;
+  return by_parts(coefficients_, [&](const Matrix& part) -> Matrix {
+    return field_of_sources(sources, part.topRows(sources.size()), nodes) +
+           op.layer().field(nodes, part.bottomRows(op.layer().size()));
+  });
 }
 
-Coupling::Coupling(const ElectrodeOperator& op, const Interfaces& interfaces)
-    : at_checks(op, interfaces, Interfaces::At::kChecks) {
+OuterRows::OuterRows(const ElectrodeOperator& op, const Targets& targets)
+    : sources(op.model().sources.rows(targets)), electrodes(op.layer().rows(targets)) {
+  electrodes.array().rowwise() *= op.layer().gains().transpose().array();
+}
+
+CheckRows::CheckRows(const ElectrodeOperator& op, const Interfaces& interfaces)
+    : own_flux(interfaces.own_flux(Interfaces::At::kChecks)),
+      outer_flux(op, along_normals(interfaces.places(Interfaces::At::kChecks))),
+      wall_flux(interfaces.layer().flux_rows(op.model().collocation.checks)) {}
+
+Coupling::Coupling(const ElectrodeOperator& op, const Interfaces& interfaces) {
   const SingleLayer& layer = interfaces.layer();
   const Vector weights = layer.charges();
-  const Index size = op.layer().size();
   strengths = op.insulation().cancel(layer.flux_rows(op.model().collocation.points), weights);
-  free_potentials =
-      op.layer().charge_potentials(points_of(interfaces.nodes())) * weights.asDiagonal();
-  potentials = free_potentials.topRows(size);
+  potentials = op.layer().charge_potentials(points_of(interfaces.nodes())) * weights.asDiagonal();
   op.source_potentials().add(strengths, 0, potentials);
-  check_flux = layer.flux_rows(op.model().collocation.checks);
 }
 
-Reduced::Reduced(const ElectrodeOperator& op, const FreeFluxes& fluxes, const Coupling& coupling,
-                 const Contacts& contacts)
-    : state(contacts.from_potentials(op, coupling.potentials)) {
-  const auto densities = state.topRows(op.layer().size());
-  feedback = fluxes.own_flux + flux_of(op, fluxes, densities.real(), &coupling.strengths);
-  if (!is_real(densities)) feedback_imag = flux_of(op, fluxes, densities.imag());
+Coupling::Coupling(const ElectrodeOperator& op, const Proxies& proxies)
+    : strengths(
+          op.insulation().cancel(proxy_flux(op.domain(), proxies, op.model().collocation.points),
+                                 Vector::Ones(std::ssize(proxies.points())))),
+      potentials(op.layer().charge_potentials(proxies.points())) {
+  op.source_potentials().add(strengths, 0, potentials);
 }
 
-void WarmStart::retain(const ElectrodeOperator& op, ElectrodeModel model, const ComplexVector& zeta,
-                       const std::shared_ptr<const Inclusions>& others) {
-  if (others && !(inclusions && *inclusions == *others)) {
-    inclusions = others;
-    stages.clear();
-    plan = {};
-  }
-  if (contacts && contacts->model == model && contacts->zeta == zeta &&
-      (!others || contacts->takes_potentials()))
-    return;
-  contacts = std::make_shared<Contacts>(op, model, zeta, others != nullptr);
-  plan = {};
-  for (Stages& one : stages) one = {one.interfaces, one.fluxes, one.coupling};
+Response::Response(const ElectrodeOperator& op, std::shared_ptr<const Coupling> insulated,
+                   const Contacts& contacts)
+    : coupling(std::move(insulated)),
+      states(contacts.from_potentials(op, coupling->potentials.topRows(op.layer().size()))) {}
+
+SplitMatrix Response::field(const ElectrodeOperator& op, const Targets& targets) const {
+  const OuterRows rows(op, targets);
+  const auto field_of = [&](const Matrix& part, const Matrix* further) -> Matrix {
+    const Matrix densities = part.topRows(op.layer().size());
+    Matrix strengths = strengths_for(op, densities);
+    if (further != nullptr) strengths += *further;
+    return product(rows.electrodes, densities) + product(rows.sources, strengths);
+  };
+  SplitMatrix result;
+  result.real = field_of(states.real, &coupling->strengths);
+  if (states.imag.size() > 0) result.imag = field_of(states.imag, nullptr);
+  return result;
 }
 
-Stages WarmStart::stages_for(const ElectrodeOperator& op, std::vector<Panel> panels, bool coupled) {
-  auto found = std::ranges::find_if(
-      stages, [&](const Stages& one) { return one.interfaces->panels() == panels; });
-  if (found == stages.end()) {
-    if (stages.size() == kMostStages) stages.resize(kMostStages / 2);
-    const auto made =
-        std::make_shared<Interfaces>(inclusions, std::move(panels), op.domain().diameter());
-    found = stages.insert(stages.end(),
-                          {made, std::make_shared<FreeFluxes>(op, *made, Interfaces::At::kNodes)});
-  }
-  auto& [interfaces, fluxes, coupling, incident, reduced] = *found;
-  if (!incident) incident = std::make_shared<ComplexMatrix>(incident_flux(op, *fluxes, *contacts));
-  if (coupled && !coupling) coupling = std::make_shared<Coupling>(op, *interfaces);
-  if (coupled && !reduced) reduced = std::make_shared<Reduced>(op, *fluxes, *coupling, *contacts);
-  return *found;
+SplitMatrix Response::voltages(const ElectrodeOperator& op) const {
+  return states.mapped([&](const Matrix& part) -> Matrix {
+    const auto all = part.bottomRows(op.electrode_count());
+    return all.rowwise() - all.colwise().mean();
+  });
 }
 
-std::size_t WarmStart::bytes() const {
-  std::size_t total = (contacts ? contacts->bytes() : 0) + (inclusions ? inclusions->bytes() : 0);
-  for (const auto& [interfaces, fluxes, coupling, incident, reduced] : stages) {
-    total += interfaces->bytes() + fluxes->bytes() + (coupling ? coupling->bytes() : 0) +
-             (incident ? complex_bytes(*incident) : 0) + (reduced ? reduced->bytes() : 0);
-  }
-  return total;
+// The kernel between proxies and probes is ill-conditioned, but a response is as smooth in the
+// place of its charge as in that of its target, so dividing by it on both sides leaves a tame
+// matrix. Constants have no flux, and are left out.
+RegularPart::RegularPart(const ElectrodeOperator& op, const Proxies& proxies,
+                         const Response& response) {
+  const auto from_probes = [&](const Matrix& from_proxies) -> Matrix {
+    return proxies.probe_charges(from_proxies.transpose()).transpose();
+  };
+  charges = response.field(op, {.points = proxies.points()}).mapped([&](const Matrix& field) {
+    return from_probes(proxies.probe_charges(field.rowwise() - field.colwise().mean()));
+  });
+  voltages = response.voltages(op).mapped(from_probes);
+}
+
+Reduced::Reduced(const ElectrodeOperator& op, const Interfaces& interfaces, const Matrix& own_flux,
+                 std::shared_ptr<const Response> response)
+    : response_(std::move(response)),
+      feedback_(response_->field(op, along_normals(interfaces.nodes()))),
+      voltages_(response_->voltages(op).whole()) {
+  feedback_.real += own_flux;
+}
+
+Reduced::Reduced(const ElectrodeOperator& op, const Interfaces& interfaces, const Matrix& own_flux,
+                 std::shared_ptr<const Response> response, std::shared_ptr<const Proxies> proxies,
+                 const RegularPart& regular)
+    : response_(std::move(response)),
+      proxies_(std::move(proxies)),
+      at_probes_(interfaces.layer().rows({.points = proxies_->probes()})) {
+  const Matrix flux =
+      charge_rows(op.domain(), proxies_->probes(), along_normals(interfaces.nodes()));
+  const auto from_layer = [&](const Matrix& part) { return product(part, at_probes_); };
+  feedback_ =
+      regular.charges.mapped([&](const Matrix& part) { return product(flux, from_layer(part)); });
+  feedback_.real += own_flux;
+  voltages_ = regular.voltages.mapped(from_layer).whole();
+}
+
+ComplexMatrix Reduced::stand_ins(const ComplexMatrix& coefficients) const {
+  if (!proxies_) return coefficients;
+  return by_parts(coefficients,
+                  [&](const Matrix& part) { return proxies_->charges(product(at_probes_, part)); });
+}
+
+double Reduced::stand_in_error(const ElectrodeOperator& op, const CheckRows& checks,
+                               const ComplexMatrix& coefficients) const {
+  if (!proxies_) return 0;
+  const Matrix flux = proxy_flux(op.domain(), *proxies_, op.model().collocation.checks);
+  return op.insulation()
+      .flux_residuals(mixed_product(checks.wall_flux, coefficients) -
+                      mixed_product(flux, stand_ins(coefficients)))
+      .colwise()
+      .sum()
+      .maxCoeff();
 }
 
 }  // namespace dtn

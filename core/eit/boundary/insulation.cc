@@ -72,7 +72,11 @@ Matrix Insulation::flux_residuals(const ComplexView& strengths, const ComplexVie
   const ComplexMatrix of_sources = by_parts(strengths, [&](const Matrix& part) -> Matrix {
     return model_.check_scales().cwiseInverse().asDiagonal() * model_.at_checks(part);
   });
-  return check_weights_.asDiagonal() * (of_sources + flux).cwiseAbs2().cwiseSqrt();
+  return flux_residuals(of_sources + flux);
+}
+
+Matrix Insulation::flux_residuals(const ComplexView& flux) const {
+  return check_weights_.asDiagonal() * flux.cwiseAbs2().cwiseSqrt();
 }
 
 Matrix Insulation::flux_residuals(const Images& images, const MatrixView& combinations) const {

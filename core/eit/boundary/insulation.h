@@ -33,6 +33,8 @@ class Insulation {
   // From a flux at the check points and the strengths that should cancel it, the current that leaks
   // through the boundary around each, as far as that can change a voltage.
   Matrix flux_residuals(const ComplexView& strengths, const ComplexView& flux) const;
+  // The same for a flux that is left as it is.
+  Matrix flux_residuals(const ComplexView& flux) const;
   // The same for real combinations of those columns.
   Matrix flux_residuals(const Images& images, const MatrixView& combinations) const;
   // The share of a residual over this length, at this point, that can show in a voltage.

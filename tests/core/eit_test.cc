@@ -1,5 +1,6 @@
 #include "core/eit/accuracy.h"
 #include "core/eit/readings.h"
+#include "core/geometry/locate.h"
 #include "tests/core/eit_support.h"
 
 namespace dtn {
@@ -92,6 +93,20 @@ TEST(BoundaryEngine, RefinesForAnInclusionBesideTheWall) {
                      [&](const ForwardSolution& solution) { return last = solution.error(); }});
   EXPECT_GT(first, kDefaultVoltageTolerance);
   EXPECT_LT(last, kDefaultVoltageTolerance);
+}
+
+TEST(Proxies, StandForAnyDeepChargeAroundCornersAndHoles) {
+  constexpr double kDepth = 0.12;
+  const Domain domain(Shape{l_shape(), {Circle{{0.5, 0.5}, 0.05}}});
+  const Proxies proxies(domain, kDepth);
+  std::vector<Point> deep = pixel_centers(domain, 60);
+  std::erase_if(deep, [&](Point point) { return domain.nearest(point).height > -kDepth; });
+  ASSERT_GT(std::ssize(deep), 3 * std::ssize(proxies.points()));
+  const Matrix charges = proxies.charges(charge_rows(domain, deep, {.points = proxies.probes()}));
+  const std::vector<Point> wall = points_of(even_nodes(domain, 1000));
+  const Matrix missed = product(charge_rows(domain, proxies.points(), {.points = wall}), charges) -
+                        charge_rows(domain, deep, {.points = wall});
+  EXPECT_LT(missed.cwiseAbs().maxCoeff(), 1e-7);
 }
 
 TEST(Electrodes, AreCutAtCornersAndCoveredOnce) {

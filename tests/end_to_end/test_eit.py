@@ -6,7 +6,7 @@ import pytest
 from service import DISK, KIT4_TANK, L_SHAPE, case, case_names
 from sweeps import THROUGH, reciprocal
 
-from dtn import Error, Medium, Protocol
+from dtn import Client, Error, Medium, Protocol
 
 ADJACENT = Protocol.scan()
 TANK = {**DISK, "electrodes": {"count": 16, "width": 0.2}, "contact_impedance": 0.02}
@@ -183,6 +183,50 @@ def test_reciprocity(client, setup):
         abs(answer.values - answer.values.T) <= answer.error_estimate + answer.error_estimate.T
     ).all()
     assert answer.error_estimate.max() < 1e-5 * abs(answer.values).max()
+
+
+def two_organs(x, conductivity, **others):
+    box = {"polygon": [[-0.5, -0.3], [-0.2, -0.3], [-0.2, 0.1]], "conductivity": 0.4}
+    return Medium(inclusions=[circle(x, 0.1, 0.2, conductivity), box], **others)
+
+
+@pytest.mark.parametrize("x", [0.3, 0.76], ids=["deep", "beside the wall"])
+def test_an_answer_does_not_depend_on_what_came_before(dtn, x):
+    medium = two_organs(x, 3)
+    histories = [
+        [],
+        [(two_organs(x - 0.01, 3), {}), (two_organs(0.6, 0), {}), (Medium(), {})],
+        [(two_organs(x, 1000), {}), (two_organs(x, 2.9), {})],
+        [(two_organs(x, 3, contact_impedance=0.5), {}), (two_organs(x, 3, model="gap"), {})],
+        [(medium, {"tolerance": 1e-3}), (medium, {"tolerance": 3e-7})],
+    ]
+    answers = []
+    for history in histories:
+        with Client(dtn.address) as client:
+            tank = client.setup(TANK)
+            for other, options in history:
+                tank.forward(ADJACENT, other, **options)
+            answers.append(tank.forward(ADJACENT, medium))
+        dtn.restart()
+    first, *others = answers
+    for answer in others:
+        assert abs(answer.values - first.values).max() < 1e-11 * abs(first.values).max()
+        assert answer.error_estimate == pytest.approx(first.error_estimate, rel=1e-4, abs=0)
+
+
+@pytest.mark.parametrize(
+    "inclusion",
+    [circle(0, 0, 0.02, 0), circle(0, 0, 0.19, 0), circle(0.3, -0.2, 0.4, 0)],
+    ids=["speck", "centred", "large"],
+)
+def test_a_round_insulator_is_a_hole(client, inclusion):
+    """At the very middle of a square, little room is left for proxies."""
+    square = {"polygon": [[-1, -1], [1, -1], [1, 1], [-1, 1]]}
+    setup = {**TANK, "outer": square, "electrodes": {"count": 7, "width": 0.1}}
+    answer = transfer(client.setup(setup), Medium(inclusions=[inclusion]))
+    hole = transfer(client.setup({**setup, "holes": [{"circle": inclusion["circle"]}]}))
+    assert (abs(answer.values - hole.values) <= answer.error_estimate + hole.error_estimate).all()
+    assert answer.error_estimate.max() < 1e-6 * abs(hole.values).max()
 
 
 def test_potentials_inside(client):

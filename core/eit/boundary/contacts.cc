@@ -18,6 +18,15 @@ ComplexMatrix unknowns_of(const ElectrodeOperator& op, const ContactSystem& syst
   return solve_square(std::move(matrix), std::move(sides));
 }
 
+// From the residuals against a piece's finer functions to values whose squares sum to their energy.
+Matrix finer_energies(double contact) {
+  const ElectrodeBasis& enriched = enriched_basis();
+  const Index finer = enriched.size() - electrode_basis().size();
+  const Matrix root = cholesky(enriched.log_energy / kPi + contact * enriched.mass);
+  return solve_triangle(root.bottomRightCorner(finer, finer), Matrix::Identity(finer, finer))
+      .transpose();
+}
+
 }  // namespace
 
 ComplexMatrix kept_densities(const ElectrodeOperator& op, const ComplexVector& zeta) {
@@ -70,6 +79,8 @@ Contacts::Residual Contacts::residual(const ElectrodeOperator& op, const Complex
       by_parts(densities, [&](const Matrix& part) { return op.potentials_of(part); });
   if (added.size() > 0) tested += added;
   Matrix tails = Matrix::Zero(std::ssize(layer.elements()), states.cols());
+  double last_contact = -1;
+  Matrix to_energies;
   for (Index e = 0; e < tails.rows(); ++e) {
     const double length = layer.elements()[e].length();
     const std::vector<Index> rows = layer.test_rows({&e, 1});
@@ -81,13 +92,14 @@ Contacts::Residual Contacts::residual(const ElectrodeOperator& op, const Complex
     const Complex contact = zeta[layer.owner(e)] * 2.0 / length;
     tested(rows, Eigen::all) +=
         contact * mixed_product(enriched.mass.leftCols(own), densities.middleRows(rows[0], own));
-    const Matrix root = cholesky(enriched.log_energy / kPi + std::abs(contact) * enriched.mass);
-    const Matrix inverse =
-        solve_triangle(root.bottomRightCorner(finer, finer), Matrix::Identity(finer, finer));
-    tails.row(e) =
-        mixed_product(inverse.transpose(), tested(std::span(rows).last(finer), Eigen::all))
-            .colwise()
-            .norm();
+    // Electrodes are mostly alike.
+    if (std::abs(std::abs(contact) - last_contact) > 1e-9 * last_contact) {
+      last_contact = std::abs(contact);
+      to_energies = finer_energies(last_contact);
+    }
+    tails.row(e) = mixed_product(to_energies, tested(std::span(rows).last(finer), Eigen::all))
+                       .colwise()
+                       .norm();
   }
   return {
       .errors = complex_product(densities.transpose(), tested.topRows(layer.size())).cwiseAbs() +

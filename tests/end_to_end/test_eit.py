@@ -198,7 +198,7 @@ def test_an_answer_does_not_depend_on_what_came_before(dtn, x):
         [(two_organs(x - 0.01, 3), {}), (two_organs(0.6, 0), {}), (Medium(), {})],
         [(two_organs(x, 1000), {}), (two_organs(x, 2.9), {})],
         [(two_organs(x, 3, contact_impedance=0.5), {}), (two_organs(x, 3, model="gap"), {})],
-        [(medium, {"tolerance": 1e-3}), (medium, {"tolerance": 3e-7})],
+        [(medium, {"tolerance": 1e-3}), (medium, {"tolerance": 2e-6})],
     ]
     answers = []
     for history in histories:

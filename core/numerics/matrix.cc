@@ -8,7 +8,6 @@
 #include "core/numerics/lapack.h"
 #include "core/numerics/least_squares.h"
 #include "core/numerics/simd.h"
-#include "core/numerics/tiles.h"
 #include "core/supervisor.h"
 
 namespace dtn {
@@ -22,11 +21,6 @@ Matrix zeros(Index rows, Index cols) {
   return result;
 }
 
-// OpenBLAS first copies a large matrix, which with so few columns costs as much as the arithmetic.
-bool is_thin(const MatrixView& a, const MatrixView& b) {
-  return DTN_HAS_WIDE_VECTORS && a.size() > 50'000 && b.cols() <= 16 && b.cols() % 4 == 0;
-}
-
 Matrix multiply(const MatrixView& a, CBLAS_TRANSPOSE form, const MatrixView& b) {
   const Index rows = form == CblasNoTrans ? a.rows() : a.cols();
   if (a.size() == 0 || b.size() == 0) return Matrix::Zero(rows, b.cols());
@@ -35,10 +29,8 @@ Matrix multiply(const MatrixView& a, CBLAS_TRANSPOSE form, const MatrixView& b) 
     cblas_dgemv(CblasColMajor, form, count(a.rows()), count(a.cols()), 1, a.data(), stride(a),
                 b.data(), 1, 1, result.data(), 1);
   } else {
-    const Index done = form == CblasNoTrans && is_thin(a, b) ? add_thin_product(a, b, result) : 0;
-    cblas_dgemm(CblasColMajor, form, CblasNoTrans, count(rows - done), count(b.cols()),
-                count(b.rows()), 1, a.data() + done, stride(a), b.data(), stride(b), 1,
-                result.data() + done, stride(result));
+    cblas_dgemm(CblasColMajor, form, CblasNoTrans, count(rows), count(b.cols()), count(b.rows()), 1,
+                a.data(), stride(a), b.data(), stride(b), 1, result.data(), stride(result));
   }
   return result;
 }

@@ -141,26 +141,6 @@ DTN_INLINE void add_strips(Index cols, Index depth, auto a, Strided<Scalar> b, a
                c.from(j));
 }
 
-// A few columns at a time, so that the prefetcher can follow each of them down.
-template <typename Vec>
-DTN_INLINE Index add_thin(const MatrixView& a, const MatrixView& b, Matrix& c) {
-  constexpr int kTall = 2 * kDoubles<Vec>;
-  constexpr Index kStreams = 16;
-  const Index rows = a.rows() / kTall * kTall;
-  const Even from{a.data(), a.outerStride()};
-  const Even to{c.data(), c.rows()};
-  const Index across = b.outerStride();
-  for (Index k = 0; k < a.cols(); k += kStreams) {
-    const Index depth = std::min(kStreams, a.cols() - k);
-    for (Index row = 0; row < rows; row += kTall) {
-      for (Index j = 0; j < b.cols(); j += kWidth)
-        tile<Vec, kTall, kWidth>(row, depth, 1, from.from(k),
-                                 Strided{b.data() + k + j * across, 1, across}, to.from(j));
-    }
-  }
-  return rows;
-}
-
 template <typename Vec>
 DTN_INLINE void set_vector(Index rows, Index depth, const double* a, const double* b, double factor,
                            double* c) {
@@ -241,10 +221,6 @@ void prefer_huge_pages(void* data, std::size_t bytes) {
 DTN_FMA_KERNEL void add_product(Index rows, Index cols, Index depth, const double* a,
                                 Strided<double> b, double* c) {
   DTN_BY_WIDTH(add_strips, cols, depth, Even{a, rows}, b, Even{c, rows});
-}
-
-DTN_FMA_KERNEL Index add_thin_product(const MatrixView& a, const MatrixView& b, Matrix& c) {
-  return DTN_BY_WIDTH(add_thin, a, b, c);
 }
 
 DTN_FMA_KERNEL void add_product(Index rows, Index cols, Index depth, const Complex* a,

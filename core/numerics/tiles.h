@@ -80,11 +80,7 @@ void add_product(Index rows, Index cols, Index depth, const double* a, Strided<d
 void add_product(Index rows, Index cols, Index depth, const Complex* a, Strided<Complex> b,
                  Complex* c);
 
-// c += a b in one pass over a, for as many of the first rows as fill whole tiles, which it returns.
-// Nothing is padded. The count of b's columns must be a multiple of 4.
-Index add_thin_product(const MatrixView& a, const MatrixView& b, Matrix& c);
-
-// c += a b, where b has no gaps.
+// The same, where b has no gaps.
 void add_product(Picked<double> a, const double* b, Picked<double> c);
 void add_product(Picked<Complex> a, const Complex* b, Picked<Complex> c);
 

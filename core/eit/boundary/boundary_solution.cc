@@ -29,9 +29,9 @@ Complex rounded_contrast(Complex contrast) {
   return std::copysign(std::tanh(steps * step), contrast.real());
 }
 
-// The body's answer to the inclusions costs the most, and changes little in which panels are
-// needed, so the first rounds do without it. They round the contrasts, so that similar media get
-// the same panels and share that answer.
+// The body's answer to the inclusions and the estimate cost the most, and change little in which
+// panels are needed, so the first rounds do without them. They round the contrasts, so that similar
+// media get the same panels and share that answer.
 std::vector<Panel> rehearse(const ElectrodeOperator& op, const ComplexVector& given,
                             double tolerance, WarmStart& start, const Checkpoint& checkpoint) {
   const ComplexVector contrasts = given.unaryExpr(&rounded_contrast);

@@ -14,7 +14,8 @@ constexpr double kProxyAccuracy = 1e-8;
 // The shortest wave that n samples to a depth can follow decays across it by exp(-π n).
 constexpr double kSamplesPerDepth = 5.9;
 constexpr double kDepthsPerOctave = 3;
-// Between these, there may be up to two samples for each charge.
+// Proxies cost about as much to prepare as so many charges, so there are at most two samples for
+// each charge, within these limits.
 constexpr Index kSamplesAlwaysWorthwhile = 250;
 constexpr Index kMostSamples = 1200;
 

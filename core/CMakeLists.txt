@@ -39,6 +39,8 @@ add_library(dtn_core STATIC
   eit/boundary/electrode_layer.cc
   eit/boundary/electrode_operator.cc
   eit/boundary/field.cc
+  eit/boundary/field_tree.cc
+  eit/boundary/form_block.cc
   eit/boundary/insulation.cc
   eit/boundary/interfaces.cc
   eit/boundary/jacobians.cc
@@ -49,6 +51,7 @@ add_library(dtn_core STATIC
   eit/boundary/ring.cc
   eit/boundary/shape_jacobian.cc
   eit/boundary/source_potentials.cc
+  eit/boundary/stretch.cc
   eit/boundary/training.cc
   eit/boundary/trig_matrix.cc
   eit/cells/cell_operator.cc

@@ -8,12 +8,12 @@ namespace {
 constexpr double kTightestAim = 1e-12;
 constexpr int kMostOperators = 6;
 
-double ratio_of_largest(const Matrix& errors, const Matrix& sizes) {
+double ratio_of_largest(const MatrixView& errors, const Matrix& sizes) {
   double error = 0;
   double largest = 0;
   for (Index i = 0; i < sizes.size(); ++i) {
     if (!std::isfinite(sizes(i))) continue;
-    error = std::max(error, errors(i));
+    error = std::max(error, errors.data()[i]);
     largest = std::max(largest, sizes(i));
   }
   return largest > 0 ? error / largest : 0;
@@ -66,7 +66,7 @@ double relative_error(const Phasors& answer) {
   return ratio_of_largest(answer.errors, answer.values.cwiseAbs());
 }
 
-double relative_error(const CellJacobian& jacobian) {
+double relative_error(const JacobianView& jacobian) {
   Matrix sizes = jacobian.values.cwiseAbs();
   if (jacobian.values_imag.size() > 0) sizes = sizes.cwiseMax(jacobian.values_imag.cwiseAbs());
   return ratio_of_largest(jacobian.errors, sizes);

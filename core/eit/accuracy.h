@@ -21,6 +21,6 @@ void answer_accurately(ForwardModel& model, const Medium& medium, std::optional<
 
 // The largest error over the largest value. Entries that have no value do not count.
 double relative_error(const Phasors& answer);
-double relative_error(const CellJacobian& jacobian);
+double relative_error(const JacobianView& jacobian);
 
 }  // namespace dtn

@@ -6,6 +6,8 @@
 // whose currents sum to zero is a combination of those.
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "core/checkpoint.h"
@@ -21,8 +23,6 @@ struct CellJacobian {
   Matrix values;
   Matrix values_imag;
   Matrix errors;
-
-  Phasors phasors() &&;
 };
 
 // By the inclusions' outlines, in a real medium. A row for each node: how the readings change as
@@ -40,6 +40,19 @@ struct ByCells {
   Complex factor = 1;  // Multiplies them.
   Checkpoint checkpoint;
   bool with_errors = true;  // Otherwise an engine may leave them empty, or 0.
+};
+
+// A CellJacobian in its caller's memory, such as a reply's.
+struct JacobianView {
+  enum class Part : std::uint8_t { kValues, kValuesImag, kErrors };
+  // Makes room for a part that is not empty.
+  using Storage = std::function<Eigen::Map<Matrix>(Part, Index rows, Index cols)>;
+
+  JacobianView(const ByCells& by, bool real_medium, const Storage& storage);
+
+  Eigen::Map<Matrix> values;
+  Eigen::Map<Matrix> values_imag;
+  Eigen::Map<Matrix> errors;
 };
 
 class BodyWithElectrodes {
@@ -78,11 +91,12 @@ class ForwardSolution : public BodyWithElectrodes {
                         const Checkpoint& checkpoint) const = 0;
 
   // -∫ ∇u·∇v over the part of each cell that is in the body.
-  virtual CellJacobian jacobian(const ByCells& by) const = 0;
-  // Its product with a change for each cell, and with a weight for each reading. By default these
-  // form it.
-  virtual Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const;
-  virtual Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const;
+  CellJacobian jacobian(const ByCells& by) const;
+  virtual JacobianView jacobian_in(const JacobianView::Storage& storage,
+                                   const ByCells& by) const = 0;
+  // Its product with a change for each cell, and with a weight for each reading.
+  virtual Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const = 0;
+  virtual Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const = 0;
   // By each electrode's ζ, with a column for each reading. None of those may be 0.
   virtual Phasors contact_jacobian(const Protocol& protocol) const = 0;
   // The medium must have inclusions. By default it comes from the field beside them.

@@ -18,11 +18,15 @@ struct KeptJacobian {
   std::size_t bytes() const { return response ? response->ByteSizeLong() : 0; }
 };
 
-v1::Field write_jacobian(CellJacobian jacobian) {
-  v1::Field field = write_field(Answer{std::move(jacobian.values), std::move(jacobian.errors)});
-  if (jacobian.values_imag.size() > 0)
-    *field.mutable_values_imag() = write_columns(jacobian.values_imag);
-  return field;
+// A Jacobian is too large to be copied into its reply.
+JacobianView::Storage storage_in(v1::Field& field) {
+  field = {};
+  return [&field](JacobianView::Part part, Index rows, Index cols) {
+    using enum JacobianView::Part;
+    if (part == kErrors) return columns_in(*field.mutable_error_estimate(), rows, cols);
+    return columns_in(part == kValues ? *field.mutable_values() : *field.mutable_values_imag(),
+                      rows, cols);
+  };
 }
 
 // What a request asks of a solution. Refers to all that it is given.
@@ -51,12 +55,13 @@ class Derivatives {
 
  private:
   bool is_own() const { return request_.by_case() == v1::SensitivityRequest::BY_NOT_SET; }
+  bool is_judged() const { return experiment_.tolerance() && !is_own(); }
   bool has_product() const { return request_.has_change() || request_.has_weights(); }
   Complex per_conductivity() const {
     return experiment_.volts() / std::pow(experiment_.conductivity(), 2);
   }
 
-  // Of a product, only the cell engine forms no Jacobian.
+  // Of a product, only the cell engine keeps no form for each cell.
   void require_room(Index unknowns, bool by_cells) const {
     if (has_product() && by_cells && experiment_.engine() == v1::ENGINE_CELLS) return;
     const Index electrodes = protocol_.drives.rows();
@@ -86,11 +91,10 @@ class Derivatives {
       return protocol_.drives.rows();
     const ConductivityMap* map = experiment_.materials().map.get();
     if (request_.has_pixels() || request_.has_mesh()) {
-      // Before the pixels take memory.
-      if (request_.has_pixels()) require_room(read_pixels(body, request_.pixels()).size(), true);
-      cells_ = &given_cells_.emplace(request_.has_pixels()
-                                         ? Partition(read_pixels(body, request_.pixels()))
-                                         : read_mesh(body, request_.mesh()));
+      given_cells_ = request_.has_pixels()
+                         ? pixel_cells()
+                         : std::make_shared<Partition>(read_mesh(body, request_.mesh()));
+      cells_ = given_cells_.get();
     } else if (is_own() && map != nullptr && map->covering() != nullptr) {
       cells_ = &map->covering()->partition;
     } else {
@@ -100,6 +104,13 @@ class Derivatives {
           "contact impedances, electrode positions or an inclusion");
     }
     return cells_->size();
+  }
+
+  std::shared_ptr<const Partition> pixel_cells() const {
+    const Pixels pixels = read_pixels(experiment_.body(), request_.pixels());
+    require_room(pixels.size(), true);  // Before they take memory.
+    return call_.cached(Key<Partition>(experiment_.spec().domain_id, request_.pixels()),
+                        [&] { return std::make_shared<Partition>(pixels); });
   }
 
   void read_vector(const v1::Field& field, std::string_view name, Index size) {
@@ -158,15 +169,13 @@ class Derivatives {
       if (has_product())
         answer = (request_.has_change() ? applied_to_change : applied_to_weights)(answer, vector_);
     } else if (const ByCells by{protocol_, *cells_, per_conductivity(), call_.checkpoint,
-                                !(is_own() && request_.values_only())};
+                                is_judged() || !request_.values_only()};
                has_product()) {
       answer = request_.has_change() ? solution.jacobian_times(by, vector_)
                                      : solution.times_jacobian(by, vector_);
     } else {
-      CellJacobian jacobian = solution.jacobian(by);
-      const double error = experiment_.tolerance() && !is_own() ? relative_error(jacobian) : 0;
-      field = write_jacobian(std::move(jacobian));
-      return error;
+      const JacobianView jacobian = solution.jacobian_in(storage_in(field), by);
+      return is_judged() ? relative_error(jacobian) : 0;
     }
     field = write_field(answer);
     return relative_error(answer);
@@ -178,7 +187,7 @@ class Derivatives {
   const Protocol& protocol_;
   std::shared_ptr<const Sites> sites_;
   std::vector<double> curve_parameters_;
-  std::optional<Partition> given_cells_;
+  std::shared_ptr<const Partition> given_cells_;
   const Partition* cells_ = nullptr;
   ComplexVector vector_;
 };

@@ -93,6 +93,13 @@ v1::Matrix write_columns(const Matrix& columns) {
   return write(columns.data(), columns.cols(), columns.rows());
 }
 
+Eigen::Map<Matrix> columns_in(v1::Matrix& message, Index rows, Index cols) {
+  message.set_rows(static_cast<int>(cols));
+  message.set_cols(static_cast<int>(rows));
+  message.mutable_data()->resize(rows * cols * sizeof(double));
+  return {reinterpret_cast<double*>(message.mutable_data()->data()), rows, cols};
+}
+
 v1::Matrix write_points(std::span<const Point> points) {
   return write(points.data(), std::ssize(points), 2);
 }

@@ -24,6 +24,8 @@ v1::Matrix canonical_points(const v1::Matrix& message, int dimension, std::strin
 
 // Each column becomes a row of the message.
 v1::Matrix write_columns(const Matrix& columns);
+// Gives the message that shape, and returns its bytes for the columns to be written there.
+Eigen::Map<Matrix> columns_in(v1::Matrix& message, Index rows, Index cols);
 v1::Matrix write_points(std::span<const Point> points);
 // In the user's coordinates.
 v1::Matrix write_points(const Domain& domain, std::span<const Point> local);

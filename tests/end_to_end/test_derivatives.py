@@ -5,7 +5,7 @@ import pytest
 from meshes import ring_mesh
 from service import DISK
 
-from dtn import Error, Medium, Protocol
+from dtn import Client, Error, Medium, Protocol
 
 ADJACENT = Protocol.scan()
 ALL = Protocol.scan(keep_driven=True)
@@ -67,6 +67,56 @@ def test_the_cells_of_a_polygon_sum_to_its_voltages(client, engine):
     medium = Medium(inclusions=[{"polygon": corners, "conductivity": "inf"}])
     total = tank.sensitivity(ADJACENT, medium, pixels=16).values.sum(axis=1)
     assert total == pytest.approx(-tank.forward(ADJACENT, medium).values, rel=2e-3)
+
+
+DENTED = {"outer": {"polygon": [[0, 0], [2, 0], [2.3, 1], [1.2, 1.1], [1, 2], [0, 1.7]]}}
+WEDGE = {"polygon": [[0.3, 0.3], [1.1, 0.4], [0.5, 0.9]], "conductivity": 0.2}
+BEAN = {"spline": [[-0.5, 0], [0, -0.3], [0.6, 0], [0.3, 0.5], [0, 0.2]], "conductivity": 4}
+BY_PIXELS = [
+    (TANK, Medium()),
+    (TANK, Medium(1 + 0.4j, inclusions=[BEAN])),
+    (TANK, Medium(model="gap", inclusions=[ROD])),
+    (TANK, Medium(model="point")),
+    (TANK | DENTED | {"electrodes": {"count": 11, "width": 0.2}}, Medium(inclusions=[WEDGE])),
+]
+
+
+@pytest.mark.parametrize(("setup", "medium"), BY_PIXELS)
+def test_pixels_are_the_sums_of_finer_ones_and_their_products_agree(client, setup, medium):
+    body = client.setup(setup).on("boundary")
+    coarse, fine = (body.sensitivity(ADJACENT, medium, pixels=count) for count in (7, 35))
+    values, estimates = (
+        one.reshape(-1, 7, 5, 7, 5).sum(axis=(2, 4)).reshape(-1, 49)
+        for one in (fine.values, fine.error_estimate)
+    )
+    error = abs(coarse.values - values)
+    assert error.max() < 1e-5 * abs(values).max()
+    assert (error <= coarse.error_estimate + estimates).all()
+
+    random = np.random.default_rng(5)
+    change, weights = (random.normal(size=(count, 2)) @ [1, 1j] for count in (49, len(values)))
+    forward = body.jvp(ADJACENT, medium, change, pixels=7)
+    assert forward.values == pytest.approx(coarse.values @ change, abs=1e-12)
+    assert forward.error_estimate == pytest.approx(coarse.error_estimate @ abs(change))
+    adjoint = body.vjp(ADJACENT, medium, weights, pixels=7)
+    assert adjoint.values == pytest.approx(weights @ coarse.values, abs=1e-12)
+    assert adjoint.error_estimate == pytest.approx(abs(weights) @ coarse.error_estimate)
+
+
+def test_a_jacobian_is_the_same_whatever_was_asked_before(own_server):
+    def ask(setup, medium, pixels=9):
+        return Client(own_server.address).setup(setup).sensitivity(ADJACENT, medium, pixels=pixels)
+
+    first = ask(*BY_PIXELS[1])
+    for other in BY_PIXELS[2:]:
+        ask(*other)
+    ask(*BY_PIXELS[1], pixels=10)
+    later = [ask(*BY_PIXELS[1]), ask(*BY_PIXELS[1])]
+    own_server.restart()
+    ask(*BY_PIXELS[4])
+    for answer in [*later, ask(*BY_PIXELS[1])]:
+        assert answer.values == pytest.approx(first.values, abs=1e-12)
+        assert answer.error_estimate == pytest.approx(first.error_estimate, rel=1e-6, abs=0)
 
 
 def test_contact_impedances_of_a_varying_medium(client):

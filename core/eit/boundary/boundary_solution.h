@@ -17,6 +17,12 @@ struct PatternField {
   Vector errors;
 };
 
+// At each point, bounds on the error of any unit pattern's value, and of its slopes.
+struct FieldErrors {
+  Vector values;
+  Vector slopes;
+};
+
 class BoundarySolution final : public ForwardSolution {
  public:
   // Refines the inclusions' panels towards the tolerance. The warm start must be the body's own.
@@ -36,7 +42,9 @@ class BoundarySolution final : public ForwardSolution {
   Position worst_point() const override { return to_position(worst_point_); }
   Phasors field(const Matrix& patterns, std::span<const Position> points,
                 std::span<const Position> directions, const Checkpoint& checkpoint) const override;
-  CellJacobian jacobian(const ByCells& by) const override;
+  JacobianView jacobian_in(const JacobianView::Storage& storage, const ByCells& by) const override;
+  Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const override;
+  Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const override;
   Phasors contact_jacobian(const Protocol& protocol) const override;
   ShapeJacobian shape_jacobian(const Protocol& protocol) const override;
   std::size_t bytes() const override;
@@ -48,11 +56,15 @@ class BoundarySolution final : public ForwardSolution {
   double largest_error() const { return errors_.maxCoeff(); }
   PatternField unit_field(std::span<const Point> points, std::span<const Point> directions,
                           const Checkpoint& checkpoint) const;
+  // At each point, the slope of an error that comes from afar, over its size.
+  Vector error_steepness(std::span<const Point> points) const;
+  FieldErrors field_errors(std::span<const Point> points, const Vector& steepness) const;
   // Null without inclusions.
   const Interfaces* interfaces() const { return interfaces_.get(); }
   // The coefficients of the electrodes' and the inclusions' layers.
   const ComplexMatrix& densities() const { return densities_; }
   const ComplexMatrix& charges() const { return charges_; }
+  const ComplexMatrix& strengths() const { return strengths_; }
 
  private:
   // The errors of the transfer matrix, relative to its largest entry.
@@ -67,7 +79,6 @@ class BoundarySolution final : public ForwardSolution {
   double largest_voltage() const { return transfer_.cwiseAbs().maxCoeff(); }
   // The field without the inclusions' own layer.
   ComplexMatrix outer_field(const Targets& targets) const;
-  Vector field_errors(const Targets& targets) const;
 
   std::shared_ptr<const ElectrodeOperator> op_;
   Medium medium_;

@@ -11,12 +11,20 @@
 namespace dtn {
 
 struct CellEnergies {
-  CellEnergies(const BoundarySolution& solution, const Partition& cells,
-               const Checkpoint& checkpoint);
+  // For each cell: the largest entry of its block of `forms`, and the error of any entry.
+  struct Bounds {
+    Vector sizes;
+    Vector errors;
+  };
 
-  Matrix forms;       // A square block of columns for each cell in turn.
-  Matrix forms_imag;  // Empty for a real medium.
-  Vector errors;      // For the largest entry of a cell's block.
+  CellEnergies(const BoundarySolution& solution, const ByCells& by);
+
+  Index size() const { return field_errors.size(); }
+  Bounds bounds(Index first, Index count) const;
+
+  Matrix forms;         // A square block of columns for each cell in turn.
+  Matrix forms_imag;    // Empty for a real medium.
+  Vector field_errors;  // Those that do not come from the quadrature.
 };
 
 }  // namespace dtn

@@ -54,6 +54,7 @@ class SingleLayer {
 
   std::span<const Element> elements() const { return elements_; }
   Index size() const { return starts_.back(); }
+  double scale() const { return scale_; }
   // Where an element's coefficients start among all.
   Index start(std::size_t element) const { return starts_[element]; }
   // The charge that each coefficient stands for.

@@ -22,7 +22,7 @@ class CellSolution final : public ForwardSolution {
   Position worst_point() const override;
   Phasors field(const Matrix& patterns, std::span<const Position> points,
                 std::span<const Position> directions, const Checkpoint& checkpoint) const override;
-  CellJacobian jacobian(const ByCells& by) const override;
+  JacobianView jacobian_in(const JacobianView::Storage& storage, const ByCells& by) const override;
   Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const override;
   Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const override;
   Phasors contact_jacobian(const Protocol& protocol) const override;

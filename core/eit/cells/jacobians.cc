@@ -205,13 +205,11 @@ bool has_value(const Protocol& protocol, Index reading) {
 }
 
 template <typename Scalar>
-CellJacobian whole_jacobian(CellForms<Scalar> forms, const ByCells& by) {
+JacobianView whole_jacobian(CellForms<Scalar> forms, const ByCells& by,
+                            const JacobianView::Storage& storage) {
   const Protocol& protocol = by.protocol;
-  const Index targets = by.cells.size();
-  const bool real = std::is_same_v<Scalar, double> && by.factor.imag() == 0;
-  CellJacobian result{.values = Matrix(targets, protocol.size()),
-                      .values_imag = Matrix(real ? 0 : targets, protocol.size()),
-                      .errors = Matrix(by.with_errors ? targets : 0, protocol.size())};
+  JacobianView result(by, std::is_same_v<Scalar, double>, storage);
+  const bool real = result.values_imag.size() == 0;
   forms.run([&](Index first, const Dense<Scalar>& block) {
     for (Index i = 0; i < protocol.size(); ++i) {
       const Complex factor = has_value(protocol, i) ? -by.factor : kNaN;
@@ -276,9 +274,11 @@ Phasors adjoint_product(CellForms<Scalar> forms, const ByCells& by, const Comple
 
 }  // namespace
 
-CellJacobian CellSolution::jacobian(const ByCells& by) const {
-  return std::visit([&](const auto& all) { return whole_jacobian(CellForms(*this, all, by), by); },
-                    approximation_.fields);
+JacobianView CellSolution::jacobian_in(const JacobianView::Storage& storage,
+                                       const ByCells& by) const {
+  return std::visit(
+      [&](const auto& all) { return whole_jacobian(CellForms(*this, all, by), by, storage); },
+      approximation_.fields);
 }
 
 Phasors CellSolution::jacobian_times(const ByCells& by, const ComplexVector& change) const {

@@ -5,7 +5,7 @@ import pytest
 from meshes import ring_mesh
 from service import DISK
 
-from dtn import Client, Error, Medium, Protocol
+from dtn import Error, Medium, Protocol
 
 ADJACENT = Protocol.scan()
 ALL = Protocol.scan(keep_driven=True)
@@ -103,16 +103,16 @@ def test_pixels_are_the_sums_of_finer_ones_and_their_products_agree(client, setu
     assert adjoint.error_estimate == pytest.approx(abs(weights) @ coarse.error_estimate)
 
 
-def test_a_jacobian_is_the_same_whatever_was_asked_before(own_server):
+def test_a_jacobian_is_the_same_whatever_was_asked_before(dtn, client):
     def ask(setup, medium, pixels=9):
-        return Client(own_server.address).setup(setup).sensitivity(ADJACENT, medium, pixels=pixels)
+        return client.setup(setup).sensitivity(ADJACENT, medium, pixels=pixels)
 
     first = ask(*BY_PIXELS[1])
     for other in BY_PIXELS[2:]:
         ask(*other)
     ask(*BY_PIXELS[1], pixels=10)
     later = [ask(*BY_PIXELS[1]), ask(*BY_PIXELS[1])]
-    own_server.restart()
+    dtn.restart()
     ask(*BY_PIXELS[4])
     for answer in [*later, ask(*BY_PIXELS[1])]:
         assert answer.values == pytest.approx(first.values, abs=1e-12)

@@ -89,6 +89,7 @@ Matrix Conditions::right_side(std::span<const Expression> data,
   const std::vector<Point> points = points_of(places);
   const Index count = std::ssize(places);
   Matrix values(count, data.size());
+  if (data.empty()) return values;
   for (Index first = 0, end = 0; first < count; first = end) {
     const Expression* formula = formula_at(places[first]);
     while (end < count && formula_at(places[end]) == formula) ++end;

@@ -16,6 +16,7 @@ add_library(dtn_core STATIC
   cells/stiffness.cc
   cells/system.cc
   cells/tracer.cc
+  checkpoint.cc
   data/branches.cc
   data/enclosure.cc
   data/expression.cc
@@ -186,8 +187,7 @@ add_library(dtn_core STATIC
   poisson/search.cc
   poisson/series.cc
   poisson/solve.cc
-  poisson/stencil.cc
-  supervisor.cc)
+  poisson/stencil.cc)
 target_include_directories(dtn_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(dtn_core
   PUBLIC Eigen3::Eigen fmt::fmt

@@ -2,7 +2,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
-#include "core/supervisor.h"
+#include "core/checkpoint.h"
 
 namespace dtn::server {
 namespace {
@@ -13,12 +13,11 @@ constexpr std::chrono::milliseconds kPatience(100);
 }  // namespace
 
 std::shared_ptr<const void> Cache::find_or_make(const std::string& key,
-                                                const std::function<Item()>& make,
-                                                const Checkpoint& /*checkpoint*/) {
+                                                const std::function<Item()>& make) {
   std::unique_lock lock(mutex_);
   while (in_the_making_.contains(key)) {
     lock.unlock();
-    dtn::checkpoint(Activity::kWaitingForAnother);
+    checkpoint(Activity::kWaitingForAnother);
     lock.lock();
     made_.wait_for(lock, kPatience, [&] { return !in_the_making_.contains(key); });
   }

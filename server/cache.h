@@ -17,8 +17,6 @@
 #include <unordered_set>
 #include <vector>
 
-#include "core/checkpoint.h"
-
 namespace dtn::server {
 
 // Names a value of this type by all that it depends on: text, numbers, arrays of them, or messages.
@@ -73,12 +71,11 @@ class Cache {
   explicit Cache(std::size_t budget) : usage_{.budget = budget} {}
 
   // From `make` if there is none; a null result is not kept. Callers with one key wait for one
-  // making, and pass their checkpoint meanwhile.
+  // making, and pass checkpoints meanwhile.
   template <typename Value, typename Make>
-  std::shared_ptr<const Value> get(const Key<Value>& key, const Make& make,
-                                   const Checkpoint& checkpoint = {}) {
+  std::shared_ptr<const Value> get(const Key<Value>& key, const Make& make) {
     return std::static_pointer_cast<const Value>(
-        find_or_make(key.text(), [&] { return measured<Value>(make()); }, checkpoint));
+        find_or_make(key.text(), [&] { return measured<Value>(make()); }));
   }
 
   // Null if there is none.
@@ -120,8 +117,7 @@ class Cache {
   }
 
   std::shared_ptr<const void> find_or_make(const std::string& key,
-                                           const std::function<Item()>& make,
-                                           const Checkpoint& checkpoint);
+                                           const std::function<Item()>& make);
   void forget_prefix(std::string_view prefix);
   // These need the mutex.
   std::shared_ptr<const void> touch(const std::string& key);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 
-#include "core/supervisor.h"
 #include "server/cache.h"
 
 namespace dtn::server {
@@ -20,7 +20,6 @@ struct Call {
   Catalog& catalog;
   Workers& workers;
   Retention& retention;
-  Checkpoint checkpoint = [] { dtn::checkpoint(); };
 
   // The rest is set for each call.
   Holds* holds = nullptr;
@@ -31,7 +30,7 @@ struct Call {
 
   template <typename Value, typename Make>
   std::shared_ptr<const Value> cached(const Key<Value>& key, const Make& make) const {
-    return cache.get(key, make, checkpoint);
+    return cache.get(key, make);
   }
 };
 

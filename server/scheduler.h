@@ -17,7 +17,7 @@
 #include <mutex>
 #include <vector>
 
-#include "core/supervisor.h"
+#include "core/checkpoint.h"
 
 namespace dtn::server {
 

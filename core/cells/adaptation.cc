@@ -77,9 +77,9 @@ void judge(const Goal& goal, Approximation& result) {
 }
 
 template <typename Scalar>
-void solve_into(Approximation& result, const PortProblem& problem, const Coefficients& coefficients,
-                const Checkpoint& checkpoint) {
-  const System<Scalar> system(*result.space, coefficients, checkpoint);
+void solve_into(Approximation& result, const PortProblem& problem,
+                const Coefficients& coefficients) {
+  const System<Scalar> system(*result.space, coefficients);
   result.admittance = system.admittance();
   const auto [form, port_values] = problem.drive(*result.space, result.admittance);
   result.form = form;
@@ -88,13 +88,12 @@ void solve_into(Approximation& result, const PortProblem& problem, const Coeffic
   if (result.space->mesh().dimension == 3) result.correction = fields.products(port_values.rows());
 }
 
-Approximation approximate(const PortProblem& problem, std::shared_ptr<const Space> space,
-                          const Checkpoint& checkpoint) {
+Approximation approximate(const PortProblem& problem, std::shared_ptr<const Space> space) {
   Approximation result{.space = std::move(space)};
   const Coefficients coefficients = problem.coefficients(*result.space);
   result.space->require_room(coefficients.is_real());
-  (coefficients.is_real() ? solve_into<double> : solve_into<Complex>)(result, problem, coefficients,
-                                                                      checkpoint);
+  (coefficients.is_real() ? solve_into<double> : solve_into<Complex>)(result, problem,
+                                                                      coefficients);
   judge(problem.goal, result);
   return result;
 }
@@ -171,7 +170,7 @@ std::size_t Approximation::bytes() const {
 }
 
 Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr<const Space> space,
-              int top_degree, double tolerance, const Checkpoint& checkpoint) {
+              int top_degree, double tolerance) {
   Adapted result;
   Approximation& last = result.approximation;
   int rounds = 0;
@@ -180,7 +179,7 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
   const auto solve = [&] {
     const Approximation before{.entries = last.entries, .entry_errors = last.entry_errors};
     last = {};
-    last = approximate(problem, std::move(space), checkpoint);
+    last = approximate(problem, std::move(space));
     last.allowance = allowance_after(before.entries, before.entry_errors, last);
     if (last.relative_error < 0.8 * record.first)
       record = {last.relative_error, last.space->size()};

@@ -85,6 +85,6 @@ struct Adapted {
 // Starts from a grid and its space. The degree rises to `top_degree` before cells shrink. It ends
 // at the tolerance, or where memory or rounding would not allow more.
 Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr<const Space> space,
-              int top_degree, double tolerance, const Checkpoint& checkpoint);
+              int top_degree, double tolerance);
 
 }  // namespace dtn

@@ -1,11 +1,11 @@
 #include "core/cells/field.h"
 
 #include "core/cells/overlaps.h"
+#include "core/checkpoint.h"
 
 namespace dtn {
 namespace {
 
-constexpr Index kPointsBetweenCheckpoints = 4096;
 // From a test function's coefficient to the largest error of a value, and from its mean slope to
 // the largest error of a slope.
 constexpr double kValuePeak = 0.3;
@@ -67,7 +67,7 @@ std::pair<ComplexMatrix, Matrix> read_field(const Approximation& approximation,
   const auto read = [&](const auto& fields) {
     const FieldReader reader(approximation, fields, query.patterns);
     for (Index i = 0; i < values.rows(); ++i) {
-      if (query.checkpoint && i % kPointsBetweenCheckpoints == 0) query.checkpoint();
+      checkpoint();
       const Position& point = query.points[i];
       const auto [cell, where] =
           overlaps.locate(point, query.inclusion_at ? query.inclusion_at(point) : -1);

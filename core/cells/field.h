@@ -15,7 +15,6 @@ struct FieldQuery {
   std::span<const Position> directions;  // If given, the derivative along each.
   // The inclusion that a point is in, or -1. By default there are none.
   std::function<int(const Position&)> inclusion_at;
-  Checkpoint checkpoint;
 };
 
 // The values and their errors, with a row for each point and a column for each pattern.

@@ -6,6 +6,7 @@
 #include "core/cells/cutter.h"
 #include "core/cells/polynomials.h"
 #include "core/cells/solid_grid.h"
+#include "core/checkpoint.h"
 #include "core/error.h"
 
 namespace dtn {
@@ -66,7 +67,7 @@ class SolidClipper {
   using Ends = std::array<int, 2>;
 
   void cut(const Sheet& sheet, Kind kind) {
-    if (clipping_.checkpoint) clipping_.checkpoint();
+    checkpoint();
     cutter_.cut(sheet, kind);
   }
 

@@ -4,7 +4,6 @@
 
 #include "core/cells/fitted_mesh.h"
 #include "core/cells/polynomials.h"
-#include "core/checkpoint.h"
 #include "core/geometry/pad.h"
 
 namespace dtn {
@@ -20,7 +19,6 @@ struct SolidClipping {
   // How many ever thinner layers of cells to lay along the pads' rims, the re-entrant edges, and
   // the sharp edges of inclusions.
   int layers = 0;
-  Checkpoint checkpoint;
 };
 
 struct BoundaryFace {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <unordered_map>
 
+#include "core/checkpoint.h"
 #include "core/error.h"
 #include "core/machine.h"
 #include "core/numerics/ordering.h"
@@ -63,6 +64,7 @@ Space::Space(FittedMesh mesh, const Polynomials& polynomials, std::vector<Tie> t
     for (int k = 0; k < tie.shapes.cols(); ++k) elements_.push(size_ + tie.first_port + k);
     elements_.close();
   }
+  checkpoint();
   plan_.emplace(elements_, groups, ports);
   require_room(true);
   unit_stiffness_ = std::make_shared<Stiffness>(mesh_, polynomials);
@@ -76,6 +78,7 @@ std::vector<int> Space::number_functions() {
   Numbering tests(mesh_, functions.subspan(polynomials_.size), 0);
   Lists cliques;
   for (int cell = 0; cell < mesh_.size(); ++cell) {
+    checkpoint();
     unknowns.add(cell, elements_);
     tests.add(cell, tests_);
     cliques.push(mesh_.corners(cell));

@@ -102,12 +102,11 @@ Vector Fields<Scalar>::by_cell(const Space& space, const Vector& by_column) cons
 }
 
 template <typename Scalar>
-System<Scalar>::System(const Space& space, const Coefficients& coefficients,
-                       const Checkpoint& checkpoint)
+System<Scalar>::System(const Space& space, const Coefficients& coefficients)
     : space_(space),
       coefficients_(coefficients),
       term_(space.polynomials().stiffness_size(), 1),
-      factors_(space.plan(), [this](int element) { return element_matrix(element); }, checkpoint) {}
+      factors_(space.plan(), [this](int element) { return element_matrix(element); }) {}
 
 template <typename Scalar>
 const Scalar* System<Scalar>::stiffness(int cell) const {

@@ -58,7 +58,7 @@ struct Fields {
 template <typename Scalar>
 class System {
  public:
-  System(const Space& space, const Coefficients& coefficients, const Checkpoint& checkpoint);
+  System(const Space& space, const Coefficients& coefficients);
 
   // From the ports' values to their currents. Without conductances, to minus their ∫ φₖ u.
   const Dense<Scalar>& admittance() const { return factors_.schur_complement(); }

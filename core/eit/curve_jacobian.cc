@@ -42,7 +42,7 @@ struct OutlineRates {
 // j across the outline. Each factor is read on the side where it keeps its digits.
 OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& protocol,
                            const Loop& loop, std::span<const Panel> panels, int order,
-                           double offset, const Checkpoint& checkpoint) {
+                           double offset) {
   const GaussRule rule = gauss_legendre(order);
   OutlineRates result;
   std::array<std::vector<Point>, 2> points;
@@ -79,7 +79,7 @@ OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& prot
                   Matrix::Zero(count, protocol.size())};
   for (int part = 0; count > 0 && part < 2; ++part) {
     const Phasors slopes = slope_products(solution, protocol, to_positions(points.at(part)),
-                                          to_positions(directions.at(part)), checkpoint);
+                                          to_positions(directions.at(part)));
     const auto factor = ComplexVector::Map(factors.at(part).data(), count);
     result.rates.values += factor.asDiagonal() * slopes.values;
     result.rates.errors += factor.cwiseAbs().asDiagonal() * slopes.errors;
@@ -89,7 +89,7 @@ OutlineRates outline_rates(const ForwardSolution& solution, const Protocol& prot
 
 // Halves panels where two rules disagree: at corners, at crossings and beside electrodes.
 std::vector<Panel> adapted_panels(const ForwardSolution& solution, const Protocol& protocol,
-                                  const Loop& loop, const Checkpoint& checkpoint) {
+                                  const Loop& loop) {
   std::vector<Panel> open = even_panels(loop);
   std::vector<Panel> done;
   double allowed = 0;
@@ -97,7 +97,7 @@ std::vector<Panel> adapted_panels(const ForwardSolution& solution, const Protoco
     ComplexMatrix misses = ComplexMatrix::Zero(std::ssize(open), protocol.size());
     for (const auto& [order, sign] : {std::pair(3, -1.0), {4, 1.0}}) {
       const auto [nodes, panels, rates] =
-          outline_rates(solution, protocol, loop, open, order, kOffset, checkpoint);
+          outline_rates(solution, protocol, loop, open, order, kOffset);
       const ComplexMatrix finite = rates.values.array().isFinite().select(rates.values, 0);
       for (Index i = 0; const Index panel : panels) misses.row(panel) += sign * finite.row(i++);
       if (level == 0) allowed = kPanelShare * finite.cwiseAbs().colwise().sum().maxCoeff();
@@ -165,8 +165,7 @@ std::vector<double*> parameters_of(Curve& curve) {
 
 // The field is read a little off the outline, and extrapolated to it. A coarser rule checks the
 // sum.
-Phasors curve_jacobian(const ForwardSolution& solution, const Protocol& protocol, int inclusion,
-                       const Checkpoint& checkpoint) {
+Phasors curve_jacobian(const ForwardSolution& solution, const Protocol& protocol, int inclusion) {
   const Inclusions& inclusions = *solution.medium().inclusions;
   const Loop& loop = inclusions.loops()[inclusion];
   Curve curve = inclusions.curves()[inclusion];
@@ -174,10 +173,10 @@ Phasors curve_jacobian(const ForwardSolution& solution, const Protocol& protocol
     throw Error(Fault::kLimit, "inclusion {} has {} parameters; the limit is {}", inclusion + 1,
                 count, kMostParameters);
   }
-  const std::vector<Panel> panels = adapted_panels(solution, protocol, loop, checkpoint);
+  const std::vector<Panel> panels = adapted_panels(solution, protocol, loop);
   const auto integral = [&](int order, double offset) {
     const auto [nodes, owners, rates] =
-        outline_rates(solution, protocol, loop, panels, order, offset, checkpoint);
+        outline_rates(solution, protocol, loop, panels, order, offset);
     const Matrix speeds = normal_speeds(solution.domain(), curve, loop.length(), nodes);
     return Phasors{mixed_product(speeds, rates.values), product(speeds.cwiseAbs(), rates.errors)};
   };
@@ -191,7 +190,7 @@ ShapeJacobian outline_jacobian(const ForwardSolution& solution, const Protocol& 
   ShapeJacobian result{.values = Matrix(0, protocol.size())};
   for (const Loop& loop : solution.medium().inclusions->loops()) {
     const auto [nodes, owners, rates] =
-        outline_rates(solution, protocol, loop, even_panels(loop), 2, kOffset, {});
+        outline_rates(solution, protocol, loop, even_panels(loop), 2, kOffset);
     result.nodes.insert(result.nodes.end(), nodes.begin(), nodes.end());
     result.values.conservativeResize(std::ssize(result.nodes), Eigen::NoChange);
     result.values.bottomRows(std::ssize(nodes)) = rates.values.real();

@@ -10,7 +10,6 @@
 #include <functional>
 #include <memory>
 
-#include "core/checkpoint.h"
 #include "core/eit/medium.h"
 #include "core/eit/protocol.h"
 #include "core/numerics/refinement.h"
@@ -37,8 +36,7 @@ struct ByCells {
   const Protocol& protocol;
   // If it is the medium's own, by each of its values. Otherwise by all that is in each cell.
   const Partition& cells;
-  Complex factor = 1;  // Multiplies them.
-  Checkpoint checkpoint;
+  Complex factor = 1;       // Multiplies them.
   bool with_errors = true;  // Otherwise an engine may leave them empty, or 0.
 };
 
@@ -87,8 +85,7 @@ class ForwardSolution : public BodyWithElectrodes {
   // The potential, from the transfer matrix's ground, with a row for each point and a column for
   // each pattern of currents. With a direction for each point, its derivative along that.
   virtual Phasors field(const Matrix& patterns, std::span<const Position> points,
-                        std::span<const Position> directions,
-                        const Checkpoint& checkpoint) const = 0;
+                        std::span<const Position> directions) const = 0;
 
   // -∫ ∇u·∇v over the part of each cell that is in the body.
   CellJacobian jacobian(const ByCells& by) const;

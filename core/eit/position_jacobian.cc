@@ -12,12 +12,10 @@ constexpr double kBesideAnEnd = 0.02;
 // One electrode's part in a protocol's drives and measures. Each result has one row.
 class Slider {
  public:
-  Slider(const ForwardSolution& solution, const Protocol& protocol, Index number,
-         const Checkpoint& checkpoint)
+  Slider(const ForwardSolution& solution, const Protocol& protocol, Index number)
       : solution_(solution),
         protocol_(protocol),
         number_(number),
-        checkpoint_(checkpoint),
         electrode_(solution.electrodes()[number]),
         loop_(solution.domain().loops()[electrode_.loop]),
         patterns_(protocol.drives.rows(), protocol.drives.cols() + protocol.measures.cols()) {
@@ -53,7 +51,7 @@ class Slider {
     const Place place = loop_.at(s);
     const Position tangent = to_position(-turned_right(place.normal));
     return solution_.field(patterns_, std::array{to_position(place.point)},
-                           {&tangent, slope ? 1U : 0U}, checkpoint_);
+                           {&tangent, slope ? 1U : 0U});
   }
 
   Phasors mean_slope() const {
@@ -101,7 +99,6 @@ class Slider {
   const ForwardSolution& solution_;
   const Protocol& protocol_;
   Index number_;
-  const Checkpoint& checkpoint_;
   const Footprint& electrode_;
   const Loop& loop_;
   Matrix patterns_;
@@ -110,12 +107,11 @@ class Slider {
 
 }  // namespace
 
-Phasors position_jacobian(const ForwardSolution& solution, const Protocol& protocol,
-                          const Checkpoint& checkpoint) {
+Phasors position_jacobian(const ForwardSolution& solution, const Protocol& protocol) {
   const Index count = protocol.drives.rows();
   Phasors result{ComplexMatrix(count, protocol.size()), Matrix(count, protocol.size())};
   for (Index l = 0; l < count; ++l) {
-    const Phasors row = Slider(solution, protocol, l, checkpoint).derivative();
+    const Phasors row = Slider(solution, protocol, l).derivative();
     result.values.row(l) = row.values;
     result.errors.row(l) = row.errors;
   }

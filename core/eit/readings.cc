@@ -9,10 +9,9 @@ Phasors voltages(const ForwardSolution& solution, const Protocol& protocol) {
 }
 
 Phasors potentials(const ForwardSolution& solution, const Matrix& drives,
-                   std::span<const Position> points, std::span<const Position> directions,
-                   const Checkpoint& checkpoint) {
+                   std::span<const Position> points, std::span<const Position> directions) {
   const Vector sizes = solution.electrode_sizes();
-  Phasors result = solution.field(drives, points, directions, checkpoint);
+  Phasors result = solution.field(drives, points, directions);
   for (Index k = 0; directions.empty() && k < drives.cols(); ++k) {
     Vector has_voltage(drives.rows());
     for (Index l = 0; l < drives.rows(); ++l)
@@ -39,25 +38,23 @@ Phasors products(const Phasors& u, const Phasors& v, const Protocol& protocol) {
 }
 
 Phasors slope_products(const ForwardSolution& solution, const Protocol& protocol,
-                       std::span<const Position> points, std::span<const Position> directions,
-                       const Checkpoint& checkpoint) {
+                       std::span<const Position> points, std::span<const Position> directions) {
   const Index drives = protocol.drives.cols();
   const Index measures = protocol.measures.cols();
   Matrix both(protocol.drives.rows(), drives + measures);
   both << protocol.drives, protocol.measures;
-  const auto [values, errors] = solution.field(both, points, directions, checkpoint);
+  const auto [values, errors] = solution.field(both, points, directions);
   return products({values.leftCols(drives), errors.leftCols(drives)},
                   {values.rightCols(measures), errors.rightCols(measures)}, protocol);
 }
 
 Phasors point_jacobian(const ForwardSolution& solution, const Protocol& protocol,
-                       std::span<const Position> points, const Checkpoint& checkpoint) {
+                       std::span<const Position> points) {
   Phasors sum{ComplexMatrix::Zero(std::ssize(points), protocol.size()),
               Matrix::Zero(std::ssize(points), protocol.size())};
   for (int axis = 0; axis < solution.body().dimension(); ++axis) {
     const std::vector<Position> directions(points.size(), Position::Unit(axis));
-    const auto [values, errors] =
-        slope_products(solution, protocol, points, directions, checkpoint);
+    const auto [values, errors] = slope_products(solution, protocol, points, directions);
     sum.values -= values;
     sum.errors += errors;
   }

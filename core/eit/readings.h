@@ -12,20 +12,18 @@ Phasors voltages(const ForwardSolution& solution, const Protocol& protocol);
 // A row for each point and a column for each drive. Their ground is the mean of the electrodes that
 // have a voltage. With directions, the derivative along each.
 Phasors potentials(const ForwardSolution& solution, const Matrix& drives,
-                   std::span<const Position> points, std::span<const Position> directions,
-                   const Checkpoint& checkpoint = {});
+                   std::span<const Position> points, std::span<const Position> directions);
 
 // For each reading, its drive's column of `u` times its measure's column of `v`.
 Phasors products(const Phasors& u, const Phasors& v, const Protocol& protocol);
 // Those of the potentials' derivatives along a direction at each point.
 Phasors slope_products(const ForwardSolution& solution, const Protocol& protocol,
-                       std::span<const Position> points, std::span<const Position> directions,
-                       const Checkpoint& checkpoint = {});
+                       std::span<const Position> points, std::span<const Position> directions);
 
 // The derivative of each reading by the conductivity at each point, for each unit of measure. By
 // reciprocity that is -∇u·∇v, for the potentials of the drive and of the measure taken as a drive.
 Phasors point_jacobian(const ForwardSolution& solution, const Protocol& protocol,
-                       std::span<const Position> points, const Checkpoint& checkpoint = {});
+                       std::span<const Position> points);
 
 // By each electrode's ζ. Throws where that is infinite.
 Phasors contact_jacobian(const ForwardSolution& solution, const Protocol& protocol);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/checkpoint.h"
 #include "core/error.h"
 
 namespace dtn {
@@ -87,6 +88,7 @@ std::vector<Point> locate_inside(const Domain& domain, std::span<const Point> po
   located.reserve(points.size());
   for (const Point point : points) {
     const Point local = checked_local(domain, point, "point", located.size() + 1);
+    checkpoint();
     const Projection projection = domain.nearest(local);
     if (projection.height > 0 && !misses_by_rounding(domain, point, projection)) {
       throw Error(Fault::kPoint,

@@ -1,5 +1,6 @@
 #include "core/geometry/solid.h"
 
+#include "core/checkpoint.h"
 #include "core/error.h"
 #include "core/geometry/locate.h"
 
@@ -76,6 +77,7 @@ std::pair<std::vector<Index>, std::vector<Position>> pixels_inside(const Body& b
   if (body.dimension() == 2) sieve.emplace(as_plane(body));
   std::pair<std::vector<Index>, std::vector<Position>> found;
   for (Index slot = 0; slot < pixels.size(); ++slot) {
+    checkpoint();
     Position center = pixels.center(slot);
     if (sieve) {
       const std::optional<Point> point = (*sieve)(to_point(center));

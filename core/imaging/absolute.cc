@@ -153,10 +153,8 @@ class AbsoluteImager::Descent {
 
   void linearise(const State& state) {
     const ForwardSolution& solution = *state.solution;
-    const CellJacobian by_cells = solution.jacobian({.protocol = protocol_,
-                                                     .cells = imager_.covering_->partition,
-                                                     .checkpoint = task_.checkpoint,
-                                                     .with_errors = false});
+    const CellJacobian by_cells = solution.jacobian(
+        {.protocol = protocol_, .cells = imager_.covering_->partition, .with_errors = false});
     const ComplexMatrix by_contacts = contacts_ > 0 ? solution.contact_jacobian(protocol_).values
                                                     : ComplexMatrix(0, protocol_.size());
     const Index size = cells_ + contacts_;

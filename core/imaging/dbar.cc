@@ -91,7 +91,7 @@ double rim_mean(const Lattice& lattice, const Vector& values) {
 }  // namespace
 
 DbarImager::DbarImager(const Baseline& baseline, std::shared_ptr<const Lattice> lattice,
-                       std::optional<double> radius, bool absolute, const Checkpoint& checkpoint)
+                       std::optional<double> radius, bool absolute)
     : Reconstruction(checked(baseline)),
       lattice_(std::move(lattice)),
       radius_(radius),
@@ -100,8 +100,7 @@ DbarImager::DbarImager(const Baseline& baseline, std::shared_ptr<const Lattice> 
       cells_(baseline.solution().domain(), lattice_->pixels),
       completion_(baseline.protocol, bump_jacobian(baseline, *lattice_), baseline.modelled.real(),
                   origin_),
-      scattering_(baseline.solution(), *lattice_, radius.value_or(usual_radius(baseline)),
-                  checkpoint),
+      scattering_(baseline.solution(), *lattice_, radius.value_or(usual_radius(baseline))),
       slots_(pixels_near(baseline.solution().domain())),
       equation_(scattering_.frequencies(), Scattering::kSpacing,
                 scaled_pixels(baseline.solution().domain(), slots_, scattering_)) {}
@@ -112,8 +111,8 @@ Vector DbarImager::equivalent(const Tikhonov::Estimate& estimate) const {
 }
 
 // A hard edge at the radius would ring, so the transform fades from half of it on.
-std::optional<Vector> DbarImager::conductivities(const ComplexVector& transform, double radius,
-                                                 const Checkpoint& checkpoint) const {
+std::optional<Vector> DbarImager::conductivities(const ComplexVector& transform,
+                                                 double radius) const {
   const Eigen::ArrayXd moduli = scattering_.frequencies().cwiseAbs();
   const Eigen::ArrayXd sizes = transform.cwiseAbs().array() / (moduli / kSureRadius).max(1).sqrt();
   const double ceiling = kMostGrowth * (moduli < kSureRadius).select(sizes, 0).maxCoeff();
@@ -121,7 +120,7 @@ std::optional<Vector> DbarImager::conductivities(const ComplexVector& transform,
                                 (1 + (sizes / std::max(ceiling, 1e-300)).pow(4));
   const Index count = (moduli < 0.95 * radius).count();
   const std::optional<Vector> solved =
-      equation_.conductivities((transform.array() * window).head(count), checkpoint);
+      equation_.conductivities((transform.array() * window).head(count));
   if (!solved) return std::nullopt;
   Vector image = Vector::Ones(Index{kSolvedPixels} * kSolvedPixels);
   image(slots_) = *solved;
@@ -144,10 +143,10 @@ Image DbarImager::image(const ComplexVector& frame, const ImageTask& task) const
 
   const double for_noise = kRadiusForNoise * std::log(std::max(regularisation / least / 2, 1.0));
   double radius = radius_.value_or(usual_radius(baseline()) - for_noise);
-  std::optional<Vector> finer = conductivities(transform, radius, task.checkpoint);
+  std::optional<Vector> finer = conductivities(transform, radius);
   const auto at_smaller_radius = [&] {
     radius *= kCoarserShare;
-    return conductivities(transform, radius, task.checkpoint);
+    return conductivities(transform, radius);
   };
   std::optional<Vector> coarser = at_smaller_radius();
   while (!finer || !coarser) {

@@ -13,7 +13,7 @@ class DbarImager final : public Reconstruction {
   // compares a frame with the model, and any other with the reference. By default the truncation
   // radius follows from the regularisation.
   DbarImager(const Baseline& baseline, std::shared_ptr<const Lattice> lattice,
-             std::optional<double> radius, bool absolute, const Checkpoint& checkpoint = {});
+             std::optional<double> radius, bool absolute);
 
   Image image(const ComplexVector& frame, const ImageTask& task) const override;
   std::size_t bytes() const override;
@@ -21,8 +21,7 @@ class DbarImager final : public Reconstruction {
  private:
   // The change on the lattice that stands for a whitened change of the readings.
   Vector equivalent(const Tikhonov::Estimate& estimate) const;
-  std::optional<Vector> conductivities(const ComplexVector& transform, double radius,
-                                       const Checkpoint& checkpoint) const;
+  std::optional<Vector> conductivities(const ComplexVector& transform, double radius) const;
 
   std::shared_ptr<const Lattice> lattice_;
   std::optional<double> radius_;

@@ -1,5 +1,6 @@
 #include "core/imaging/dbar_equation.h"
 
+#include "core/checkpoint.h"
 #include "core/geometry/point.h"
 
 namespace dtn {
@@ -26,15 +27,14 @@ DbarEquation::DbarEquation(const ComplexVector& frequencies, double spacing,
 
 // The operator is linear over the reals only, and nearly the identity plus a skew one. So conjugate
 // residuals, with real steps and one earlier direction, are close to the best.
-std::optional<Vector> DbarEquation::conductivities(const ComplexVector& transform,
-                                                   const Checkpoint& checkpoint) const {
+std::optional<Vector> DbarEquation::conductivities(const ComplexVector& transform) const {
   const Index count = transform.size();
   const auto dots = [](const ComplexMatrix& a, const ComplexMatrix& b) -> Eigen::ArrayXd {
     return (a.real().cwiseProduct(b.real()) + a.imag().cwiseProduct(b.imag())).colwise().sum();
   };
   Vector result(phases_.cols());
   for (Index first = 0; first < result.size(); first += kPointsAtOnce) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     const Index points = std::min(kPointsAtOnce, result.size() - first);
     const ComplexMatrix weights = transform.asDiagonal() * phases_.block(0, first, count, points);
     const auto apply = [&](const ComplexMatrix& mu) -> ComplexMatrix {

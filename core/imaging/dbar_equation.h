@@ -4,7 +4,6 @@
 
 #include <optional>
 
-#include "core/checkpoint.h"
 #include "core/numerics/complex.h"
 
 namespace dtn {
@@ -16,8 +15,7 @@ class DbarEquation {
 
   // `transform` is for the first of the frequencies, and 0 for the rest. There is no result if the
   // iteration does not converge.
-  std::optional<Vector> conductivities(const ComplexVector& transform,
-                                       const Checkpoint& checkpoint = {}) const;
+  std::optional<Vector> conductivities(const ComplexVector& transform) const;
   std::size_t bytes() const { return complex_bytes(cauchy_) + complex_bytes(phases_); }
 
  private:

@@ -2,8 +2,7 @@
 
 namespace dtn {
 
-Lattice::Lattice(const ForwardSolution& solution, const Pixels& over, const Checkpoint& checkpoint)
-    : pixels(over) {
+Lattice::Lattice(const ForwardSolution& solution, const Pixels& over) : pixels(over) {
   // Any nearer to an electrode's rim, the field says little of its pixel.
   const double least_depth = pixels.steps.head(pixels.dimension).abs().minCoeff() / 4;
   for (Index slot = 0; slot < pixels.size(); ++slot) {
@@ -17,8 +16,7 @@ Lattice::Lattice(const ForwardSolution& solution, const Pixels& over, const Chec
   for (int axis = 0; axis < pixels.dimension; ++axis) {
     const std::vector<Position> directions(points.size(), Position::Unit(axis));
     const Matrix own =
-        solution.field(unit_patterns(solution.transfer().rows()), points, directions, checkpoint)
-            .values.real();
+        solution.field(unit_patterns(solution.transfer().rows()), points, directions).values.real();
     slopes.emplace_back(own.array().isFinite().select(std::sqrt(pixels.measure()) * own, 0));
   }
 }

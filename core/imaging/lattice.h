@@ -7,7 +7,7 @@
 namespace dtn {
 
 struct Lattice {
-  Lattice(const ForwardSolution& solution, const Pixels& over, const Checkpoint& checkpoint = {});
+  Lattice(const ForwardSolution& solution, const Pixels& over);
 
   // By each pixel's conductivity, with a row for each point and a column for each reading.
   Matrix jacobian(const Protocol& protocol) const;

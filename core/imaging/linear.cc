@@ -29,12 +29,10 @@ BumpJacobian::BumpJacobian(const Body& body, const Matrix& by_cells) {
       kUniformDeviation * by_cells.colwise().sum().transpose();
 }
 
-BumpJacobian::BumpJacobian(const ForwardSolution& reference, const Protocol& protocol,
-                           const Checkpoint& checkpoint)
+BumpJacobian::BumpJacobian(const ForwardSolution& reference, const Protocol& protocol)
     : BumpJacobian(reference.body(), reference
                                          .jacobian({.protocol = protocol,
                                                     .cells = Partition(cells_of(reference.body())),
-                                                    .checkpoint = checkpoint,
                                                     .with_errors = false})
                                          .values) {}
 

@@ -14,8 +14,7 @@ struct BumpJacobian {
 
   // From the Jacobian by those pixels, with a column for each reading.
   BumpJacobian(const Body& body, const Matrix& by_cells);
-  BumpJacobian(const ForwardSolution& reference, const Protocol& protocol,
-               const Checkpoint& checkpoint = {});
+  BumpJacobian(const ForwardSolution& reference, const Protocol& protocol);
 
   // The image for values of its unknowns.
   static Vector paint(const Canvas& canvas, const Vector& unknowns);

@@ -26,7 +26,6 @@ struct ImageTask {
   const Canvas& canvas;
   // By default it is chosen from the frame.
   std::optional<double> regularisation;
-  Checkpoint checkpoint;
 
   // For an algorithm that iterates on the full model. `search` solves loosely, so that the grid
   // does not change from step to step, and `settle` goes through the refinement loop. `progress`

@@ -26,11 +26,9 @@ ComplexVector frequency_grid(double radius) {
 }
 
 // From the values of a harmonic function at the points to the currents that come nearest to it.
-Matrix current_fit(const ForwardSolution& solution, std::span<const Point> points,
-                   const Checkpoint& checkpoint) {
+Matrix current_fit(const ForwardSolution& solution, std::span<const Point> points) {
   Matrix fields =
-      solution
-          .field(unit_patterns(solution.transfer().rows()), to_positions(points), {}, checkpoint)
+      solution.field(unit_patterns(solution.transfer().rows()), to_positions(points), {})
           .values.real();
   fields.rowwise() -= fields.colwise().mean().eval();
   const auto [left, values, right] = decompose(fields);
@@ -64,8 +62,7 @@ Matrix faddeev_part(Complex k, const ComplexMatrix& powers) {
 
 }  // namespace
 
-Scattering::Scattering(const ForwardSolution& homogeneous, const Lattice& lattice, double radius,
-                       const Checkpoint& checkpoint)
+Scattering::Scattering(const ForwardSolution& homogeneous, const Lattice& lattice, double radius)
     : middle_(to_point(lattice.middle())), frequencies_(frequency_grid(radius)) {
   const Loop& outline = homogeneous.domain().loops().front();
   const Index count = homogeneous.transfer().rows();
@@ -87,7 +84,7 @@ Scattering::Scattering(const ForwardSolution& homogeneous, const Lattice& lattic
     return scaled(outline.at((electrode.begin + electrode.end) / 2).point);
   });
 
-  const Matrix fit = current_fit(homogeneous, deep, checkpoint);
+  const Matrix fit = current_fit(homogeneous, deep);
   ComplexMatrix powers = z.replicate(1, kPowers);
   for (Index n = 1; n < kPowers; ++n) powers.col(n) = powers.col(n - 1).cwiseProduct(z);
   powers = mixed_product(fit, powers);

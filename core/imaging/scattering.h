@@ -9,8 +9,7 @@ namespace dtn {
 class Scattering {
  public:
   // For the body that `homogeneous` solves, and every k of a grid within `radius`.
-  Scattering(const ForwardSolution& homogeneous, const Lattice& lattice, double radius,
-             const Checkpoint& checkpoint = {});
+  Scattering(const ForwardSolution& homogeneous, const Lattice& lattice, double radius);
 
   // A local point as z, in which the body just fits into the unit disk.
   Complex scaled(Point point) const { return (point - middle_) / reach_; }

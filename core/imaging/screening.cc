@@ -81,7 +81,7 @@ struct Screening::Test {
 };
 
 Screening::Screening(const Protocol& given, const Protocol& grounded,
-                     const ForwardSolution& solution, const Checkpoint& checkpoint) {
+                     const ForwardSolution& solution) {
   const Index count = given.drives.rows();
   if (count < kFewestToScreen) return;
   for (Index l = 0; l < count; ++l) {
@@ -97,7 +97,7 @@ Screening::Screening(const Protocol& given, const Protocol& grounded,
   std::tie(partners_, partner_signs_) = reciprocals(given, weights_);
 
   const auto side = static_cast<int>(std::clamp<Index>(count, 20, 32));
-  const Lattice lattice(solution, Pixels::suited(solution.body(), side, 1000), checkpoint);
+  const Lattice lattice(solution, Pixels::suited(solution.body(), side, 1000));
   const Matrix drifts = drift_patterns(grounded);
   const double noise = kUsualNoise * weights_.cwiseProduct(known).norm();
   const Index points = std::ssize(lattice.points);

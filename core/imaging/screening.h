@@ -22,8 +22,7 @@ struct BadElectrode {
 class Screening {
  public:
   // `solution` need only be roughly that of the frames' body.
-  Screening(const Protocol& given, const Protocol& grounded, const ForwardSolution& solution,
-            const Checkpoint& checkpoint = {});
+  Screening(const Protocol& given, const Protocol& grounded, const ForwardSolution& solution);
 
   // By reciprocity, and by how the frame differs from the model.
   std::vector<BadElectrode> in_frame(const ComplexVector& frame, bool magnitudes) const;

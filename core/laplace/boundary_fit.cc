@@ -1,5 +1,6 @@
 #include "core/laplace/boundary_fit.h"
 
+#include "core/checkpoint.h"
 #include "core/geometry/clusters.h"
 
 namespace dtn {
@@ -86,13 +87,12 @@ std::span<const Index> BoundaryFit::columns_of(int block, bool far) const {
   return far ? factors_->views[block].columns : factors_->qr.matrix().blocks[block].own_columns;
 }
 
-Matrix BoundaryFit::field(const Targets& targets, const MatrixView& strengths,
-                          const Checkpoint& checkpoint) const {
+Matrix BoundaryFit::field(const Targets& targets, const MatrixView& strengths) const {
   const std::vector<Matrix> kept = factors_->qr.matrix().condense(strengths);
   const int root = static_cast<int>(kept.size()) - 1;
   Matrix result(targets.size(), strengths.cols());
   for (const Cluster& group : groups_of(targets.points, kTargetBlock, /*compact=*/root > 0)) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     const TargetList own = TargetList::chosen(targets, group.members);
     Matrix sum = Matrix::Zero(std::ssize(group.members), strengths.cols());
     for_each_seen(group.box, root, [&](int block, bool far) {

@@ -6,7 +6,6 @@
 #include <functional>
 #include <memory>
 
-#include "core/checkpoint.h"
 #include "core/laplace/boundary_condition.h"
 #include "core/laplace/collocation.h"
 #include "core/laplace/stretches.h"
@@ -34,8 +33,7 @@ class BoundaryFit {
   const Vector& check_scales() const { return factors_->check_scales; }
 
   // sources.rows(targets) times the strengths, at a cost that hardly grows with their number.
-  Matrix field(const Targets& targets, const MatrixView& strengths,
-               const Checkpoint& checkpoint = {}) const;
+  Matrix field(const Targets& targets, const MatrixView& strengths) const;
   // Likewise, its transpose times the weights.
   Matrix integrals(const Targets& targets, const MatrixView& weights) const;
 

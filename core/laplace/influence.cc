@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/checkpoint.h"
+
 namespace dtn {
 namespace {
 
@@ -129,15 +131,13 @@ Vector Influence::largest_errors(const MatrixView& misfit) const {
   return kPeakAllowance * largest;
 }
 
-Matrix Influence::errors(const Targets& targets, const MatrixView& misfit,
-                         const Checkpoint& checkpoint) const {
-  Matrix result = sums(targets, misfit, checkpoint);
+Matrix Influence::errors(const Targets& targets, const MatrixView& misfit) const {
+  Matrix result = sums(targets, misfit);
   if (!targets.derivative()) cap(result, largest_errors(misfit));
   return result;
 }
 
-Matrix Influence::sums(const Targets& targets, const MatrixView& misfit,
-                       const Checkpoint& checkpoint) const {
+Matrix Influence::sums(const Targets& targets, const MatrixView& misfit) const {
   const bool derivative = targets.derivative();
   Matrix means = Matrix::Zero(std::ssize(parts_), misfit.cols());
   means.topRows(patches_) = misfit;
@@ -149,7 +149,7 @@ Matrix Influence::sums(const Targets& targets, const MatrixView& misfit,
   Matrix result(targets.size(), misfit.cols());
   for (const Cluster& group :
        groups_of(targets.points, kTargetBlock / 2, /*compact=*/clusters_.size() > 1)) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     const std::vector<Index> parts = parts_seen(group.box);
     result(group.members, Eigen::all) = product(
         kernel(TargetList::chosen(targets, group.members), parts), means(parts, Eigen::all));

@@ -21,11 +21,9 @@ class Influence {
   Influence(const Collocation& collocation, double diameter, Drift drift = {});
 
   // A row for each target.
-  Matrix errors(const Targets& targets, const MatrixView& misfit,
-                const Checkpoint& checkpoint = {}) const;
+  Matrix errors(const Targets& targets, const MatrixView& misfit) const;
   // The same before largest_errors() caps those of values, and so linear in the misfit.
-  Matrix sums(const Targets& targets, const MatrixView& misfit,
-              const Checkpoint& checkpoint = {}) const;
+  Matrix sums(const Targets& targets, const MatrixView& misfit) const;
 
   // For each case, a bound on the error of any value.
   Vector largest_errors(const MatrixView& misfit) const;

@@ -11,7 +11,7 @@ namespace dtn {
 class NodeMap {
  public:
   NodeMap(const Operator& op, const Interpolation& nodes, const NodeMisfit& misfit,
-          const Targets& targets, const Checkpoint& checkpoint = {});
+          const Targets& targets);
 
   // `misfit` is the constructor's.
   Answer apply(const NodeMisfit& misfit, const MatrixView& values) const;
@@ -24,7 +24,6 @@ class NodeMap {
 };
 
 // Column j is the answer for data that are 1 at node j and 0 at the others.
-Answer node_matrix(const Operator& op, const Interpolation& nodes, const Targets& targets,
-                   const Checkpoint& checkpoint = {});
+Answer node_matrix(const Operator& op, const Interpolation& nodes, const Targets& targets);
 
 }  // namespace dtn

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <random>
 
+#include "core/checkpoint.h"
 #include "core/geometry/nodes.h"
 #include "core/numerics/skeleton.h"
-#include "core/supervisor.h"
 
 namespace dtn {
 namespace {

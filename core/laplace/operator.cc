@@ -215,10 +215,9 @@ Matrix Operator::rows(const Targets& targets) const {
   return result;
 }
 
-Answer Operator::evaluate(const Fit& fit, const Targets& targets,
-                          const Checkpoint& checkpoint) const {
-  Answer answer{.values = model_.field(targets, fit.strengths, checkpoint),
-                .errors = influence_.errors(targets, fit.quality.misfit, checkpoint)};
+Answer Operator::evaluate(const Fit& fit, const Targets& targets) const {
+  Answer answer{.values = model_.field(targets, fit.strengths),
+                .errors = influence_.errors(targets, fit.quality.misfit)};
   if (model_.condition.floating && !targets.derivative())
     answer.values.rowwise() -= product(means_, fit.strengths).row(0);
   for (Index i = 0; targets.derivative() && i < targets.size(); ++i) {

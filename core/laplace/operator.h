@@ -8,7 +8,6 @@
 #include <span>
 #include <vector>
 
-#include "core/checkpoint.h"
 #include "core/data/interpolation.h"
 #include "core/geometry/domain.h"
 #include "core/laplace/influence.h"
@@ -70,7 +69,7 @@ class Operator {
   // From the sources' strengths to the targets. A derivative at a corner or a break is NaN.
   Matrix rows(const Targets& targets) const;
   // Works in blocks, so memory does not grow with the number of targets beyond the answer.
-  Answer evaluate(const Fit& fit, const Targets& targets, const Checkpoint& checkpoint = {}) const;
+  Answer evaluate(const Fit& fit, const Targets& targets) const;
 
   // For each case, the most current that the misfit lets through the edges that are not held.
   Vector leaked_currents(const Quality& quality) const;

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <random>
 
+#include "core/checkpoint.h"
 #include "core/error.h"
 #include "core/geometry/locate.h"
 #include "core/laplace/boundary_rule.h"
@@ -22,14 +23,12 @@ constexpr int kIterations = 20;
 constexpr Index kMostEntries = Index{1} << 27;
 
 // Subspace iteration with the inverse of Λ + a, which is the fit to a Robin condition.
-Matrix lowest_modes(const Operator& op, Index count, const Checkpoint& checkpoint) {
+Matrix lowest_modes(const Operator& op, Index count) {
   const BoundaryFit& model = op.model();
   BoundaryCondition robin{.ridge = 1e-12, .heaviest_weight = 1};
   for (int index = 0; const Loop& loop : op.domain().loops())
     robin.edges.push_back({index++, 0, loop.length(), 1 / op.domain().perimeter()});
-  const auto pass = [&](double /*done*/) {
-    if (checkpoint) checkpoint();
-  };
+  const auto pass = [&](double /*done*/) { checkpoint(); };
   const BoundaryFit inverse = BoundaryFit::factorise(model.sources, model.collocation, robin, pass);
   const Vector roots = model.collocation.point_gaps().cwiseSqrt();
   std::mt19937_64 random;
@@ -44,8 +43,7 @@ Matrix lowest_modes(const Operator& op, Index count, const Checkpoint& checkpoin
 }
 
 // The values and the flux of the trial functions, times the roots of a rule's weights.
-std::pair<Matrix, Matrix> trial_functions(const Operator& op, Index count,
-                                          const Checkpoint& checkpoint) {
+std::pair<Matrix, Matrix> trial_functions(const Operator& op, Index count) {
   const BoundaryFit& model = op.model();
   const BoundaryRule rule = boundary_rule(op);
   const std::vector<Point> points = points_of(rule.places);
@@ -57,10 +55,10 @@ std::pair<Matrix, Matrix> trial_functions(const Operator& op, Index count,
     throw Error(Fault::kLimit, "a shape with this much detail has a limit of {} eigenvalues",
                 (kMostEntries / std::ssize(points) - 16) / 2);
   }
-  const Matrix strengths = few ? Matrix() : lowest_modes(op, iterated, checkpoint);
+  const Matrix strengths = few ? Matrix() : lowest_modes(op, iterated);
   const auto weighted = [&](const Targets& targets) -> Matrix {
-    Matrix rows = few ? model.sources.rows(targets)(Eigen::all, continuous)
-                      : model.field(targets, strengths, checkpoint);
+    Matrix rows =
+        few ? model.sources.rows(targets)(Eigen::all, continuous) : model.field(targets, strengths);
     rows.array().colwise() *= Eigen::ArrayXd::Map(rule.root_weights.data(), rows.rows());
     return rows;
   };
@@ -70,12 +68,12 @@ std::pair<Matrix, Matrix> trial_functions(const Operator& op, Index count,
 }  // namespace
 
 // Rayleigh-Ritz: ∮ v ∂u/∂ν = λ ∮ v u for every trial function v.
-Answer spectrum(const Operator& op, Index count, const Checkpoint& checkpoint) {
-  const auto [values, flux] = trial_functions(op, count, checkpoint);
-  if (checkpoint) checkpoint();
+Answer spectrum(const Operator& op, Index count) {
+  const auto [values, flux] = trial_functions(op, count);
+  checkpoint();
   const ColumnBasis basis = independent_columns(values, kIndependence);
   const auto block = [&](const Matrix& all, Index first) -> Matrix {
-    if (checkpoint) checkpoint();
+    checkpoint();
     return all(Eigen::seqN(first, std::min(kTargetBlock, all.rows() - first)), basis.columns);
   };
   const Index size = std::ssize(basis.columns);

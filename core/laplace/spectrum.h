@@ -8,6 +8,6 @@ namespace dtn {
 
 // The lowest `count`, ascending from 0, in one column. Those beyond what the operator's sources can
 // represent are missing from the answer.
-Answer spectrum(const Operator& op, Index count, const Checkpoint& checkpoint = {});
+Answer spectrum(const Operator& op, Index count);
 
 }  // namespace dtn

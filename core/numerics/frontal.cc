@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/checkpoint.h"
 #include "core/numerics/large_fronts.h"
 
 namespace dtn {
@@ -170,16 +171,14 @@ std::size_t FrontalPlan::bytes() const {
 
 template <typename Scalar>
 FrontalFactors<Scalar>::FrontalFactors(const FrontalPlan& plan,
-                                       const std::function<const Scalar*(int)>& matrix_of,
-                                       const Checkpoint& checkpoint)
+                                       const std::function<const Scalar*(int)>& matrix_of)
     : plan_(plan), panels_(plan.panel_entries_) {
-  constexpr int kFrontsBetweenCheckpoints = 2048;
   const Buffer<Scalar> rests(plan.rest_entries_);
   int next_element = 0;
   for (int f = 0; f < std::ssize(plan.fronts_); ++f) {
     const auto [pivots, panel, rest] = plan.fronts_[f];
     const Index size = std::ssize(plan.unknowns_[f]);
-    if (checkpoint && (f % kFrontsBetweenCheckpoints == 0 || size > 1000)) checkpoint();
+    checkpoint();
     const FrontView<Scalar> front{size, pivots, panels_.data() + panel, rests.data() + rest};
     clear(front);
     for (const int e : plan.elements_[f])
@@ -206,6 +205,7 @@ Padded<Scalar> FrontalFactors<Scalar>::extend(const Dense<Scalar>& port_values) 
     // The processor does not foresee a walk backwards by whole panels.
     for (Index i = f > 0 ? plan_.fronts_[f - 1].panel : 0; i < panel; i += 64 / sizeof(Scalar))
       __builtin_prefetch(panels_.data() + i, 0, 2);
+    checkpoint();
     substitute(panels_.data() + panel, pivots, {values, plan_.unknowns_[f]});
   }
   return values;

@@ -5,7 +5,6 @@
 #include <functional>
 #include <memory>
 
-#include "core/checkpoint.h"
 #include "core/numerics/lists.h"
 #include "core/numerics/tiles.h"
 
@@ -52,8 +51,7 @@ template <typename Scalar>
 class FrontalFactors {
  public:
   // `matrix_of` gives an element's matrix, which need last only until its next call.
-  FrontalFactors(const FrontalPlan& plan, const std::function<const Scalar*(int)>& matrix_of,
-                 const Checkpoint& checkpoint);
+  FrontalFactors(const FrontalPlan& plan, const std::function<const Scalar*(int)>& matrix_of);
 
   const Dense<Scalar>& schur_complement() const { return schur_; }
   // From a column of values for each port to one for each unknown, with no load on the others.

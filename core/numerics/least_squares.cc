@@ -1,5 +1,6 @@
 #include "core/numerics/least_squares.h"
 
+#include "core/checkpoint.h"
 #include "core/numerics/lapack.h"
 
 namespace dtn {
@@ -11,6 +12,7 @@ constexpr Index kBlock = 32;
 void reflect(const MatrixView& reflectors, const MatrixView& factors, Eigen::Ref<Matrix> top,
              Eigen::Ref<Matrix> bottom, char form = 'T') {
   if (top.size() == 0 || bottom.size() == 0) return;
+  checkpoint();
   const Index block = std::min(factors.rows(), reflectors.cols());
   Vector work(block * top.cols());
   check_lapack(

@@ -5,10 +5,10 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "core/checkpoint.h"
 #include "core/numerics/lapack.h"
 #include "core/numerics/least_squares.h"
 #include "core/numerics/simd.h"
-#include "core/supervisor.h"
 
 namespace dtn {
 namespace {

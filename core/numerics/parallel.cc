@@ -5,7 +5,7 @@
 #include <future>
 #include <vector>
 
-#include "core/supervisor.h"
+#include "core/checkpoint.h"
 
 namespace dtn {
 namespace {

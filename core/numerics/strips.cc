@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "core/checkpoint.h"
 #include "core/numerics/simd.h"
-#include "core/supervisor.h"
 
 namespace dtn {
 namespace {

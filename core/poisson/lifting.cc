@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/checkpoint.h"
+
 namespace dtn {
 namespace {
 
@@ -44,8 +46,7 @@ double Lifting::weight(const Misfit& misfit) const {
   return misfit.error * side * (side + 10 * inradius_ / kFluxAllowance);
 }
 
-Lifting::Lifting(const Region& region, const Fitter& fitter, double tolerance,
-                 const Checkpoint& checkpoint)
+Lifting::Lifting(const Region& region, const Fitter& fitter, double tolerance)
     : inradius_(region.inradius()) {
   Piece whole = fitter.whole();
   size_ = std::min(whole.mass / (2 * kPi), whole.largest * inradius_ * inradius_ / 2);
@@ -58,7 +59,7 @@ Lifting::Lifting(const Region& region, const Fitter& fitter, double tolerance,
   const Frame root = root_square(region.bounds());
   misfits_.clear();
   std::vector<Potential::Tile> tiles;
-  for (Entry& entry : refine(fitter, whole, root, tolerance, checkpoint)) {
+  for (Entry& entry : refine(fitter, whole, root, tolerance)) {
     const Frame& square = entry.square;
     Piece& piece = entry.piece;
     misfits_.push_back({.tile = square, .error = piece.error});
@@ -69,12 +70,11 @@ Lifting::Lifting(const Region& region, const Fitter& fitter, double tolerance,
 }
 
 std::vector<Lifting::Entry> Lifting::refine(const Fitter& fitter, const Piece& whole,
-                                            const Frame& root, double tolerance,
-                                            const Checkpoint& checkpoint) {
+                                            const Frame& root, double tolerance) {
   std::vector<Entry> entries;
   int boundary_fits = 0;
   const auto split = [&](const Frame& square) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     for (int k = 0; k < 4; ++k) {
       const Frame quarter = square.quarter(k);
       std::optional<Piece> piece = fitter.tile(quarter);

@@ -45,8 +45,7 @@ class Lifting {
 
   // Refines until the fit's effect is below `tolerance` times size(), or the tiles reach their
   // limit.
-  Lifting(const Region& region, const Fitter& fitter, double tolerance,
-          const Checkpoint& checkpoint = {});
+  Lifting(const Region& region, const Fitter& fitter, double tolerance);
 
   Vector evaluate(const Targets& targets) const;
   // How much the fit's error changes the solution of the Dirichlet problem.
@@ -69,7 +68,7 @@ class Lifting {
   double reach(const Frame& tile) const;
   double weight(const Misfit& misfit) const;
   std::vector<Entry> refine(const Fitter& fitter, const Piece& whole, const Frame& root,
-                            double tolerance, const Checkpoint& checkpoint);
+                            double tolerance);
 
   double inradius_;
   double size_ = 0;

@@ -1,5 +1,6 @@
 #include "core/poisson/solve.h"
 
+#include "core/checkpoint.h"
 #include "core/geometry/locate.h"
 #include "core/geometry/nodes.h"
 #include "core/laplace/boundary_rule.h"
@@ -39,7 +40,7 @@ Vector left_side(const Lifting& lifting, const BoundaryCondition& condition,
 }
 
 Lifted lift_all(const Operator& op, Index cases, const std::function<Lifting(Index)>& lift,
-                std::span<const Targets> wanted, const Checkpoint& checkpoint) {
+                std::span<const Targets> wanted) {
   const BoundaryCondition& condition = op.model().condition;
   const std::vector<Place>& points = op.model().collocation.points;
   const std::vector<Place>& checks = op.model().collocation.checks;
@@ -68,7 +69,7 @@ Lifted lift_all(const Operator& op, Index cases, const std::function<Lifting(Ind
     if (!gauge.empty()) all.at_gauge.col(j) = lifting.evaluate({gauge}).array() - mean;
     for (std::size_t k = 0; k < wanted.size(); ++k) {
       for (Index first = 0; first < wanted[k].size(); first += kTargetBlock) {
-        if (checkpoint) checkpoint();
+        checkpoint();
         const Targets block = wanted[k].block(first);
         all.answers[k].values.col(j).segment(first, block.size()) = lifting.evaluate(block);
         all.answers[k].errors.col(j).segment(first, block.size()) = gain * lifting.errors(block);
@@ -83,9 +84,9 @@ Lifted lift_all(const Operator& op, Index cases, const std::function<Lifting(Ind
 
 PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cases,
                               const std::function<Lifting(Index)>& lift,
-                              std::span<const Targets> wanted, const Checkpoint& checkpoint) {
+                              std::span<const Targets> wanted) {
   const Collocation& collocation = op.model().collocation;
-  Lifted lifted = lift_all(op, cases, lift, wanted, checkpoint);
+  Lifted lifted = lift_all(op, cases, lift, wanted);
   Fit fit = op.fit_values(-lifted.at_points, -lifted.at_checks);
   fit.quality.data_size = lifted.sizes;
   fit.quality.flux_size = lifted.flux_sizes;
@@ -100,7 +101,7 @@ PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cas
   PoissonSolution solution;
   Vector accuracy = Vector::Zero(cases);
   for (std::size_t k = 0; k < wanted.size(); ++k) {
-    Answer answer = op.evaluate(fit, wanted[k], checkpoint);
+    Answer answer = op.evaluate(fit, wanted[k]);
     answer.values += lifted.answers[k].values;
     answer.errors +=
         op.influence().concentrations(wanted[k]).asDiagonal() * lifted.answers[k].errors;

@@ -27,7 +27,7 @@ struct PoissonSolution {
 // each.
 PoissonSolution solve_poisson(const Operator& op, const Fit& boundary, Index cases,
                               const std::function<Lifting(Index)>& lift,
-                              std::span<const Targets> wanted, const Checkpoint& checkpoint = {});
+                              std::span<const Targets> wanted);
 
 // The share of the tolerance that a lifting may use up.
 inline constexpr double kLiftingShare = 0.5;

@@ -2,6 +2,7 @@
 
 #include <spdlog/spdlog.h>
 
+#include "core/checkpoint.h"
 #include "core/numerics/parallel.h"
 #include "core/stopwatch.h"
 #include "server/api_error.h"

@@ -44,11 +44,11 @@ void validate_cells(const OperatorSpec& spec) {
   geometry_of(spec, partition_in(read_covering(*spec.body, spec.options)));
 }
 
-TrainingResult run_cells(const OperatorSpec& spec, const Tell& tell) {
+TrainingResult run_cells(const OperatorSpec& spec, const Tell& /*tell*/) {
   const auto covering = read_covering(*spec.body, spec.options);
   const TrainedCells trained =
       train_cells(geometry_of(spec, partition_in(covering)), partition_in(covering),
-                  read_train_options(spec.options).tolerance, [&] { tell({}); });
+                  read_train_options(spec.options).tolerance);
   return {.report = write_report(trained.report, trained.unknowns),
           .model = encode_grid(trained.grid, trained.degree)};
 }

@@ -88,9 +88,9 @@ Trained train_adaptive(const OperatorSpec& spec, const Tell& tell) {
     const Region region(spec.domain);
     for (const std::string& text : spec.options.resolve_sources()) {
       const Expression source(text);
-      options.demands.push_back(demand_of({region, formula_fitter(region, source),
-                                           lifting_tolerance(spec.options), [&] { tell({}); }},
-                                          conditions_of(spec).left_side()));
+      options.demands.push_back(
+          demand_of({region, formula_fitter(region, source), lifting_tolerance(spec.options)},
+                    conditions_of(spec).left_side()));
       options.demands.back().weak_breaks = source_breaks(*spec.domain, source);
     }
   }

@@ -52,7 +52,7 @@ void validate_solid_network(const OperatorSpec& spec) {
 }
 
 // The grid resolves quadratic data that are not harmonic.
-std::pair<SolidModel, v1::TrainingReport> train_grid(const OperatorSpec& spec, const Tell& tell) {
+std::pair<SolidModel, v1::TrainingReport> train_grid(const OperatorSpec& spec) {
   const Stopwatch stopwatch;
   const Solid& solid = spec.solid();
   SolidModel model{.grid = grid_over(solid, nullptr), .nodes = nodes_of(spec)};
@@ -63,7 +63,7 @@ std::pair<SolidModel, v1::TrainingReport> train_grid(const OperatorSpec& spec, c
   };
   const std::optional<double> tolerance = read_train_options(spec.options).tolerance;
   const double aim = energy_aim(tolerance.value_or(kRoughTolerance));
-  const SolidHarmonics solved(solid, model.grid, {probes}, [&] { tell({}); }, aim, tolerance);
+  const SolidHarmonics solved(solid, model.grid, {probes}, aim, tolerance);
   const double error = solved.approximation().error();
   const TrainingReport report{.stop = error > aim ? Stop::kNoProgress : Stop::kToleranceMet,
                               .value_error = error / energy_aim(1),
@@ -72,13 +72,13 @@ std::pair<SolidModel, v1::TrainingReport> train_grid(const OperatorSpec& spec, c
   return {std::move(model), write_report(report, solved.approximation().space->size())};
 }
 
-TrainingResult run_solid(const OperatorSpec& spec, const Tell& tell) {
-  const auto [model, report] = train_grid(spec, tell);
+TrainingResult run_solid(const OperatorSpec& spec, const Tell& /*tell*/) {
+  const auto [model, report] = train_grid(spec);
   return {.report = report, .model = encode_solid(model)};
 }
 
 TrainingResult run_solid_network(const OperatorSpec& spec, const Tell& tell) {
-  auto [model, report] = train_grid(spec, tell);
+  auto [model, report] = train_grid(spec);
   const Stopwatch stopwatch;
   const SurfaceNodes& nodes = model.nodes;
   const SurfaceNodes given = outputs_of(spec);

@@ -15,17 +15,15 @@ using Made = std::shared_ptr<const Reconstruction>;
 
 std::shared_ptr<const Lattice> lattice_of(const Ingredients& from, const Pixels& pixels) {
   return from.call.cached(
-      Key<Lattice>(from.experiment_key, from.baseline.background->zeta, pixels.side), [&] {
-        return std::make_shared<Lattice>(from.baseline.solution(), pixels, from.call.checkpoint);
-      });
+      Key<Lattice>(from.experiment_key, from.baseline.background->zeta, pixels.side),
+      [&] { return std::make_shared<Lattice>(from.baseline.solution(), pixels); });
 }
 
 Made make_linear(const Ingredients& from) {
   const Background& background = *from.baseline.background;
   const Key<BumpJacobian> key(from.experiment_key, background.zeta, background.measured.kept);
   return std::make_shared<LinearImager>(from.baseline, *from.call.cached(key, [&] {
-    return std::make_shared<BumpJacobian>(*background.solution, background.measured.protocol,
-                                          from.call.checkpoint);
+    return std::make_shared<BumpJacobian>(*background.solution, background.measured.protocol);
   }));
 }
 
@@ -65,7 +63,7 @@ Made make_dbar(const Ingredients& from) {
   return std::make_shared<DbarImager>(
       from.baseline, lattice_of(from, BumpJacobian::cells_of(from.baseline.solution().body())),
       request.has_truncation_radius() ? std::optional(request.truncation_radius()) : std::nullopt,
-      !request.reference().has_frames(), from.call.checkpoint);
+      !request.reference().has_frames());
 }
 
 v1::Medium uniform_on_pixels(const Body& body) {

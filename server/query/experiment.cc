@@ -116,7 +116,7 @@ ForwardModel& Experiment::model() {
   if (auto* made = std::get_if<BoundaryModel>(&model_)) return *made;
   if (auto* made = std::get_if<CellModel>(&model_)) return *made;
   if (engine_ == v1::ENGINE_CELLS)
-    return model_.emplace<CellModel>(selection_.loaded<LoadedCells>().op, call_.checkpoint);
+    return model_.emplace<CellModel>(selection_.loaded<LoadedCells>().op);
   const auto finer = [this](const Resolution& resolution) {
     selection_.refine(with_resolution(spec().options, resolution),
                       "the inclusions or the electrodes need a finer operator");
@@ -124,7 +124,7 @@ ForwardModel& Experiment::model() {
   };
   const auto history = call_.cache.find(history_key());
   return model_.emplace<BoundaryModel>(selection_.loaded<LoadedElectrodes>().op,
-                                       read_resolution(spec().options), finer, call_.checkpoint,
+                                       read_resolution(spec().options), finer,
                                        history ? *history : BoundaryHistory());
 }
 

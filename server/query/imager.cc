@@ -1,5 +1,6 @@
 #include "server/query/imager.h"
 
+#include "core/checkpoint.h"
 #include "core/error.h"
 #include "core/geometry/solid.h"
 #include "server/api_error.h"
@@ -151,8 +152,8 @@ Image Imager::image_of(const Readings& readings, std::optional<double> regularis
                         [](const ForwardSolution& solution) { return solution.error(); }});
     return solved;
   };
-  return readings.reconstruction.image(
-      readings.values, {*canvas_, regularisation, call_.checkpoint, search, settle, progress_});
+  return readings.reconstruction.image(readings.values,
+                                       {*canvas_, regularisation, search, settle, progress_});
 }
 
 Image Imager::objects_in(const Readings& readings, int number, v1::ReconstructResponse& response) {
@@ -188,7 +189,7 @@ void Imager::add_images(const v1::Frames& message, v1::ReconstructResponse& resp
   ImageWriter writer(*canvas_, frames.cols(),
                      algorithm_.fits_contacts ? experiment_.protocol().drives.rows() : 0, response);
   for (int j = 0; j < frames.cols(); ++j, ++frames_done_) {
-    call_.checkpoint();
+    checkpoint();
     if (series.is_lost(frames.col(j))) {
       writer.add_lost(!request_.segment());
       continue;

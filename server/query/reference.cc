@@ -77,8 +77,7 @@ const Screening& Reference::screening() {
     plain.inclusions = nullptr;
     plain.conductivities = {};
     return std::make_shared<Screening>(experiment_.protocol(), experiment_.grounded(),
-                                       *experiment_.model().solve(plain, kScreeningTolerance),
-                                       call_.checkpoint);
+                                       *experiment_.model().solve(plain, kScreeningTolerance));
   });
   return *screening_;
 }

@@ -47,7 +47,7 @@ void Selection::require(Query query, std::string_view what) const {
 
 bool Selection::trained() {
   if (loaded_) return true;
-  loaded_ = call_.catalog.find(spec_, call_.checkpoint);
+  loaded_ = call_.catalog.find(spec_);
   if (!loaded_) return false;
   if (is_as_asked()) {
     call_.catalog.make_permanent(*loaded_);

@@ -14,7 +14,7 @@ constexpr double kUsualSlopeAllowance = 10;
 constexpr int kMostRounds = 12;
 
 // The answers for a block on ever finer grids, until they are within the tolerance.
-std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, const SolidData& block,
+std::vector<Answer> solve_block(const LoadedSolid& loaded, const SolidData& block,
                                 std::span<const Position> points,
                                 std::span<const std::vector<Position>> directions) {
   const Solid& solid = loaded.spec->solid();
@@ -26,10 +26,10 @@ std::vector<Answer> solve_block(const Call& call, const LoadedSolid& loaded, con
   std::vector<Answer> answers(directions.size());
   Vector worst;  // At each point, on the scale of the tolerance.
   const auto solve = [&] {
-    solved.emplace(solid, grid, block, call.checkpoint);
+    solved.emplace(solid, grid, block);
     worst.setZero(std::ssize(points));
     for (std::size_t k = 0; k < answers.size(); ++k) {
-      answers[k] = solved->at(points, directions[k], call.checkpoint);
+      answers[k] = solved->at(points, directions[k]);
       const Vector sizes = directions[k].empty()
                                ? solved->data_sizes()
                                : (given ? kFluxAllowance : kUsualSlopeAllowance) *
@@ -100,8 +100,8 @@ std::vector<Answer> SolidBatch::answers(Selection& selection, std::span<const Po
   std::vector<Answer> all(directions.size(), {blank, blank});
   for (Index first = 0; first < cases() && !points.empty(); first += SolidHarmonics::kMostCases) {
     const Index count = std::min(SolidHarmonics::kMostCases, cases() - first);
-    for (std::size_t k = 0; const auto& [values, errors] : solve_block(
-                                call_, loaded, block_of(first, count), points, directions)) {
+    for (std::size_t k = 0; const auto& [values, errors] :
+                            solve_block(loaded, block_of(first, count), points, directions)) {
       all[k].values.middleCols(first, count) = values;
       all[k++].errors.middleCols(first, count) = errors;
     }

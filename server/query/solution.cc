@@ -52,10 +52,9 @@ Solution::Solution(const Call& call, const LoadedOperator& loaded, const Batch& 
 }
 
 Answer Solution::adaptive_answer(Quantity quantity, const Targets& targets) const {
-  if (!mapped_) return loaded_.op.evaluate(fit_, targets, call_.checkpoint);
+  if (!mapped_) return loaded_.op.evaluate(fit_, targets);
   const auto map = call_.cached(Key<NodeMap>(loaded_.serial, sites_.serial, quantity), [&] {
-    return std::make_shared<NodeMap>(loaded_.op, loaded_.from_nodes, *misfit_, targets,
-                                     call_.checkpoint);
+    return std::make_shared<NodeMap>(loaded_.op, loaded_.from_nodes, *misfit_, targets);
   });
   return map->apply(*misfit_, batch_.values());
 }
@@ -86,7 +85,7 @@ void Solution::judge(Answer& adaptive, const std::optional<Matrix>& learned,
   if (!missed.empty()) {
     require_room(op, std::ssize(missed));
     const Fit fit = op.fit(loaded_.from_nodes, batch_.values()(Eigen::all, missed));
-    const Answer sharp = op.evaluate(fit, targets, call_.checkpoint);
+    const Answer sharp = op.evaluate(fit, targets);
     adaptive.values(Eigen::all, missed) = sharp.values;
     adaptive.errors(Eigen::all, missed) = sharp.errors;
     sizes.data_size(missed) = fit.quality.data_size;

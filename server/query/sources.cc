@@ -51,7 +51,7 @@ Lifting SourceBatch::lift(Index of_case, double tolerance) const {
   };
   const Fitter fitter = samples_ ? samples_->fitter(values_.col(of_case), stencils)
                                  : formula_fitter(*region_, expressions_[of_case], stencils);
-  return {*region_, fitter, tolerance, call_.checkpoint};
+  return {*region_, fitter, tolerance};
 }
 
 }  // namespace dtn::server

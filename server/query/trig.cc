@@ -26,15 +26,15 @@ v1::Medium medium_in(const v1::TrigBasis& basis) {
   return medium;
 }
 
-Phasors by_boundary(const Call& call, Selection& selection, const TrigBasis& basis,
-                    const Medium& medium, std::optional<double> given) {
+Phasors by_boundary(Selection& selection, const TrigBasis& basis, const Medium& medium,
+                    std::optional<double> given) {
   const Tolerance tolerance = Tolerance::of(given, kDefaultVoltageTolerance);
   const TrigTask task{basis, medium.inclusions, medium.inclusions->contrasts(medium.conductivities),
                       tolerance.aim};
   TrigMatrix matrix;
   double before = kInfinity;
   const auto solve = [&] {
-    matrix = dtn::trig_matrix(selection.loaded().op, task, call.checkpoint);
+    matrix = dtn::trig_matrix(selection.loaded().op, task);
     return relative_error(matrix.entries);
   };
   const auto refine = [&](double error) {
@@ -55,13 +55,13 @@ Phasors by_boundary(const Call& call, Selection& selection, const TrigBasis& bas
   return matrix.entries;
 }
 
-Phasors by_cells(const Call& call, Selection& selection, const TrigBasis& basis,
-                 const Medium& medium, std::optional<double> given) {
+Phasors by_cells(Selection& selection, const TrigBasis& basis, const Medium& medium,
+                 std::optional<double> given) {
   const Tolerance tolerance = cell_tolerance(selection.body(), medium, given);
   Phasors matrix;
   const auto solve = [&] {
-    matrix = dtn::trig_matrix(*selection.loaded<LoadedCells>().op, basis, medium,
-                              0.8 * tolerance.aim, call.checkpoint);
+    matrix =
+        dtn::trig_matrix(*selection.loaded<LoadedCells>().op, basis, medium, 0.8 * tolerance.aim);
     return relative_error(matrix);
   };
   refine_to(tolerance, {solve, [](double /*error*/) { return false; }, trig_advice});
@@ -93,8 +93,7 @@ v1::GetDtnMatrixResponse trig_matrix(const Call& call, Selection& selection,
   response.set_engine(choose_engine(message.engine(), domain, given, *medium.inclusions));
   const bool cells = response.engine() == v1::ENGINE_CELLS;
   if (cells) selection.change(engine_options(v1::ENGINE_CELLS, domain, given, tolerance));
-  const Phasors matrix =
-      (cells ? by_cells : by_boundary)(call, selection, basis, medium, tolerance);
+  const Phasors matrix = (cells ? by_cells : by_boundary)(selection, basis, medium, tolerance);
   *response.mutable_matrix() =
       write_field(Phasors{matrix.values.transpose(), matrix.errors.transpose()}.times(
           materials.conductivity.value_or(1)));

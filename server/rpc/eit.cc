@@ -104,7 +104,7 @@ v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) 
     *response.mutable_measurements() = write_field(readings);
     for (const auto& [quantity, message] : inside) {
       const Phasors field = potentials(solution, experiment.protocol().drives, sites->positions,
-                                       sites->axes(quantity), call.checkpoint)
+                                       sites->axes(quantity))
                                 .times(volts);
       *message = write_potentials(experiment, *sites, quantity, field);
       const double allowance = quantity == Quantity::kValue ? 1 : kFluxAllowance;

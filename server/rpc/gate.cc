@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/checkpoint.h"
 #include "core/machine.h"
 #include "core/stopwatch.h"
 #include "server/api_error.h"

@@ -10,6 +10,7 @@
 #include <mutex>
 #include <set>
 
+#include "core/checkpoint.h"
 #include "server/call.h"
 #include "server/scheduler.h"
 #include "server/watch/metrics.h"

@@ -19,6 +19,12 @@ constexpr std::size_t kObjectOverhead = 48;
 // All that could be open at once take little, so these are never turned away.
 constexpr std::size_t kSmallRequest = 128 << 10;
 
+// `field` is null if it is unknown.
+std::size_t parsed_size(const FieldDescriptor* field, std::size_t length) {
+  if (field == nullptr || !field->is_packable()) return kObjectOverhead + length;
+  return kWord + length * (field->type() == FieldDescriptor::TYPE_DOUBLE ? 1 : kWord);
+}
+
 // Two bytes on the wire can stand for a message of hundreds, so this walks the fields and adds up
 // what parsing would take. False if they are malformed, or once the total is past the limit.
 bool measure(CodedInputStream& input, const Descriptor& type, std::size_t& total) {
@@ -27,24 +33,19 @@ bool measure(CodedInputStream& input, const Descriptor& type, std::size_t& total
     const FieldDescriptor* field = type.FindFieldByNumber(Wire::GetTagFieldNumber(tag));
     const Wire::WireType form = Wire::GetTagWireType(tag);
     if (total > kMaxParsedBytes || form == Wire::WIRETYPE_START_GROUP) return false;
-    if (form != Wire::WIRETYPE_LENGTH_DELIMITED) {
-      total += field != nullptr && field->is_packable() ? kWord : kObjectOverhead;
-      if (!Wire::SkipField(&input, tag)) return false;
-      continue;
-    }
     int length = 0;
-    if (!input.ReadVarintSizeAsInt(&length)) return false;
-    if (field != nullptr && field->message_type() != nullptr) {
-      const auto [limit, depth_left] = input.IncrementRecursionDepthAndPushLimit(length);
-      if (depth_left < 0 || !measure(input, *field->message_type(), total) ||
-          !input.DecrementRecursionDepthAndPopLimit(limit))
-        return false;
+    if (form == Wire::WIRETYPE_LENGTH_DELIMITED ? !input.ReadVarintSizeAsInt(&length)
+                                                : !Wire::SkipField(&input, tag))
+      return false;
+    if (field == nullptr || field->message_type() == nullptr) {
+      if (!input.Skip(length)) return false;
+      total += parsed_size(field, length);
       continue;
     }
-    const bool varints =
-        field != nullptr && field->is_packable() && field->type() != FieldDescriptor::TYPE_DOUBLE;
-    total += kObjectOverhead + length * (varints ? kWord : 1);
-    if (!input.Skip(length)) return false;
+    const auto [limit, depth_left] = input.IncrementRecursionDepthAndPushLimit(length);
+    if (depth_left < 0 || !measure(input, *field->message_type(), total) ||
+        !input.DecrementRecursionDepthAndPopLimit(limit))
+      return false;
   }
   return true;
 }

@@ -28,7 +28,7 @@ std::shared_ptr<const Sites> sites_of(const Call& call, const OperatorSpec& spec
 }
 
 // The request's formulas become part of the options, since a network solves that one problem.
-std::vector<Answer> ask_rbf(const Call& call, Selection& selection, const Request& request,
+std::vector<Answer> ask_rbf(Selection& selection, const Request& request,
                             std::span<const Targets> wanted, v1::SolvePoissonResponse& response) {
   const auto& [f, g] = std::tie(request.source().expressions(), request.data().expressions());
   if (request.source().has_values() || request.data().has_values() || f.size() > 1 ||
@@ -46,8 +46,7 @@ std::vector<Answer> ask_rbf(const Call& call, Selection& selection, const Reques
   const auto& loaded = selection.loaded<LoadedRbf>();
   response.set_tolerance_missed(loaded.report.stop() != v1::TrainingReport::STOP_TOLERANCE_MET);
   std::vector<Answer> answers;
-  for (const Targets& targets : wanted)
-    answers.push_back(loaded.network.evaluate(targets, call.checkpoint));
+  for (const Targets& targets : wanted) answers.push_back(loaded.network.evaluate(targets));
   return answers;
 }
 
@@ -87,7 +86,7 @@ std::vector<Answer> lift(const Call& call, Selection& selection, const Request& 
     const double wanted_tolerance =
         lifting_tolerance(selection.spec().options) / lifting_gain(loaded.op);
     if (std::exchange(tolerance, wanted_tolerance) != wanted_tolerance) only.reset();
-    solution = solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted, call.checkpoint);
+    solution = solve_poisson(loaded.op, batch.fit(loaded), cases, lifting, wanted);
     loaded.op.require_compatible(solution.fit, sampled);
     return solution.accuracy;
   };
@@ -129,7 +128,7 @@ v1::SolvePoissonResponse handle(const Call& call, const Request& request) {
 
   v1::SolvePoissonResponse response;
   const std::vector<Answer> answers = selection.answers(Query::kTrainedPoissonProblem)
-                                          ? ask_rbf(call, selection, request, wanted, response)
+                                          ? ask_rbf(selection, request, wanted, response)
                                           : lift(call, selection, request, *sites, wanted);
   const Domain& domain = selection.domain();
   response.set_operator_name(selection.operator_name());

@@ -62,8 +62,7 @@ Answer dtn_matrix(const Call& call, Selection& selection, const Sites& sites, Qu
   Answer entries;
   const auto solve = [&] {
     entries = *call.cached(Key<Answer>(loaded.serial, sites.serial, quantity), [&] {
-      return std::make_shared<Answer>(
-          node_matrix(loaded.op, loaded.from_nodes, targets, call.checkpoint));
+      return std::make_shared<Answer>(node_matrix(loaded.op, loaded.from_nodes, targets));
     });
     const Index size = entries.values.cols();
     if (loaded.has_network())
@@ -192,7 +191,7 @@ v1::GetSpectrumResponse handle(const Call& call, const v1::GetSpectrumRequest& r
   v1::GetSpectrumResponse response;
   double best = kInfinity;  // Rounding can leave a finer operator's estimates the larger.
   const auto solve = [&] {
-    const Answer answer = spectrum(selection.loaded().op, count, call.checkpoint);
+    const Answer answer = spectrum(selection.loaded().op, count);
     if (const double accuracy = spectrum_accuracy(answer, count); accuracy < best) {
       best = accuracy;
       response.set_operator_name(selection.operator_name());

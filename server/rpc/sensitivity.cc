@@ -151,13 +151,10 @@ class Derivatives {
   Phasors by_other_unknowns(const ForwardSolution& solution) const {
     const Complex volts = experiment_.volts() / experiment_.conductivity();
     if (sites_)
-      return point_jacobian(solution, protocol_, sites_->positions, call_.checkpoint)
-          .times(per_conductivity());
+      return point_jacobian(solution, protocol_, sites_->positions).times(per_conductivity());
     if (request_.has_inclusion())
-      return curve_jacobian(solution, protocol_, request_.inclusion() - 1, call_.checkpoint)
-          .times(volts);
-    if (request_.electrode_positions())
-      return position_jacobian(solution, protocol_, call_.checkpoint).times(volts);
+      return curve_jacobian(solution, protocol_, request_.inclusion() - 1).times(volts);
+    if (request_.electrode_positions()) return position_jacobian(solution, protocol_).times(volts);
     return contact_jacobian(solution, protocol_)
         .times(experiment_.volts() / experiment_.units().length);
   }
@@ -168,7 +165,7 @@ class Derivatives {
       answer = by_other_unknowns(solution);
       if (has_product())
         answer = (request_.has_change() ? applied_to_change : applied_to_weights)(answer, vector_);
-    } else if (const ByCells by{protocol_, *cells_, per_conductivity(), call_.checkpoint,
+    } else if (const ByCells by{protocol_, *cells_, per_conductivity(),
                                 is_judged() || !request_.values_only()};
                has_product()) {
       answer = request_.has_change() ? solution.jacobian_times(by, vector_)

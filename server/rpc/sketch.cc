@@ -60,15 +60,13 @@ v1::Mesh write_faces(const Solid& solid, const FittedMesh& mesh,
   return message;
 }
 
-v1::Sketch solid_sketch(const Call& call, const std::shared_ptr<const Solid>& solid,
-                        const LoadedSetup* setup) {
+v1::Sketch solid_sketch(const std::shared_ptr<const Solid>& solid, const LoadedSetup* setup) {
   const std::vector<Pad> pads = setup != nullptr ? setup->electrodes.pads : std::vector<Pad>();
   const Inclusions* inclusions = setup != nullptr ? setup->inclusions.get() : nullptr;
   const SolidCells cells(solid, pads, nullptr, 0);
   Simplices grid = cells.first_grid(nullptr);
   if (inclusions != nullptr) cells.resolve(grid, *inclusions);
-  const auto [mesh, boundary, interfaces, shortfalls] =
-      cells.clipped(grid, inclusions, call.checkpoint);
+  const auto [mesh, boundary, interfaces, shortfalls] = cells.clipped(grid, inclusions);
   v1::Sketch sketch;
   *sketch.mutable_surface() = write_faces(*solid, mesh, boundary);
   for (const BoundaryFace& face : boundary)
@@ -96,7 +94,7 @@ v1::Sketch handle(const Call& call, const v1::GetSketchRequest& request) {
       setup ? setup->spec->body : call.catalog.body(call.store.domains.resolve(request.domain()));
   const auto solid = std::dynamic_pointer_cast<const Solid>(body);
   v1::Sketch sketch =
-      solid ? solid_sketch(call, solid, setup.get()) : plane_sketch(as_plane(*body), setup.get());
+      solid ? solid_sketch(solid, setup.get()) : plane_sketch(as_plane(*body), setup.get());
   if (!request.operator_name().empty()) add_operator(call, request.operator_name(), sketch);
   return sketch;
 }

@@ -88,7 +88,7 @@ v1::GetDtnMatrixResponse on_solid(const Call& /*call*/, Selection& selection,
   return response;
 }
 
-v1::GetSpectrumResponse on_solid(const Call& call, Selection& selection,
+v1::GetSpectrumResponse on_solid(const Call& /*call*/, Selection& selection,
                                  const v1::GetSpectrumRequest& request) {
   require_within(request.count(), kMaxSolidEigenvalues, "eigenvalues of a solid");
   const Tolerance tolerance =
@@ -97,7 +97,7 @@ v1::GetSpectrumResponse on_solid(const Call& call, Selection& selection,
   const auto solve = [&] {
     const Answer answer =
         spectrum(selection.spec().solid(), selection.loaded<LoadedSolid>().model.grid,
-                 request.count(), tolerance.aim, call.checkpoint);
+                 request.count(), tolerance.aim);
     *response.mutable_eigenvalues() = write_field(answer);
     return request.count() == 1 ? 0 : answer.errors.maxCoeff() / answer.values.maxCoeff();
   };

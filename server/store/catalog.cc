@@ -60,8 +60,7 @@ std::shared_ptr<const OperatorSpec> Catalog::make_spec(std::string id, Order ord
   return spec;
 }
 
-std::shared_ptr<const Loaded> Catalog::find(const std::shared_ptr<const OperatorSpec>& spec,
-                                            const Checkpoint& checkpoint) {
+std::shared_ptr<const Loaded> Catalog::find(const std::shared_ptr<const OperatorSpec>& spec) {
   const auto load = [&]() -> std::shared_ptr<Loaded> {
     const std::optional<std::string> model = store_.operators.load(spec->id);
     const std::optional<v1::Operator> summary = store_.operators.find(spec->id);
@@ -71,7 +70,7 @@ std::shared_ptr<const Loaded> Catalog::find(const std::shared_ptr<const Operator
     loaded->report = summary->report();
     return loaded;
   };
-  return cache_.get(Key<Loaded>(spec->domain_id, spec->id), load, checkpoint);
+  return cache_.get(Key<Loaded>(spec->domain_id, spec->id), load);
 }
 
 void Catalog::make_permanent(const Loaded& loaded) {

@@ -35,8 +35,7 @@ class Catalog {
   std::shared_ptr<const Body> body(const std::string& id);
 
   // Null if it has not been trained.
-  std::shared_ptr<const Loaded> find(const std::shared_ptr<const OperatorSpec>& spec,
-                                     const Checkpoint& checkpoint);
+  std::shared_ptr<const Loaded> find(const std::shared_ptr<const OperatorSpec>& spec);
   // Returns whether `save` stored a new operator. A query that comes meanwhile waits for the one
   // that training has left, rather than load another.
   bool adopt(const std::shared_ptr<const OperatorSpec>& spec, const TrainingResult& trained,

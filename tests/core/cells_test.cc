@@ -34,7 +34,7 @@ void expect_dense_solution(Scalar phase, unsigned seed) {
   for (int& group : groups) group = static_cast<int>(random() % size);
 
   const FrontalPlan plan(elements, groups, ports);
-  const FrontalFactors<Scalar> factors(plan, [&](int e) { return matrices[e].data(); }, {});
+  const FrontalFactors<Scalar> factors(plan, [&](int e) { return matrices[e].data(); });
   const Dense<Scalar> loads = factors.extend(Dense<Scalar>::Identity(ports, ports))
                                   .view()
                                   .topRows(ports)
@@ -110,7 +110,7 @@ TEST(Cells, EstimateTheirErrorInTwoAndThreeDimensions) {
           .sizes = Vector::Ones(mesh.size()),
           .uncertain = Vector::Zero(mesh.size()),
           .conductances = ComplexVector::Constant(std::ssize(space.ties()), 10)};
-      const System<double> system(space, coefficients, {});
+      const System<double> system(space, coefficients);
       const Matrix one = Matrix::Ones(1, 1);
       const std::array<std::array<Index, 2>, 1> pair{};
       const double estimate = system.fields(Matrix{{1, 0}}).errors(one, one, pair)[0];

@@ -6,6 +6,8 @@
 #include <latch>
 #include <thread>
 
+#include "core/checkpoint.h"
+
 namespace dtn::server {
 namespace {
 
@@ -82,8 +84,9 @@ TEST(Cache, ACallerWhoHasGoneStopsWaiting) {
   };
   const std::jthread maker([&] { cache.get(Key<Item>(1), slowly); });
   started.wait();
-  EXPECT_THROW(cache.get(Key<Item>(1), slowly, [] { throw std::runtime_error("gone"); }),
-               std::runtime_error);
+  const Supervisor gone = [](Activity /*activity*/) { throw std::runtime_error("gone"); };
+  const Supervision supervision(&gone);
+  EXPECT_THROW(cache.get(Key<Item>(1), slowly), std::runtime_error);
   released.count_down();
 }
 

@@ -1,4 +1,5 @@
 #include "server/scheduler.h"
+#include "core/checkpoint.h"
 
 #include <gmock/gmock.h>
 

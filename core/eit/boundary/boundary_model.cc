@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/checkpoint.h"
+
 namespace dtn {
 namespace {
 
@@ -19,11 +21,8 @@ std::size_t BoundaryHistory::bytes() const {
 }
 
 BoundaryModel::BoundaryModel(std::shared_ptr<const ElectrodeOperator> op, Resolution resolution,
-                             Finer finer, Checkpoint checkpoint, BoundaryHistory history)
-    : resolution_(std::move(resolution)),
-      finer_(std::move(finer)),
-      checkpoint_(std::move(checkpoint)),
-      history_(std::move(history)) {
+                             Finer finer, BoundaryHistory history)
+    : resolution_(std::move(resolution)), finer_(std::move(finer)), history_(std::move(history)) {
   use(std::move(op));
 }
 
@@ -45,11 +44,11 @@ Tolerance BoundaryModel::tolerance_for(const Medium& /*medium*/,
 
 std::shared_ptr<const ForwardSolution> BoundaryModel::solve(const Medium& medium,
                                                             double tolerance) {
-  if (checkpoint_) checkpoint_();
+  checkpoint();
   BoundaryHistory::Entry& last = history_.entries[level_];
   if (!last.solution || last.tolerance != tolerance || last.solution->medium() != medium) {
     last.solution = std::make_shared<BoundarySolution>(history_.operators[level_], medium,
-                                                       tolerance, last.start, checkpoint_);
+                                                       tolerance, last.start);
     last.tolerance = tolerance;
   }
   return last.solution;

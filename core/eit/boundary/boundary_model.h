@@ -29,7 +29,7 @@ class BoundaryModel final : public ForwardModel {
 
   // A history from another model changes what solutions cost, and never what they are.
   BoundaryModel(std::shared_ptr<const ElectrodeOperator> op, Resolution resolution, Finer finer,
-                Checkpoint checkpoint = {}, BoundaryHistory history = {});
+                BoundaryHistory history = {});
 
   const Body& body() const override { return history_.operators[level_]->domain(); }
   std::span<const Footprint> electrodes() const override {
@@ -48,7 +48,6 @@ class BoundaryModel final : public ForwardModel {
 
   Resolution resolution_;
   Finer finer_;
-  Checkpoint checkpoint_;
   BoundaryHistory history_;
   std::size_t level_ = 0;
 };

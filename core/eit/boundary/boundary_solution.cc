@@ -1,5 +1,6 @@
 #include "core/eit/boundary/boundary_solution.h"
 
+#include "core/checkpoint.h"
 #include "core/eit/boundary/by_parts.h"
 #include "core/error.h"
 
@@ -33,7 +34,7 @@ Complex rounded_contrast(Complex contrast) {
 // panels are needed, so the first rounds do without them. They round the contrasts, so that similar
 // media get the same panels and share that answer.
 std::vector<Panel> rehearse(const ElectrodeOperator& op, const ComplexVector& given,
-                            double tolerance, WarmStart& start, const Checkpoint& checkpoint) {
+                            double tolerance, WarmStart& start) {
   const ComplexVector contrasts = given.unaryExpr(&rounded_contrast);
   if (start.plan.tolerance == tolerance && start.plan.contrasts == contrasts)
     return start.plan.panels;
@@ -42,7 +43,7 @@ std::vector<Panel> rehearse(const ElectrodeOperator& op, const ComplexVector& gi
       kInclusionShare * tolerance *
       centered_voltages(op, start.contacts().from_patterns).cwiseAbs().maxCoeff();
   for (int round = 0; round < kRehearsals; ++round) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     const Stages& free = start.free_stages(op, panels);
     const Matrix shares = free.interfaces->likely_shares(
         free.interfaces->solve(contrasts, *free.own_flux, {}, *free.incident, ComplexMatrix())
@@ -59,7 +60,7 @@ std::vector<Panel> rehearse(const ElectrodeOperator& op, const ComplexVector& gi
 }  // namespace
 
 BoundarySolution::BoundarySolution(std::shared_ptr<const ElectrodeOperator> op, Medium medium,
-                                   double tolerance, WarmStart& start, const Checkpoint& checkpoint)
+                                   double tolerance, WarmStart& start)
     : op_(std::move(op)), medium_(std::move(medium)) {
   if (medium_.model == ElectrodeModel::kGap) medium_.zeta.setZero();
   if (!medium_.has_inclusions()) medium_.inclusions = nullptr;
@@ -70,7 +71,7 @@ BoundarySolution::BoundarySolution(std::shared_ptr<const ElectrodeOperator> op, 
                   medium_.inclusions->overlap());
     }
     contrasts_ = medium_.inclusions->contrasts(medium_.conductivities);
-    solve_inclusions(tolerance, start, checkpoint);
+    solve_inclusions(tolerance, start);
   } else {
     set_state(start.contacts().from_patterns, start.contacts(), {});
   }
@@ -107,12 +108,11 @@ Interfaces::Residual BoundarySolution::solve_on(const Stages& stages, const Redu
   return residual;
 }
 
-void BoundarySolution::solve_inclusions(double tolerance, WarmStart& start,
-                                        const Checkpoint& checkpoint) {
-  std::vector<Panel> panels = rehearse(*op_, contrasts_, tolerance, start, checkpoint);
+void BoundarySolution::solve_inclusions(double tolerance, WarmStart& start) {
+  std::vector<Panel> panels = rehearse(*op_, contrasts_, tolerance, start);
   bool compress = tolerance >= kTightestForProxies;
   for (int round = 0; !panels.empty() && round < kPanelRounds; ++round) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     Stages& stages = start.free_stages(*op_, panels);
     const Reduced& reduced = start.reduce(*op_, stages, compress);
     const Interfaces::Residual residual = solve_on(stages, reduced, start.contacts());

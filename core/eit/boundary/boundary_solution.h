@@ -27,7 +27,7 @@ class BoundarySolution final : public ForwardSolution {
  public:
   // Refines the inclusions' panels towards the tolerance. The warm start must be the body's own.
   BoundarySolution(std::shared_ptr<const ElectrodeOperator> op, Medium medium, double tolerance,
-                   WarmStart& start, const Checkpoint& checkpoint = {});
+                   WarmStart& start);
 
   const Body& body() const override { return op_->domain(); }
   std::span<const Footprint> electrodes() const override { return op_->electrodes(); }
@@ -41,7 +41,7 @@ class BoundarySolution final : public ForwardSolution {
   }
   Position worst_point() const override { return to_position(worst_point_); }
   Phasors field(const Matrix& patterns, std::span<const Position> points,
-                std::span<const Position> directions, const Checkpoint& checkpoint) const override;
+                std::span<const Position> directions) const override;
   JacobianView jacobian_in(const JacobianView::Storage& storage, const ByCells& by) const override;
   Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const override;
   Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const override;
@@ -54,8 +54,7 @@ class BoundarySolution final : public ForwardSolution {
 
   const ElectrodeOperator& op() const { return *op_; }
   double largest_error() const { return errors_.maxCoeff(); }
-  PatternField unit_field(std::span<const Point> points, std::span<const Point> directions,
-                          const Checkpoint& checkpoint) const;
+  PatternField unit_field(std::span<const Point> points, std::span<const Point> directions) const;
   // At each point, the slope of an error that comes from afar, over its size.
   Vector error_steepness(std::span<const Point> points) const;
   FieldErrors field_errors(std::span<const Point> points, const Vector& steepness) const;
@@ -84,7 +83,7 @@ class BoundarySolution final : public ForwardSolution {
   void set_state(const ComplexMatrix& state, const Contacts& contacts, const Added& added);
   Interfaces::Residual solve_on(const Stages& stages, const Reduced& reduced,
                                 const Contacts& contacts);
-  void solve_inclusions(double tolerance, WarmStart& start, const Checkpoint& checkpoint);
+  void solve_inclusions(double tolerance, WarmStart& start);
   double largest_voltage() const { return transfer_.cwiseAbs().maxCoeff(); }
   // The field without the inclusions' own layer.
   ComplexMatrix outer_field(const Targets& targets) const;

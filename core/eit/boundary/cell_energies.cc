@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/checkpoint.h"
 #include "core/eit/boundary/bisection.h"
 #include "core/eit/boundary/field_tree.h"
 #include "core/geometry/crossings.h"
@@ -115,7 +116,6 @@ class Integrator {
   Integrator(const BoundarySolution& solution, const ByCells& by, CellEnergies& out)
       : solution_(solution),
         cells_(by.cells),
-        checkpoint_(by.checkpoint),
         with_errors_(by.with_errors),
         out_(out),
         count_(solution.op().electrode_count()),
@@ -279,7 +279,7 @@ class Integrator {
   }
 
   void flush_borders() {
-    if (checkpoint_) checkpoint_();
+    checkpoint();
     auto [u, flux] = field_.at({points_, normals_});
     const FieldErrors errors = errors_on_pieces();
     const Vector sizes = sizes_of(flux);
@@ -367,7 +367,7 @@ class Integrator {
   }
 
   void flush_parts() {
-    if (checkpoint_) checkpoint_();
+    checkpoint();
     const Matrix u = field_.at({points_}).values;
     for (Index first = 0; const Portion& portion : portions_) {
       accumulate(portion, u.middleCols(first, portion.weighted_density.cols()), 1e-5);
@@ -388,7 +388,6 @@ class Integrator {
 
   const BoundarySolution& solution_;
   const Partition& cells_;
-  const Checkpoint& checkpoint_;
   bool with_errors_;
   CellEnergies& out_;
   Index count_;

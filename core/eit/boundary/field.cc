@@ -1,5 +1,6 @@
 // The potential of a boundary solution inside the body, and its estimate.
 
+#include "core/checkpoint.h"
 #include "core/eit/boundary/boundary_solution.h"
 #include "core/eit/boundary/by_parts.h"
 #include "core/laplace/far_field.h"
@@ -101,23 +102,21 @@ ComplexMatrix BoundarySolution::outer_field(const Targets& targets) const {
 }
 
 Phasors BoundarySolution::field(const Matrix& patterns, std::span<const Position> points,
-                                std::span<const Position> directions,
-                                const Checkpoint& checkpoint) const {
-  const auto [values, errors] = unit_field(to_points(points), to_points(directions), checkpoint);
+                                std::span<const Position> directions) const {
+  const auto [values, errors] = unit_field(to_points(points), to_points(directions));
   return {complex_product(values, patterns.cast<Complex>()),
           errors * patterns.cwiseAbs().colwise().sum()};
 }
 
 PatternField BoundarySolution::unit_field(std::span<const Point> points,
-                                          std::span<const Point> directions,
-                                          const Checkpoint& checkpoint) const {
+                                          std::span<const Point> directions) const {
   const Targets targets{points, directions};
   PatternField result{.values = ComplexMatrix(targets.size(), transfer_.cols()),
                       .errors = targets.derivative()
                                     ? field_errors(points, error_steepness(points)).slopes
                                     : field_errors(points, Vector::Zero(targets.size())).values};
   for (Index first = 0; first < targets.size(); first += kTargetBlock) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     const Targets block = targets.block(first);
     auto rows = result.values.middleRows(first, block.size());
     rows = outer_field(block);

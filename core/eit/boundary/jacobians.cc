@@ -1,5 +1,6 @@
 // The Jacobians by cells' conductivities and by contact impedances (docs/theory.md#sensitivities).
 
+#include "core/checkpoint.h"
 #include "core/eit/boundary/by_parts.h"
 #include "core/eit/boundary/cell_energies.h"
 #include "core/eit/boundary/form_block.h"
@@ -118,7 +119,7 @@ JacobianView BoundarySolution::jacobian_in(const JacobianView::Storage& storage,
   const CellEnergies energies(*this, by);
   JacobianView result(by, energies.forms_imag.size() == 0, storage);
   for (Reader reader(energies, by.protocol); reader.next();) {
-    if (by.checkpoint) by.checkpoint();
+    checkpoint();
     reader.write_values(-by.factor, result);
     if (!by.with_errors) continue;
     reader.visit_errors(std::abs(by.factor), [&](Index i, const auto& errors) {
@@ -140,7 +141,7 @@ Phasors BoundarySolution::jacobian_times(const ByCells& by, const ComplexVector&
                  Vector::Zero(protocol.size())};
   const Vector sizes = change.cwiseAbs();
   for (Reader reader(energies, protocol); by.with_errors && reader.next();) {
-    if (by.checkpoint) by.checkpoint();
+    checkpoint();
     reader.visit_errors(1, [&](Index i, const auto& errors) {
       result.errors(i) += (errors * reader.own(sizes)).sum();
     });
@@ -168,7 +169,7 @@ Phasors BoundarySolution::times_jacobian(const ByCells& by, const ComplexVector&
   if (energies.forms_imag.size() > 0) result.values += Complex(0, 1) * against(energies.forms_imag);
   const Vector sizes = weights.cwiseAbs();
   for (Reader reader(energies, protocol); by.with_errors && reader.next();) {
-    if (by.checkpoint) by.checkpoint();
+    checkpoint();
     reader.visit_errors(1, [&](Index i, const auto& errors) {
       if (sizes[i] != 0) reader.own(result.errors.col(0)) += sizes[i] * errors;
     });

@@ -1,5 +1,6 @@
 #include "core/eit/boundary/trig_matrix.h"
 
+#include "core/checkpoint.h"
 #include "core/geometry/locate.h"
 #include "core/laplace/boundary_rule.h"
 #include "core/laplace/influence.h"
@@ -17,13 +18,13 @@ Matrix modes_at(const TrigBasis& basis, std::span<const Place> places) {
 
 // The inclusions add a potential that is zero on the boundary. By Green's identity its flux against
 // a mode is minus their charge against that mode's own potential.
-void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit,
-                    const Checkpoint& checkpoint, TrigMatrix& matrix, Matrix& misfits) {
+void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit, TrigMatrix& matrix,
+                    Matrix& misfits) {
   const Collocation& collocation = op.model().collocation;
   const double allowed = task.tolerance * matrix.entries.values.cwiseAbs().maxCoeff() / 4;
   std::vector<Panel> panels = first_panels(*task.inclusions, {});
   for (int round = 1;; ++round) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     const Interfaces interfaces(task.inclusions, panels, op.domain().diameter());
     const SingleLayer& layer = interfaces.layer();
     const Matrix at_checks = layer.rows({.points = points_of(collocation.checks)});
@@ -65,15 +66,14 @@ void add_inclusions(const Operator& op, const TrigTask& task, const Fit& fit,
 
 // The map is symmetric, so a mode's misfit changes an entry by at most itself times the other
 // mode's flux.
-TrigMatrix trig_matrix(const Operator& op, const TrigTask& task, const Checkpoint& checkpoint) {
+TrigMatrix trig_matrix(const Operator& op, const TrigTask& task) {
   const Fit fit =
       op.fit([&](std::span<const Place> places) { return modes_at(task.basis, places); });
   const BoundaryRule rule = boundary_rule(op);
   const Vector weights =
       Vector::Map(rule.root_weights.data(), std::ssize(rule.root_weights)).cwiseAbs2();
-  Matrix flux =
-      weights.asDiagonal() *
-      op.evaluate(fit, {points_of(rule.places), normals_of(rule.places)}, checkpoint).values;
+  Matrix flux = weights.asDiagonal() *
+                op.evaluate(fit, {points_of(rule.places), normals_of(rule.places)}).values;
   flux =
       flux.array().isNaN().select(0, flux);  // Nodes that rounding puts on a corner weigh nothing.
   const Matrix entries = transposed_product(modes_at(task.basis, rule.places), flux);
@@ -82,7 +82,7 @@ TrigMatrix trig_matrix(const Operator& op, const TrigTask& task, const Checkpoin
       .entries = {(entries + entries.transpose()) / 2, (entries - entries.transpose()).cwiseAbs()}};
   matrix.fit_error = matrix.entries.errors.maxCoeff();
   Matrix misfits = fit.quality.misfit;
-  if (task.contrasts.size() > 0) add_inclusions(op, task, fit, checkpoint, matrix, misfits);
+  if (task.contrasts.size() > 0) add_inclusions(op, task, fit, matrix, misfits);
   const Matrix effects = kPeakAllowance * flux.cwiseAbs().colwise().sum().transpose() *
                          column_sizes(misfits).transpose();
   matrix.entries.errors += (effects + effects.transpose()) / 2;

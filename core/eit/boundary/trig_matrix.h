@@ -25,6 +25,6 @@ struct TrigMatrix {
 };
 
 // For unit background conductivity, on a domain without holes.
-TrigMatrix trig_matrix(const Operator& op, const TrigTask& task, const Checkpoint& checkpoint = {});
+TrigMatrix trig_matrix(const Operator& op, const TrigTask& task);
 
 }  // namespace dtn

@@ -32,8 +32,7 @@ class CellGeometry : public BodyWithElectrodes {
   }
   // The grid, clipped to the body and the medium's inclusions, with a port for each electrode.
   virtual std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium,
-                                                  int degree,
-                                                  const Checkpoint& checkpoint) const = 0;
+                                                  int degree) const = 0;
 
   // The ζ that stands in for an ideal contact; for a point, its resistance.
   virtual const Vector& least_impedances() const = 0;

@@ -1,9 +1,9 @@
 #include "core/eit/cells/cell_operator.h"
 
+#include "core/checkpoint.h"
 #include "core/eit/cells/coefficients.h"
 #include "core/error.h"
 #include "core/stopwatch.h"
-#include "core/supervisor.h"
 
 namespace dtn {
 namespace {
@@ -60,7 +60,7 @@ CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplic
       degree_(degree),
       goal_(adjacent_goal(*geometry_)) {
   Kept& first = kept_.at(degree_);
-  first.space = geometry_->discretise(grid_, {}, degree_, {});
+  first.space = geometry_->discretise(grid_, {}, degree_);
   std::call_once(first.made, [] {});
 }
 
@@ -68,18 +68,17 @@ CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplic
 std::shared_ptr<const Space> CellOperator::kept_space(int degree) const {
   Kept& kept = kept_.at(degree);
   const Supervision none(nullptr);
-  std::call_once(kept.made, [&] { kept.space = geometry_->discretise(grid_, {}, degree, {}); });
+  std::call_once(kept.made, [&] { kept.space = geometry_->discretise(grid_, {}, degree); });
   return kept.space;
 }
 
-std::shared_ptr<const CellOperator::Start> CellOperator::start_for(
-    const Medium& medium, const Checkpoint& checkpoint) const {
+std::shared_ptr<const CellOperator::Start> CellOperator::start_for(const Medium& medium) const {
   std::unique_lock lock(mutex_);
   if (last_start_ && *last_start_->inclusions == *medium.inclusions) return last_start_;
   lock.unlock();
   auto start = std::make_shared<Start>(medium.inclusions, grid_);
   geometry_->resolve(start->grid, *medium.inclusions);
-  start->space = geometry_->discretise(start->grid, medium, degree_, checkpoint);
+  start->space = geometry_->discretise(start->grid, medium, degree_);
   lock.lock();
   return last_start_ = std::move(start);
 }
@@ -90,14 +89,14 @@ std::size_t CellOperator::bytes() const {
   return geometry_->body().bytes() + 2 * grid_.bytes() + spaces * kept_space(degree_)->bytes();
 }
 
-PortProblem CellOperator::problem(const Medium& medium, const Checkpoint& checkpoint) const {
+PortProblem CellOperator::problem(const Medium& medium) const {
   const auto refine = [this](Simplices& grid, const FittedMesh& mesh, const Vector& indicators,
                              double allowed) {
     geometry_->refine(grid, mesh, indicators, allowed, false);
   };
-  const auto discretise = [this, &medium, checkpoint](const Simplices& grid, int degree) {
+  const auto discretise = [this, &medium](const Simplices& grid, int degree) {
     const bool is_kept = &grid == &grid_ && degree <= top_degree(kRoughTolerance);
-    return is_kept ? kept_space(degree) : geometry_->discretise(grid, medium, degree, checkpoint);
+    return is_kept ? kept_space(degree) : geometry_->discretise(grid, medium, degree);
   };
   const auto coefficients = [this, &medium](const Space& space) {
     Coefficients result = body_coefficients(space, medium);
@@ -115,33 +114,30 @@ PortProblem CellOperator::problem(const Medium& medium, const Checkpoint& checkp
   return {refine, discretise, coefficients, drive, goal_};
 }
 
-Approximation CellOperator::solve(const Medium& medium, double aim,
-                                  const Checkpoint& checkpoint) const {
-  const PortProblem own = problem(medium, checkpoint);
+Approximation CellOperator::solve(const Medium& medium, double aim) const {
+  const PortProblem own = problem(medium);
   if (medium.has_inclusions()) {
-    const auto start = start_for(medium, checkpoint);
-    return adapt(own, start->grid, start->space, top_degree(aim), aim, checkpoint).approximation;
+    const auto start = start_for(medium);
+    return adapt(own, start->grid, start->space, top_degree(aim), aim).approximation;
   }
-  return adapt(own, grid_, own.discretise(grid_, degree_), top_degree(aim), aim, checkpoint)
-      .approximation;
+  return adapt(own, grid_, own.discretise(grid_, degree_), top_degree(aim), aim).approximation;
 }
 
 Approximation CellOperator::solve(const PortProblem& problem, Simplices grid, const Medium& medium,
-                                  double aim, const Checkpoint& checkpoint) const {
+                                  double aim) const {
   if (medium.has_inclusions()) geometry_->resolve(grid, *medium.inclusions);
-  return adapt(problem, grid, problem.discretise(grid, degree_), top_degree(aim), aim, checkpoint)
+  return adapt(problem, grid, problem.discretise(grid, degree_), top_degree(aim), aim)
       .approximation;
 }
 
 TrainedCells train_cells(const std::shared_ptr<const CellGeometry>& geometry,
-                         const Partition* partition, std::optional<double> tolerance,
-                         const Checkpoint& checkpoint) {
+                         const Partition* partition, std::optional<double> tolerance) {
   const Stopwatch stopwatch;
   TrainedCells trained{.grid = geometry->first_grid(partition),
                        .degree = geometry->first_degree(partition, tolerance)};
   const Medium uniform{.zeta = geometry->trained_zeta()};
   const CellOperator first(geometry, trained.grid, trained.degree);
-  PortProblem problem = first.problem(uniform, checkpoint);
+  PortProblem problem = first.problem(uniform);
   std::shared_ptr<const Space> space = problem.discretise(first.grid(), trained.degree);
   trained.unknowns = space->size();
   if (uniform.zeta.size() > 0) {
@@ -153,8 +149,7 @@ TrainedCells train_cells(const std::shared_ptr<const CellGeometry>& geometry,
                          double allowed) {
       geometry->refine(grid, mesh, indicators, allowed, true);
     };
-    auto [reached, finer] =
-        adapt(problem, trained.grid, std::move(space), trained.degree, aim, checkpoint);
+    auto [reached, finer] = adapt(problem, trained.grid, std::move(space), trained.degree, aim);
     if (finer) trained.grid = std::move(*finer);
     trained.unknowns = reached.space->size();
     trained.report.value_error = trained.report.flux_error = reached.error();

@@ -23,12 +23,12 @@ class CellOperator {
   const Goal& goal() const { return goal_; }
 
   // The form is the voltages of the unit patterns, from some ground. Refers to the medium.
-  PortProblem problem(const Medium& medium, const Checkpoint& checkpoint) const;
+  PortProblem problem(const Medium& medium) const;
   // Adapts its own grid to the medium.
-  Approximation solve(const Medium& medium, double aim, const Checkpoint& checkpoint) const;
+  Approximation solve(const Medium& medium, double aim) const;
   // The same for another problem, from a grid that is its own or finer.
-  Approximation solve(const PortProblem& problem, Simplices grid, const Medium& medium, double aim,
-                      const Checkpoint& checkpoint) const;
+  Approximation solve(const PortProblem& problem, Simplices grid, const Medium& medium,
+                      double aim) const;
 
   bool owns(const Space& space) const { return &space == kept_space(degree_).get(); }
   // With all the spaces that it may come to keep.
@@ -47,7 +47,7 @@ class CellOperator {
     std::shared_ptr<const Space> space;
   };
 
-  std::shared_ptr<const Start> start_for(const Medium& medium, const Checkpoint& checkpoint) const;
+  std::shared_ptr<const Start> start_for(const Medium& medium) const;
   // On its own grid, for a medium without inclusions.
   std::shared_ptr<const Space> kept_space(int degree) const;
   int top_degree(double aim) const { return std::max(degree_, geometry_->top_degree(aim)); }
@@ -71,7 +71,6 @@ struct TrainedCells {
 
 // `partition` may be null.
 TrainedCells train_cells(const std::shared_ptr<const CellGeometry>& geometry,
-                         const Partition* partition, std::optional<double> tolerance,
-                         const Checkpoint& checkpoint = {});
+                         const Partition* partition, std::optional<double> tolerance);
 
 }  // namespace dtn

@@ -5,11 +5,10 @@
 
 namespace dtn {
 
-CellSolution::CellSolution(std::shared_ptr<const CellOperator> op, Medium medium, double aim,
-                           const Checkpoint& checkpoint)
+CellSolution::CellSolution(std::shared_ptr<const CellOperator> op, Medium medium, double aim)
     : op_(std::move(op)),
       medium_(std::move(medium)),
-      approximation_(op_->solve(medium_, aim, checkpoint)),
+      approximation_(op_->solve(medium_, aim)),
       transfer_(approximation_.form.rowwise() - approximation_.form.colwise().mean()) {
   // Equal voltages should drive no current at all.
   const double leak = medium_.model == ElectrodeModel::kGap
@@ -36,8 +35,7 @@ Position CellSolution::worst_point() const {
 
 // Errors from afar are like those of the voltages.
 Phasors CellSolution::field(const Matrix& patterns, std::span<const Position> points,
-                            std::span<const Position> directions,
-                            const Checkpoint& checkpoint) const {
+                            std::span<const Position> directions) const {
   const double remote =
       (floor_ + approximation_.allowance * approximation_.entry_errors.maxCoeff()) / 2;
   const auto inclusion_at = [&](const Position& point) {
@@ -45,7 +43,7 @@ Phasors CellSolution::field(const Matrix& patterns, std::span<const Position> po
   };
   auto [values, errors] =
       read_field(approximation_, {body(), patterns, remote * patterns.cwiseAbs().colwise().sum(),
-                                  points, directions, inclusion_at, checkpoint});
+                                  points, directions, inclusion_at});
   if (directions.empty())
     values.rowwise() -= approximation_.form.colwise().mean().lazyProduct(patterns).eval();
   return {std::move(values), std::move(errors)};
@@ -55,7 +53,7 @@ Phasors CellSolution::field(const Matrix& patterns, std::span<const Position> po
 std::shared_ptr<const ForwardSolution> CellModel::solve(const Medium& medium, double aim) {
   if (!last_ || last_->medium() != medium || aim > last_aim_ ||
       (aim < last_aim_ && last_->error() <= last_aim_)) {
-    last_ = std::make_shared<CellSolution>(op_, medium, aim, checkpoint_);
+    last_ = std::make_shared<CellSolution>(op_, medium, aim);
     last_aim_ = aim;
   }
   return last_;

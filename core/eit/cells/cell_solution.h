@@ -9,8 +9,7 @@ namespace dtn {
 
 class CellSolution final : public ForwardSolution {
  public:
-  CellSolution(std::shared_ptr<const CellOperator> op, Medium medium, double aim,
-               const Checkpoint& checkpoint);
+  CellSolution(std::shared_ptr<const CellOperator> op, Medium medium, double aim);
 
   const Body& body() const override { return op_->geometry().body(); }
   Vector electrode_sizes() const override { return op_->geometry().electrode_sizes(); }
@@ -21,7 +20,7 @@ class CellSolution final : public ForwardSolution {
   double error() const override { return approximation_.error(); }
   Position worst_point() const override;
   Phasors field(const Matrix& patterns, std::span<const Position> points,
-                std::span<const Position> directions, const Checkpoint& checkpoint) const override;
+                std::span<const Position> directions) const override;
   JacobianView jacobian_in(const JacobianView::Storage& storage, const ByCells& by) const override;
   Phasors jacobian_times(const ByCells& by, const ComplexVector& change) const override;
   Phasors times_jacobian(const ByCells& by, const ComplexVector& weights) const override;
@@ -45,8 +44,7 @@ class CellSolution final : public ForwardSolution {
 
 class CellModel final : public ForwardModel {
  public:
-  explicit CellModel(std::shared_ptr<const CellOperator> op, Checkpoint checkpoint = {})
-      : op_(std::move(op)), checkpoint_(std::move(checkpoint)) {}
+  explicit CellModel(std::shared_ptr<const CellOperator> op) : op_(std::move(op)) {}
 
   const Body& body() const override { return op_->geometry().body(); }
   Vector electrode_sizes() const override { return op_->geometry().electrode_sizes(); }
@@ -60,7 +58,6 @@ class CellModel final : public ForwardModel {
 
  private:
   std::shared_ptr<const CellOperator> op_;
-  Checkpoint checkpoint_;
   std::shared_ptr<const CellSolution> last_;
   double last_aim_ = 0;
 };

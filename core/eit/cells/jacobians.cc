@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "core/cells/overlaps.h"
+#include "core/checkpoint.h"
 #include "core/eit/cells/cell_solution.h"
 #include "core/eit/cells/coefficients.h"
 #include "core/error.h"
@@ -142,7 +143,7 @@ class CellForms {
     Dense<Scalar> stiffness(n, n);
     Dense<Scalar> forms;
     for (Index first = 0; first < by_.cells.size(); first += kTargetsAtOnce) {
-      if (by_.checkpoint) by_.checkpoint();
+      checkpoint();
       forms.setZero(size(), std::min(kTargetsAtOnce, by_.cells.size() - first));
       for (Index k = 0; k < forms.cols(); ++k) {
         for_each_piece(first + k, [&](int cell, const double* entries) {

@@ -114,8 +114,7 @@ ClippedGrid PlaneCells::clipped(const Simplices& grid, const Medium& medium) con
 }
 
 std::shared_ptr<const Space> PlaneCells::discretise(const Simplices& grid, const Medium& medium,
-                                                    int degree,
-                                                    const Checkpoint& /*checkpoint*/) const {
+                                                    int degree) const {
   auto [mesh, boundary] = clipped(grid, medium);
   const Polynomials& polynomials = Polynomials::of(2, degree);
   return std::make_shared<Space>(std::move(mesh), polynomials,

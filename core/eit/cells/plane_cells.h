@@ -19,8 +19,8 @@ class PlaneCells final : public CellGeometry {
   void resolve(Simplices& grid, const Inclusions& inclusions) const override;
   void refine(Simplices& grid, const FittedMesh& mesh, const Vector& indicators, double allowed,
               bool thrifty) const override;
-  std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium, int degree,
-                                          const Checkpoint& checkpoint) const override;
+  std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium,
+                                          int degree) const override;
   const Vector& least_impedances() const override { return least_impedances_; }
   double crowding() const override { return crowding_; }
 

@@ -96,13 +96,9 @@ ComplexVector SolidCells::trained_zeta() const {
   return kLeastZetas.at(std::max(layers_, 1) - 1) * electrode_sizes().cwiseSqrt();
 }
 
-ClippedSolid SolidCells::clipped(const Simplices& grid, const Inclusions* inclusions,
-                                 const Checkpoint& checkpoint) const {
-  SolidClipping clipping{.solid = *solid_,
-                         .is_own_grid = is_own_grid_,
-                         .pads = pads_,
-                         .layers = layers_,
-                         .checkpoint = checkpoint};
+ClippedSolid SolidCells::clipped(const Simplices& grid, const Inclusions* inclusions) const {
+  SolidClipping clipping{
+      .solid = *solid_, .is_own_grid = is_own_grid_, .pads = pads_, .layers = layers_};
   if (inclusions != nullptr) {
     clipping.inclusions = inclusions->shells();
     clipping.uppermost = [&](std::uint64_t around) { return inclusions->uppermost(around); };
@@ -111,10 +107,8 @@ ClippedSolid SolidCells::clipped(const Simplices& grid, const Inclusions* inclus
 }
 
 std::shared_ptr<const Space> SolidCells::discretise(const Simplices& grid, const Medium& medium,
-                                                    int degree,
-                                                    const Checkpoint& checkpoint) const {
-  ClippedSolid cells =
-      clipped(grid, medium.has_inclusions() ? medium.inclusions.get() : nullptr, checkpoint);
+                                                    int degree) const {
+  ClippedSolid cells = clipped(grid, medium.has_inclusions() ? medium.inclusions.get() : nullptr);
   const Polynomials& polynomials = Polynomials::of(3, degree);
   std::vector<Tie> ties;
   for (const BoundaryFace& face : cells.boundary) {

@@ -23,14 +23,13 @@ class SolidCells final : public CellGeometry {
   void refine(Simplices& grid, const FittedMesh& mesh, const Vector& indicators, double allowed,
               bool thrifty) const override;
   ComplexVector trained_zeta() const override;
-  std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium, int degree,
-                                          const Checkpoint& checkpoint) const override;
+  std::shared_ptr<const Space> discretise(const Simplices& grid, const Medium& medium,
+                                          int degree) const override;
   const Vector& least_impedances() const override { return least_impedances_; }
   double crowding() const override { return crowding_; }
 
   // `inclusions` may be null.
-  ClippedSolid clipped(const Simplices& grid, const Inclusions* inclusions,
-                       const Checkpoint& checkpoint) const;
+  ClippedSolid clipped(const Simplices& grid, const Inclusions* inclusions) const;
 
  private:
   std::shared_ptr<const Solid> solid_;

@@ -37,7 +37,7 @@ Tie tie_of(const BoundarySide& side, const TrigBasis& basis, const Polynomials& 
 }  // namespace
 
 Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium& medium,
-                    double aim, const Checkpoint& checkpoint) {
+                    double aim) {
   const auto& geometry = dynamic_cast<const PlaneCells&>(op.geometry());
   const int ports = 2 * basis.modes;
   const double wave = basis.perimeter / basis.modes;
@@ -71,7 +71,7 @@ Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium
                                         coefficients,
                                         drive,
                                         {identity, Eigen::MatrixXi::Zero(ports, ports)}},
-                                       std::move(grid), medium, aim, checkpoint);
+                                       std::move(grid), medium, aim);
   const double penalty = found.scales[0] * found.scales[0] * kLeastResistance * wave;
   // The modes themselves are only approximated, which no residual shows.
   const double of_modes = found.entry_errors.maxCoeff() / 10;

@@ -10,6 +10,6 @@ namespace dtn {
 
 // On a domain without holes. `aim` is relative to the largest entry.
 Phasors trig_matrix(const CellOperator& op, const TrigBasis& basis, const Medium& medium,
-                    double aim, const Checkpoint& checkpoint = {});
+                    double aim);
 
 }  // namespace dtn

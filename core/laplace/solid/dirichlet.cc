@@ -48,8 +48,7 @@ void resolve(Simplices& grid, const Solid& solid, std::span<const Expression> ex
 }
 
 SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const SolidData& data,
-                               const Checkpoint& checkpoint, double aim,
-                               std::optional<double> demanded)
+                               double aim, std::optional<double> demanded)
     : solid_(solid) {
   const auto scaled = [&](std::span<const Position> points) -> Matrix {
     const Matrix values = data.values(points);
@@ -60,7 +59,7 @@ SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const SolidD
     return centered * ranges_.cwiseInverse().asDiagonal();
   };
   const auto discretise = [&](const Simplices& finer, int degree) {
-    ClippedSolid cells = clip_bare(solid, finer, checkpoint);
+    ClippedSolid cells = clip_bare(solid, finer);
     std::vector<Tie> ties = interpolating_ties(cells, scaled);
     return std::make_shared<Space>(std::move(cells.mesh), Polynomials::of(3, degree),
                                    std::move(ties), sizes_.size());
@@ -80,7 +79,7 @@ SolidHarmonics::SolidHarmonics(const Solid& solid, Simplices& grid, const SolidD
   const Goal each_energy{identity, identity.cast<int>().array() - 1, 0.1 * solid.diameter()};
   auto [reached, finer] =
       adapt({refine_parents, discretise, coefficients, drive, each_energy, demanded}, grid, first,
-            kLaplaceDegree, aim, checkpoint);
+            kLaplaceDegree, aim);
   approximation_ = std::move(reached);
   if (finer) grid = std::move(*finer);
   find_dipoles(data.expressions);
@@ -129,8 +128,8 @@ Vector SolidHarmonics::flux_sizes() const {
   return ranges_.cwiseProduct(slopes).cwiseMax(sizes_ / solid_.diameter());
 }
 
-Answer SolidHarmonics::at(std::span<const Position> points, std::span<const Position> directions,
-                          const Checkpoint& checkpoint) const {
+Answer SolidHarmonics::at(std::span<const Position> points,
+                          std::span<const Position> directions) const {
   const FittedMesh& mesh = approximation_.space->mesh();
   const Pixels boxes =
       Pixels::suited(solid_, kDipoleBoxes, kDipoleBoxes * kDipoleBoxes * kDipoleBoxes);
@@ -148,8 +147,7 @@ Answer SolidHarmonics::at(std::span<const Position> points, std::span<const Posi
                                   100 * kHoldingImpedance * ranges_ + 1e-15 * sizes_,
                                   points,
                                   directions,
-                                  {},
-                                  checkpoint});
+                                  {}});
   Vector falls(boxes.size());
   for (Index i = 0; const Position& point : points) {
     for (Index k = 0; k < falls.size(); ++k)

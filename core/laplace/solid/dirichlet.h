@@ -26,13 +26,11 @@ class SolidHarmonics {
 
   // With an aim, it refines the grid until each case's energy is within that, or memory runs out.
   // It fails then if the user has `demanded` a tolerance.
-  SolidHarmonics(const Solid& solid, Simplices& grid, const SolidData& data,
-                 const Checkpoint& checkpoint, double aim = kInfinity,
+  SolidHarmonics(const Solid& solid, Simplices& grid, const SolidData& data, double aim = kInfinity,
                  std::optional<double> demanded = {});
 
   // The values, or the derivative along each direction.
-  Answer at(std::span<const Position> points, std::span<const Position> directions,
-            const Checkpoint& checkpoint) const;
+  Answer at(std::span<const Position> points, std::span<const Position> directions) const;
   // Refines its grid so that the errors at these points will be this share of what they are. False
   // if the cells are too many already.
   bool refine(Simplices& grid, std::span<const Position> points, double share) const;

@@ -34,11 +34,8 @@ struct SideInterpolation {
 
 }  // namespace
 
-ClippedSolid clip_bare(const Solid& solid, const Simplices& grid, const Checkpoint& checkpoint) {
-  return clip(grid, {.solid = solid,
-                     .is_own_grid = has_own_grid(solid, nullptr),
-                     .layers = 2,
-                     .checkpoint = checkpoint});
+ClippedSolid clip_bare(const Solid& solid, const Simplices& grid) {
+  return clip(grid, {.solid = solid, .is_own_grid = has_own_grid(solid, nullptr), .layers = 2});
 }
 
 std::vector<Tie> interpolating_ties(const ClippedSolid& cells, const SurfaceFunction& data) {

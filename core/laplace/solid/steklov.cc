@@ -49,8 +49,7 @@ struct Sweep {
 };
 
 // Each port drives its shape as a current density. The ties then take the eigenfunctions' traces.
-Sweep sweep(const Simplices& grid, const FittedMesh& mesh, std::vector<Tie>& ties, Index wanted,
-            const Checkpoint& checkpoint) {
+Sweep sweep(const Simplices& grid, const FittedMesh& mesh, std::vector<Tie>& ties, Index wanted) {
   const Polynomials& polynomials = Polynomials::of(3, kLaplaceDegree);
   orthonormalise(ties, polynomials);
   const Index size = ties.front().shapes.cols();
@@ -62,7 +61,7 @@ Sweep sweep(const Simplices& grid, const FittedMesh& mesh, std::vector<Tie>& tie
                             .drive = drive,
                             .goal = {identity.leftCols(1), Eigen::MatrixXi::Zero(1, 1)}};
   Sweep result{adapt(problem, grid, std::make_shared<Space>(mesh, polynomials, ties, size),
-                     kLaplaceDegree, kInfinity, checkpoint)
+                     kLaplaceDegree, kInfinity)
                    .approximation};
   const auto [values, vectors] = lowest_eigenpairs(-result.solved.form.real(), size);
   const Vector all = -values.cwiseInverse();
@@ -79,14 +78,13 @@ Sweep sweep(const Simplices& grid, const FittedMesh& mesh, std::vector<Tie>& tie
 
 }  // namespace
 
-Answer spectrum(const Solid& solid, Simplices grid, Index count, double aim,
-                const Checkpoint& checkpoint) {
+Answer spectrum(const Solid& solid, Simplices grid, Index count, double aim) {
   Answer answer{Vector::Zero(count), Vector::Zero(count)};
   const Index wanted = count - 1;
   std::vector<std::array<Index, 2>> each(wanted);
   for (Index k = 0; k < wanted; ++k) each[k] = {k, k};
   while (wanted > 0) {
-    const ClippedSolid cells = clip_bare(solid, grid, checkpoint);
+    const ClippedSolid cells = clip_bare(solid, grid);
     std::vector<Tie> ties = first_subspace(solid, cells, static_cast<int>(2 * count + 14));
     Sweep last{.eigenvalues = Vector::Zero(wanted)};
     Vector unsettled = Vector::Constant(wanted, kInfinity);
@@ -94,7 +92,7 @@ Answer spectrum(const Solid& solid, Simplices grid, Index count, double aim,
                         !(unsettled.maxCoeff() < kSweepShare * aim * last.eigenvalues.maxCoeff());
          ++round) {
       const Vector before = std::exchange(last, {}).eigenvalues;
-      last = sweep(grid, cells.mesh, ties, wanted, checkpoint);
+      last = sweep(grid, cells.mesh, ties, wanted);
       unsettled = kLeftOverStep * (last.eigenvalues - before).cwiseAbs();
     }
     const Vector shares = last.solved.fresh_errors(last.goal.patterns, last.goal.patterns, each);

@@ -12,7 +12,6 @@ inline constexpr int kMaxSolidEigenvalues = 64;
 
 // The lowest `count`, ascending from 0, in one column. Refines the grid until they are within `aim`
 // of the largest, or the cells are too many.
-Answer spectrum(const Solid& solid, Simplices grid, Index count, double aim,
-                const Checkpoint& checkpoint = {});
+Answer spectrum(const Solid& solid, Simplices grid, Index count, double aim);
 
 }  // namespace dtn

@@ -1,5 +1,7 @@
 #include "core/learned/rbf/network.h"
 
+#include "core/checkpoint.h"
+
 namespace dtn {
 
 Vector RbfNetwork::apply(std::span<const Probe> probes) const {
@@ -10,12 +12,12 @@ Vector RbfNetwork::apply(std::span<const Probe> probes) const {
   return result;
 }
 
-Answer RbfNetwork::evaluate(const Targets& targets, const Checkpoint& checkpoint) const {
+Answer RbfNetwork::evaluate(const Targets& targets) const {
   Answer answer{.values = Matrix(targets.size(), 1),
                 .errors = Matrix::Constant(targets.size(), 1,
                                            targets.derivative() ? slope_error : value_error)};
   for (Index first = 0; first < targets.size(); first += kTargetBlock) {
-    if (checkpoint) checkpoint();
+    checkpoint();
     const Targets block = targets.block(first);
     std::vector<Probe> probes(block.size());
     for (Index i = 0; i < block.size(); ++i) {

@@ -25,7 +25,7 @@ struct RbfNetwork {
   }
   // Takes probes in local coordinates.
   Vector apply(std::span<const Probe> probes) const;
-  Answer evaluate(const Targets& targets, const Checkpoint& checkpoint = {}) const;
+  Answer evaluate(const Targets& targets) const;
   std::size_t bytes() const { return (shapes.size() + weights.size()) * sizeof(double); }
 };
 

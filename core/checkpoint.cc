@@ -1,4 +1,4 @@
-#include "core/supervisor.h"
+#include "core/checkpoint.h"
 
 #include <utility>
 

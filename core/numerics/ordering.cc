@@ -7,6 +7,8 @@
 #include <mutex>
 #include <stdexcept>
 
+#include "core/patient_lock.h"
+
 namespace dtn {
 namespace {
 
@@ -39,8 +41,8 @@ std::vector<int> ranks_by_dissection(const Lists& cliques, int nodes) {
   std::vector<int> order(nodes);
   std::vector<int> ranks(nodes);
   // METIS seeds and draws from the process's one random generator, and swaps signal handlers.
-  static std::mutex mutex;
-  const std::scoped_lock lock(mutex);
+  static std::timed_mutex mutex;
+  const auto lock = lock_patiently(mutex);
   if (METIS_NodeND(&nodes, graph.outerIndexPtr(), graph.innerIndexPtr(), nullptr, nullptr,
                    order.data(), ranks.data()) != METIS_OK)
     throw std::runtime_error("METIS could not order the unknowns");

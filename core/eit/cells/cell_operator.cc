@@ -1,8 +1,8 @@
 #include "core/eit/cells/cell_operator.h"
 
-#include "core/checkpoint.h"
 #include "core/eit/cells/coefficients.h"
 #include "core/error.h"
+#include "core/patient_lock.h"
 #include "core/stopwatch.h"
 
 namespace dtn {
@@ -58,18 +58,15 @@ CellOperator::CellOperator(std::shared_ptr<const CellGeometry> geometry, Simplic
     : geometry_(std::move(geometry)),
       grid_(std::move(grid)),
       degree_(degree),
-      goal_(adjacent_goal(*geometry_)) {
-  Kept& first = kept_.at(degree_);
-  first.space = geometry_->discretise(grid_, {}, degree_);
-  std::call_once(first.made, [] {});
-}
+      goal_(adjacent_goal(*geometry_)),
+      own_space_(geometry_->discretise(grid_, {}, degree_)) {}
 
-// It is shared, so no caller may interrupt its making.
 std::shared_ptr<const Space> CellOperator::kept_space(int degree) const {
-  Kept& kept = kept_.at(degree);
-  const Supervision none(nullptr);
-  std::call_once(kept.made, [&] { kept.space = geometry_->discretise(grid_, {}, degree); });
-  return kept.space;
+  if (degree == degree_) return own_space_;
+  const auto lock = lock_patiently(keeping_);
+  std::shared_ptr<const Space>& space = kept_.at(degree);
+  if (!space) space = geometry_->discretise(grid_, {}, degree);
+  return space;
 }
 
 std::shared_ptr<const CellOperator::Start> CellOperator::start_for(const Medium& medium) const {
@@ -86,7 +83,7 @@ std::shared_ptr<const CellOperator::Start> CellOperator::start_for(const Medium&
 // One for inclusions is about as large as its first, and one of the next degree twice that.
 std::size_t CellOperator::bytes() const {
   const std::size_t spaces = degree_ < top_degree(kRoughTolerance) ? 4 : 2;
-  return geometry_->body().bytes() + 2 * grid_.bytes() + spaces * kept_space(degree_)->bytes();
+  return geometry_->body().bytes() + 2 * grid_.bytes() + spaces * own_space_->bytes();
 }
 
 PortProblem CellOperator::problem(const Medium& medium) const {

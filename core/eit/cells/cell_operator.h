@@ -30,16 +30,11 @@ class CellOperator {
   Approximation solve(const PortProblem& problem, Simplices grid, const Medium& medium,
                       double aim) const;
 
-  bool owns(const Space& space) const { return &space == kept_space(degree_).get(); }
+  bool owns(const Space& space) const { return &space == own_space_.get(); }
   // With all the spaces that it may come to keep.
   std::size_t bytes() const;
 
  private:
-  struct Kept {
-    std::once_flag made;
-    std::shared_ptr<const Space> space;
-  };
-
   // The first grid and space for some inclusions.
   struct Start {
     std::shared_ptr<const Inclusions> inclusions;
@@ -56,8 +51,11 @@ class CellOperator {
   Simplices grid_;
   int degree_;
   Goal goal_;
+  std::shared_ptr<const Space> own_space_;
+  mutable std::timed_mutex keeping_;
+  mutable std::array<std::shared_ptr<const Space>, Polynomials::kMaxDegree + 1>
+      kept_;  // By degree.
   mutable std::mutex mutex_;
-  mutable std::array<Kept, Polynomials::kMaxDegree + 1> kept_;  // By degree.
   // Fits and sweeps of conductivities keep their inclusions' shapes.
   mutable std::shared_ptr<const Start> last_start_;
 };

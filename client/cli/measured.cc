@@ -90,8 +90,7 @@ class FrameReader {
     // Only the server knows what a scan measures.
     v1::ForwardRequest request;
     *request.mutable_experiment() = experiment_;
-    request.mutable_experiment()->mutable_medium()->mutable_inclusions()->Clear();
-    request.set_labels(true);
+    request.set_labels_only(true);
     return labels_ = from_message(session_.client().call(request).labels()).rightCols(kCurrent + 1);
   }
 

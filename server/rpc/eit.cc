@@ -30,13 +30,15 @@ v1::Field write_potentials(Experiment& experiment, const Sites& sites, Quantity 
   return message;
 }
 
+v1::Matrix write_labels(const Experiment& experiment) {
+  return write_columns(experiment.protocol().labels(experiment.first_electrode()));
+}
+
 void describe(const Experiment& experiment, const v1::ForwardRequest& request,
               v1::ForwardResponse& response) {
   response.set_operator_name(experiment.operator_name());
   response.set_engine(experiment.engine());
-  if (!request.labels()) return;
-  *response.mutable_labels() =
-      write_columns(experiment.protocol().labels(experiment.first_electrode()));
+  if (request.labels()) *response.mutable_labels() = write_labels(experiment);
 }
 
 v1::ForwardResponse forward_batch(const Call& call, const v1::ForwardRequest& request) {
@@ -74,12 +76,16 @@ v1::ForwardResponse forward_batch(const Call& call, const v1::ForwardRequest& re
 }  // namespace
 
 v1::ForwardResponse handle(const Call& call, const v1::ForwardRequest& request) {
-  if (!request.media().empty()) return forward_batch(call, request);
+  if (!request.media().empty() && !request.labels_only()) return forward_batch(call, request);
   Experiment experiment(call, request.experiment(), request.start_training());
+  v1::ForwardResponse response;
+  if (request.labels_only()) {
+    *response.mutable_labels() = write_labels(experiment);
+    return response;
+  }
   const v1::Protocol& given = request.experiment().protocol();
   const Protocol& protocol = experiment.grounded();
   const Complex volts = experiment.volts() / experiment.conductivity();
-  v1::ForwardResponse response;
   std::shared_ptr<const Sites> sites;
   std::vector<std::pair<Quantity, v1::Field*>> inside;
   if (request.targets_case() != v1::ForwardRequest::TARGETS_NOT_SET || request.gradient()) {

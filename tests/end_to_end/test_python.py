@@ -219,3 +219,13 @@ def test_a_file_in_another_encoding_gets_a_message(dtn, client):
     path.write_bytes('{"units": {"length": "µm"}}'.encode("latin-1"))
     with pytest.raises(Error, match="not valid JSON.*UTF-8"):
         client.setup(path)
+
+
+def test_labels_need_no_operator(client):
+    tank = client.setup({**DISK, "electrodes": {"count": 4}})
+    labels = tank.labels(Protocol.scan())
+    assert client.all("job") == []
+    experiment = {"setup": tank.description.name, "protocol": Protocol.scan().fields}
+    solved = client.call("Forward", experiment=experiment, labels=True).labels
+    assert labels.shape == (4, 4)
+    assert (labels == np.frombuffer(solved.data).reshape(4, -1)[:, 1:5]).all()

@@ -74,7 +74,7 @@ class Setup:
 
     def labels(self, protocol: Protocol) -> Array:
         """A row (source, sink, plus, minus) for each measurement, with NaN for none."""
-        reply = self._ask("Forward", protocol, Medium(inclusions=[]), labels=True)
+        reply = self._ask("Forward", protocol, None, labels_only=True)
         return array_of(reply.labels)[:, 1:5]
 
     def potential(

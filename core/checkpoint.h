@@ -12,7 +12,8 @@ enum class Activity : std::uint8_t { kComputing, kWaitingForAnother };
 // work.
 using Supervisor = std::function<void(Activity)>;
 
-// Called between blocks of long work, with no lock held. It costs about as much as a logarithm.
+// Called between blocks of long work, and by every dense product. It costs about as much as a
+// logarithm. No lock may be held across one, except as in shared_work.h.
 void checkpoint(Activity activity = Activity::kComputing);
 
 // While it lives, this thread's checkpoints go to `supervisor`, or nowhere if that is null.

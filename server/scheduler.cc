@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ctime>
 
+#include "core/numerics/parallel.h"
 #include "server/cgroup.h"
 
 namespace dtn::server {
@@ -54,6 +55,7 @@ void Scheduler::Turn::supervise(Activity activity) {
 
 // It also looks for room itself, since running work leaves a lane by the clock alone.
 void Scheduler::Turn::wait_in_line(std::unique_lock<std::mutex>& lock) {
+  const IdleScope idle;
   const Clock::time_point start = Clock::now();
   for (Clock::duration sleep = scheduler_.start_of(lane_ + 1); state_ == State::kInLine;) {
     if (terms_.can_restart && lane_ > terms_.lane && scheduler_.is_crowded()) throw Deferred(lane_);

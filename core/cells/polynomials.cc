@@ -8,6 +8,7 @@
 #include "core/numerics/least_squares.h"
 #include "core/numerics/quadrature.h"
 #include "core/numerics/tiles.h"
+#include "core/shared_work.h"
 
 namespace dtn {
 namespace {
@@ -74,7 +75,8 @@ const Polynomials& Polynomials::of(int dimension, int degree) {
                     2>
       all;
   auto& entry = all.at(dimension - 2).at(degree - 1);
-  std::call_once(entry.first, [&] { entry.second.emplace(dimension, degree); });
+  std::call_once(entry.first,
+                 [&] { uninterrupted([&] { entry.second.emplace(dimension, degree); }); });
   return *entry.second;
 }
 

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "core/patient_lock.h"
+#include "core/shared_work.h"
 
 namespace dtn {
 namespace {

@@ -61,6 +61,10 @@ JobScope::~JobScope() {
   cores_for_jobs = 0;
 }
 
+IdleScope::IdleScope() { busy_with_jobs -= cores_for_jobs > 0 ? 1 : 0; }
+
+IdleScope::~IdleScope() { busy_with_jobs += cores_for_jobs > 0 ? 1 : 0; }
+
 void share_within_job(int count, const std::function<void(int)>& task) {
   const Loan loan(count - 1);
   for_each_in_parallel(count, loan.count, task);

@@ -21,6 +21,15 @@ class JobScope {
   JobScope& operator=(const JobScope&) = delete;
 };
 
+// While it lives, a job on this thread leaves its core to the others.
+class IdleScope {
+ public:
+  IdleScope();
+  ~IdleScope();
+  IdleScope(const IdleScope&) = delete;
+  IdleScope& operator=(const IdleScope&) = delete;
+};
+
 // The same as for_each_in_parallel within a job, and otherwise on this thread alone.
 void share_within_job(int count, const std::function<void(int)>& task);
 

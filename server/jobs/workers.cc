@@ -2,6 +2,9 @@
 
 #include <spdlog/spdlog.h>
 
+#include <future>
+#include <list>
+
 #include "core/checkpoint.h"
 #include "core/numerics/parallel.h"
 #include "core/stopwatch.h"
@@ -20,6 +23,11 @@ constexpr int kMostPaused = 16;
 // For how long a client repeats a call that was cut off.
 constexpr std::chrono::seconds kAbandonedGrace(3);
 constexpr int kMaxAttempts = 5;
+// After these, a job may be what kills its servers. Only one such runs at a time, so that it takes
+// no others down with it for good.
+constexpr int kUnsuspectedAttempts = 2;
+
+constexpr const char* kInterrupted = "interrupted";
 
 bool is_unavailability(const std::exception& error) {
   const auto* known = dynamic_cast<const ApiError*>(&error);
@@ -62,9 +70,9 @@ Workers::Workers(Store& store, Catalog& catalog, Metrics& metrics, Options optio
 void Workers::submit(const OperatorSpec& spec, Asker asker) {
   spec.method().validate(spec);
   store_.jobs.enqueue(spec.id, {.domain_id = spec.domain_id, .options = spec.options}, asker);
+  set_own(spec.id, true);
   const std::scoped_lock lock(mutex_);
   store_failure_ = nullptr;
-  if (options_.own_jobs_only) own_jobs_.insert(spec.id);
   notifier_.notify();
 }
 
@@ -97,6 +105,7 @@ void Workers::dispatch(const std::stop_token& stop) {
     });
     failures.attempt([&] { noting_failure(start_jobs); });
   }
+  jobs.clear();
   failures.attempt([this] {
     for (const std::string& id : own_jobs()) abandon(id);
   });
@@ -104,10 +113,14 @@ void Workers::dispatch(const std::stop_token& stop) {
 
 std::optional<Lease> Workers::claim(int lane) {
   bool& oldest = oldest_next_.at(lane);
+  Choice choice{.lane = lane, .newest = !oldest};
+  if (runs_a_suspect_) choice.last_attempt = kUnsuspectedAttempts;
   for (const std::string& id : options_.own_jobs_only ? own_jobs() : std::set{std::string()}) {
-    const Choice choice{.lane = lane, .newest = !oldest, .id = id};
+    choice.id = id;
     if (std::optional<Lease> lease = store_.jobs.claim(options_.lease, choice)) {
       oldest = !oldest;
+      if (lease->attempt > kUnsuspectedAttempts) runs_a_suspect_ = true;
+      set_own(id, false);
       return lease;
     }
   }
@@ -119,17 +132,26 @@ std::set<std::string> Workers::own_jobs() const {
   return own_jobs_;
 }
 
+void Workers::set_own(const std::string& id, bool waits) {
+  const std::scoped_lock lock(mutex_);
+  if (waits && options_.own_jobs_only) own_jobs_.insert(id);
+  if (!waits) own_jobs_.erase(id);
+}
+
 void Workers::finish(Running& job) {
   const JobScope scope;
   const Stopwatch stopwatch;
+  std::string outcome = kInterrupted;
   FailureLog("note the end of job " + job.lease.job_id).attempt([&] {
     noting_failure([&] {
-      const std::string outcome = run(job);
+      outcome = run(job);
       const double paused = job.turn.seconds_waited();
       metrics_.record_job(outcome, std::chrono::duration<double>(job.lease.waited).count() + paused,
                           stopwatch.seconds() - paused);
     });
   });
+  if (outcome == kInterrupted) set_own(job.lease.job_id, true);
+  if (job.lease.attempt > kUnsuspectedAttempts) runs_a_suspect_ = false;
   notifier_.notify();
 }
 
@@ -151,20 +173,20 @@ std::string Workers::run(Running& job) {
       checkpoint();
     });
     const auto save = [&] { return store_.jobs.succeed(lease, result.report, result.model); };
-    if (!catalog_.adopt(spec, result, save)) return "interrupted";
+    if (!catalog_.adopt(spec, result, save)) return kInterrupted;
     spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
     return "succeeded";
   } catch (const Deferred& deferred) {
     spdlog::info("job {} gives way to smaller ones", lease.job_id);
     store_.jobs.release(lease, deferred.lane);
-    return "interrupted";
+    return kInterrupted;
   } catch (const std::exception& error) {
     spdlog::info("job {} ended: {}", lease.job_id, error.what());
     if (job.stop.stop_requested() || is_unavailability(error)) {
       store_.jobs.release(lease, job.lane);
-      return "interrupted";
+      return kInterrupted;
     }
-    return store_.jobs.fail(lease, to_status(error)) ? "failed" : "interrupted";
+    return store_.jobs.fail(lease, to_status(error)) ? "failed" : kInterrupted;
   }
 }
 

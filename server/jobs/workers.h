@@ -3,9 +3,8 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
-#include <future>
-#include <list>
 #include <mutex>
 #include <optional>
 #include <set>
@@ -49,6 +48,7 @@ class Workers {
   void dispatch(const std::stop_token& stop);
   std::optional<Lease> claim(int lane);
   std::set<std::string> own_jobs() const;
+  void set_own(const std::string& id, bool waits);
   void finish(Running& job);
   // Returns the outcome, in a word.
   std::string run(Running& job);
@@ -63,7 +63,8 @@ class Workers {
   std::array<bool, Scheduler::kLanes> oldest_next_{};  // Like the scheduler's own lines.
   mutable std::mutex mutex_;
   std::exception_ptr store_failure_;
-  std::set<std::string> own_jobs_;
+  std::set<std::string> own_jobs_;  // That wait.
+  std::atomic<bool> runs_a_suspect_ = false;
   std::jthread dispatcher_;
 };
 

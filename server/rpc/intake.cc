@@ -1,5 +1,6 @@
 #include "server/rpc/intake.h"
 
+#include <absl/cleanup/cleanup.h>
 #include <google/protobuf/wire_format_lite.h>
 #include <grpcpp/impl/codegen/proto_utils.h>
 
@@ -18,6 +19,10 @@ constexpr std::size_t kWord = 8;
 constexpr std::size_t kObjectOverhead = 48;
 // All that could be open at once take little, so these are never turned away.
 constexpr std::size_t kSmallRequest = 128 << 10;
+// Well within what gRPC may hold of messages that arrive, or it would cut off some of those.
+constexpr std::size_t kMostWaiting = 128 << 20;
+constexpr std::chrono::seconds kLongestWait(60);
+constexpr std::chrono::milliseconds kLookInterval(100);
 
 // `field` is null if it is unknown.
 std::size_t parsed_size(const FieldDescriptor* field, std::size_t length) {
@@ -52,7 +57,8 @@ bool measure(CodedInputStream& input, const Descriptor& type, std::size_t& total
 
 }  // namespace
 
-Intake::Share Intake::parse(grpc::ByteBuffer& bytes, google::protobuf::Message& request) {
+Intake::Share Intake::parse(const Call& call, grpc::ByteBuffer& bytes,
+                            google::protobuf::Message& request) {
   std::size_t size = 0;
   const bool measured = [&] {
     grpc::ProtoBufferReader reader(&bytes);
@@ -64,23 +70,37 @@ Intake::Share Intake::parse(grpc::ByteBuffer& bytes, google::protobuf::Message& 
                    "the request has so many fields that it would take over {} MiB once parsed",
                    kMaxParsedBytes >> 20);
   }
-  Share share = size > kSmallRequest ? take(size) : nullptr;
+  Share share = size > kSmallRequest ? take(call, size, bytes.Length()) : nullptr;
   if (!measured ||
       !grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&bytes, &request).ok())
     throw ApiError(v1::REASON_BAD_REQUEST, "the request is not a {}", request.GetTypeName());
   return share;
 }
 
-// Any one request has room when it is alone.
-Intake::Share Intake::take(std::size_t size) {
-  const std::size_t others = taken_.fetch_add(size);
-  Share share(this, [this, size](const void* /*intake*/) { taken_ -= size; });
-  if (others > 0 && others + size > budget_) {
-    throw ApiError(v1::REASON_UNAVAILABLE,
-                   "other requests fill the {} MiB that the server has for them; try again",
-                   budget_ >> 20);
+// However large, a request counts for no more than leaves room for smaller ones.
+Intake::Share Intake::take(const Call& call, std::size_t size, std::size_t unparsed) {
+  size = std::min(size, budget_ / 4 * 3);
+  const auto has_room = [&] { return taken_ + size <= budget_; };
+  const auto end = std::chrono::steady_clock::now() + kLongestWait;
+  std::unique_lock lock(mutex_);
+  waiting_ += unparsed;
+  const absl::Cleanup stop_waiting = [&] { waiting_ -= unparsed; };
+  const bool may_wait = waiting_ <= kMostWaiting;
+  while (!has_room()) {
+    if (!may_wait || std::chrono::steady_clock::now() > end) {
+      throw ApiError(v1::REASON_UNAVAILABLE,
+                     "other requests fill the {} MiB that the server has for them; try again",
+                     budget_ >> 20);
+    }
+    call.require_caller();
+    freed_.wait_for(lock, kLookInterval, has_room);
   }
-  return share;
+  taken_ += size;
+  return {this, [this, size](const void* /*intake*/) {
+            const std::scoped_lock freeing(mutex_);
+            taken_ -= size;
+            freed_.notify_all();
+          }};
 }
 
 }  // namespace dtn::server

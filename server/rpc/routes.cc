@@ -10,7 +10,7 @@ void Routes::add_watch_job() {
                           grpc::ServerWriter<v1::Job>* stream) {
     return gate_.serve_stream(*context, meter, [&](const Call& call) {
       v1::WatchJobRequest request;
-      const Intake::Share share = intake_.parse(given->bytes, request);
+      const Intake::Share share = intake_.parse(call, given->bytes, request);
       handle(call, request, [&](const v1::Job& job) { stream->Write(job); });
     });
   };
@@ -22,6 +22,7 @@ void Routes::add_watch_job() {
 void Routes::add_reconstruct_stream() {
   using Stream = grpc::ServerReaderWriter<v1::ReconstructResponse, Unparsed>;
   const auto image = [this](const Call& call, Stream& stream) {
+    std::optional<Intake::Share> of_first;  // The handler keeps that request to the end.
     Intake::Share share;
     std::optional<Gate::Turn> turn;
     const auto receive = [&](v1::ReconstructRequest* request) {
@@ -29,7 +30,8 @@ void Routes::add_reconstruct_stream() {
       share.reset();
       Unparsed given;
       if (!stream.Read(&given)) return false;
-      share = intake_.parse(given.bytes, *request);
+      share = intake_.parse(call, given.bytes, *request);
+      if (!of_first) of_first = share;
       turn.emplace(gate_, call, /*lane=*/0, /*can_restart=*/false);
       return true;
     };

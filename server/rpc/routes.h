@@ -66,7 +66,7 @@ class Routes : public grpc::Service {
                             Response* response) {
       return gate_.serve(*context, meter, [&](const Call& call) {
         Request request;
-        const Intake::Share share = intake_.parse(given->bytes, request);
+        const Intake::Share share = intake_.parse(call, given->bytes, request);
         const auto work = [&] { *response = handle(call, request); };
         load == Load::kComputes ? gate_.take_turns(call, work) : work();
       });

@@ -163,9 +163,9 @@ std::vector<int> JobTable::waiting_lanes() const {
 std::optional<Lease> JobTable::claim(Duration duration, const Choice& choice) {
   const std::string next = fmt::format(
       "SELECT id, attempts + 1, now_ms() - updated FROM jobs "
-      "WHERE {} AND lane = $1 AND $2 IN ('', id) ORDER BY updated {} LIMIT 1",
+      "WHERE {} AND lane = $1 AND $2 IN ('', id) AND attempts < $3 ORDER BY updated {} LIMIT 1",
       kWaiting, choice.newest ? "DESC" : "ASC");
-  const Parameters among{std::int64_t{choice.lane}, choice.id};
+  const Parameters among{std::int64_t{choice.lane}, choice.id, std::int64_t{choice.last_attempt}};
   std::optional<Lease> lease;
   if (database_.read(next, among).empty()) return lease;  // Idle servers take no lock.
   database_.transact([&](Connection& connection) {

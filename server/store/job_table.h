@@ -15,6 +15,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <vector>
@@ -37,6 +38,7 @@ enum class Asker : std::uint8_t { kTrain, kQuery };
 struct Choice {
   int lane = 0;
   bool newest = false;
+  int last_attempt = std::numeric_limits<int>::max();
   std::string id;  // If set, only this one.
 };
 

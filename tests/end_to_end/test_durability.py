@@ -124,6 +124,19 @@ def test_a_job_that_keeps_killing_its_server_fails(tmp_path):
         check_interior(client.operator(DISK), 1)
 
 
+def test_a_job_beside_one_that_kills_its_server_is_spared(tmp_path):
+    with Service(tmp_path, "--lease-ms", 500) as dtn, Client(dtn.address) as client:
+        jobs = [client.train(disk(radius), **ENDLESS).name for radius in (1, 2)]
+        for starts in (2, 4, 5):
+            while dtn.log().count("started") < starts:
+                time.sleep(0.02)
+            if starts < 5:
+                dtn.restart()
+        time.sleep(1.5)
+        states = [client.get("job", job) for job in jobs]
+        assert {job.State.Name(job.state) for job in states} == {"STATE_QUEUED", "STATE_RUNNING"}
+
+
 def test_sigterm_finishes_calls_and_requeues_jobs(dtn):
     with Client(dtn.address, retry_for=0) as client, ThreadPoolExecutor() as pool:
         operator = client.operator(L_SHAPE)

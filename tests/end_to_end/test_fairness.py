@@ -7,17 +7,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from disks import disk
 from service import BIN, DISK, ENDLESS, L_SHAPE, Service, wait_for_state
 
-from dtn import Client, Error
+from dtn import Client, Error, Protocol
 
 ENDLESS_FLAGS = ["--nodes", 64, "--method", "adam", "--epochs", 10_000]
 # Longer than an abandoned job is given.
 GRACE = 4
-
-
-def circle(radius):
-    return {"outer": {"circle": {"center": [0, 0], "radius": radius}}}
 
 
 def check_l_shape(client):
@@ -58,9 +55,9 @@ def state_of(client, job):
 
 def test_a_small_job_passes_any_number_of_large_ones(tmp_path, store_flags):
     with Service(tmp_path, *store_flags, "--workers", 1) as dtn, Client(dtn.address) as client:
-        before = [client.train(circle(1 + k), **ENDLESS).name for k in range(24)]
+        before = [client.train(disk(1 + k), **ENDLESS).name for k in range(24)]
         small = client.train(L_SHAPE).name
-        after = [client.train(circle(30 + k), **ENDLESS).name for k in range(3)]
+        after = [client.train(disk(30 + k), **ENDLESS).name for k in range(3)]
         client.wait(small, timeout=300)
         check_l_shape(client)
         assert not any(client.get("job", job).done for job in before + after)
@@ -69,7 +66,7 @@ def test_a_small_job_passes_any_number_of_large_ones(tmp_path, store_flags):
 def test_a_large_job_ends_beside_endless_ones(tmp_path):
     with Service(tmp_path, "--workers", 1) as dtn, Client(dtn.address) as client:
         for radius in (2, 3):
-            client.train(circle(radius), **ENDLESS)
+            client.train(disk(radius), **ENDLESS)
         large = client.train(DISK, nodes=64, method="adam", adam={"epochs": 60})
         assert client.wait(large.name, timeout=500).operator_name
 
@@ -149,3 +146,26 @@ def test_a_caller_hears_that_its_domain_was_deleted(dtn, client):
     assert f"domain {job.domain.split('/')[1]} was deleted" in command.communicate(timeout=60)[1]
     with pytest.raises(Error, match="its domain may have been deleted"):
         client.wait(job.name)
+
+
+def test_an_interrupt_in_python_stops_the_job_while_its_traceback_lives(dtn, client):
+    def interrupt_python(_):
+        raise KeyboardInterrupt
+
+    with Client(dtn.address, on_progress=interrupt_python) as notebook:
+        with pytest.raises(KeyboardInterrupt) as raised:
+            notebook.operator(DISK, **ENDLESS).flux("x")
+        wait_for_state(client, client.all("job")[0].name, "CANCELLED")
+        assert raised.traceback
+
+
+def test_a_burst_of_different_setups_on_a_cold_server_is_answered(dtn, client):
+    """Each needs tables that are made once in a process."""
+    setups = [
+        client.setup(disk(1 + k) | {"electrodes": {"count": 4, "width": 0.3}}) for k in range(40)
+    ]
+    first = [setup.forward(Protocol.scan()).values for setup in setups]
+    dtn.restart()
+    client.check_health()
+    again = ThreadPoolExecutor(40).map(lambda setup: setup.forward(Protocol.scan()).values, setups)
+    np.testing.assert_allclose(list(again), first, rtol=1e-9)

@@ -7,6 +7,7 @@ import time
 
 import grpc
 import pytest
+from disks import disk
 from service import DISK, ENDLESS, L_SHAPE, Service, wait_for_state
 
 from dtn import Client, Error
@@ -44,17 +45,13 @@ def limit_files(dtn, size):
     resource.prlimit(dtn.process.pid, resource.RLIMIT_FSIZE, (size, NO_LIMIT))
 
 
-def circle(radius):
-    return {"outer": {"circle": {"center": [0, 0], "radius": radius}}}
-
-
 @pytest.mark.parametrize("kib", [700, 900, 1100, 1300, 1500])
 def test_no_command_hangs_as_writes_begin_to_fail(dtn, client, kib):
     """Each limit is met at another step of registering and training."""
     limit_files(dtn, kib << 10)
     failures = 0
     for radius in range(1, 60):
-        command = dtn.command("interior", circle(radius), "--g", "x", "--at", "0.5,0")
+        command = dtn.command("interior", disk(radius), "--g", "x", "--at", "0.5,0")
         done = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
         assert "0.5" in done.stdout if done.returncode == 0 else "I/O error" in done.stderr
         failures += done.returncode
@@ -62,9 +59,7 @@ def test_no_command_hangs_as_writes_begin_to_fail(dtn, client, kib):
             break
     assert failures == 2
     limit_files(dtn, NO_LIMIT)
-    assert client.operator(circle(radius - 1)).interior("x", [0.5, 0]).values == pytest.approx(
-        [0.5]
-    )
+    assert client.operator(disk(radius - 1)).interior("x", [0.5, 0]).values == pytest.approx([0.5])
 
 
 def test_health_and_jobs_follow_an_io_error_and_its_end(tmp_path):

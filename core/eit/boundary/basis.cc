@@ -5,6 +5,7 @@
 
 #include "core/geometry/point.h"
 #include "core/numerics/decompose.h"
+#include "core/shared_work.h"
 
 namespace dtn {
 namespace {
@@ -54,11 +55,11 @@ class PanelBasis : public DensityBasis {
 };
 
 const PanelBasis& panel_basis_of(int order) {
-  static const std::vector<PanelBasis> all = [] {
+  static const auto all = uninterrupted([] {
     std::vector<PanelBasis> bases;
     for (int count = 1; count <= kMaxOrder + 2; ++count) bases.emplace_back(count);
     return bases;
-  }();
+  });
   return all[order - 1];
 }
 
@@ -185,12 +186,13 @@ Matrix ElectrodeBasis::end_weights(double from, double to) const {
 }
 
 const ElectrodeBasis& electrode_basis() {
-  static const ElectrodeBasis basis(enriched_basis(), kElectrodeSize);
+  static const auto basis =
+      uninterrupted([] { return ElectrodeBasis(enriched_basis(), kElectrodeSize); });
   return basis;
 }
 
 const ElectrodeBasis& enriched_basis() {
-  static const ElectrodeBasis basis;
+  static const auto basis = uninterrupted([] { return ElectrodeBasis(); });
   return basis;
 }
 

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/geometry/clusters.h"
 #include "core/geometry/locate.h"
+#include "core/shared_work.h"
 
 namespace dtn {
 namespace {
@@ -61,7 +62,7 @@ const Matrix& graded_weights() {
   static const GaussRule rule = graded_rule();
   static const Matrix weights =
       Vector::Map(rule.weights.data(), std::ssize(rule.weights)).asDiagonal() *
-      enriched_basis().values(rule.nodes);
+      uninterrupted([] { return enriched_basis().values(rule.nodes); });
   return weights;
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/eit/cells/coefficients.h"
 #include "core/error.h"
-#include "core/patient_lock.h"
+#include "core/shared_work.h"
 #include "core/stopwatch.h"
 
 namespace dtn {

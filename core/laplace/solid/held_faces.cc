@@ -2,6 +2,7 @@
 
 #include "core/cells/solid_grid.h"
 #include "core/numerics/least_squares.h"
+#include "core/shared_work.h"
 
 namespace dtn {
 namespace {
@@ -40,8 +41,10 @@ ClippedSolid clip_bare(const Solid& solid, const Simplices& grid) {
 
 std::vector<Tie> interpolating_ties(const ClippedSolid& cells, const SurfaceFunction& data) {
   static const Polynomials& polynomials = Polynomials::of(3, kLaplaceDegree);
-  static const std::array<SideInterpolation, 4> sides{
-      {{polynomials, 0}, {polynomials, 1}, {polynomials, 2}, {polynomials, 3}}};
+  static const auto sides = uninterrupted([] {
+    return std::array<SideInterpolation, 4>{
+        {{polynomials, 0}, {polynomials, 1}, {polynomials, 2}, {polynomials, 3}}};
+  });
   std::vector<Position> points;
   for (const BoundaryFace& face : cells.boundary) {
     const CellShape shape = cells.mesh.shape(face.cell);

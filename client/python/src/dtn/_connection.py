@@ -87,8 +87,9 @@ class Connection:
         deadline = time.monotonic() + (math.inf if timeout is None else timeout)
         waited = 0.0
         while True:
+            news = watch(request, timeout=_left(deadline))
             try:
-                for job in watch(request, timeout=_left(deadline)):
+                for job in news:
                     waited = 0.0
                     if self._on_progress:
                         self._on_progress(job)
@@ -98,6 +99,8 @@ class Connection:
                         return job
             except grpc.RpcError as failure:
                 waited = self._pause(failure, waited, self._retry_for)
+            finally:
+                news.cancel()  # A notebook keeps a traceback, and with it the call.
 
     def _stream(self, method: str, requests: Iterator[Message]) -> Iterator[Message]:
         responses = self._stub(self._channel.stream_stream, method)(requests)

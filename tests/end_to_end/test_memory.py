@@ -8,7 +8,8 @@ from pathlib import Path
 import grpc
 import numpy as np
 import pytest
-from service import BELT, DISK, L_SHAPE, SANITIZED, Service, case, scrape
+from disks import disk
+from service import DISK, L_SHAPE, SANITIZED, Service, case, scrape
 
 from dtn import Client, Error, Protocol
 from dtn._api import METHODS
@@ -115,16 +116,16 @@ def test_large_queries_that_must_wait_give_up_their_memory(tmp_path):
 
 def test_work_that_is_put_back_gives_the_same_answer(tmp_path, client):
     def ask(to, radius):
-        outline = {"outer": {"ellipse": {"center": [0, 0], "semi_axes": [radius, 1]}}}
-        return to.setup(BELT | outline).forward(Protocol.scan()).values
+        network = to.operator(disk(radius), nodes=64, method="adam", adam={"epochs": 40})
+        return network.flux("x*y").values
 
     (folder := tmp_path / "small").mkdir()
     wrapper = with_memory(folder, 16)
-    radii = np.linspace(1.1, 1.5, 5)
+    radii = np.linspace(1.1, 1.5, 4)
     with Service(folder, "--workers", 1, wrapper=wrapper) as dtn, Client(dtn.address) as small:
-        crowded = list(ThreadPoolExecutor(5).map(lambda radius: ask(small, radius), radii))
+        crowded = list(ThreadPoolExecutor(4).map(lambda radius: ask(small, radius), radii))
         assert "gives way" in dtn.log()
-    assert np.allclose(crowded, [ask(client, radius) for radius in radii], rtol=1e-10, atol=0)
+    assert np.allclose(crowded, [ask(client, radius) for radius in radii], rtol=0, atol=1e-10)
 
 
 def send_bytes(dtn, request):

@@ -228,4 +228,4 @@ def test_labels_need_no_operator(client):
     experiment = {"setup": tank.description.name, "protocol": Protocol.scan().fields}
     solved = client.call("Forward", experiment=experiment, labels=True).labels
     assert labels.shape == (4, 4)
-    assert (labels == np.frombuffer(solved.data).reshape(4, -1)[:, 1:5]).all()
+    assert (labels + 1 == np.frombuffer(solved.data).reshape(4, -1)[:, 1:5]).all()

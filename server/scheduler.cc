@@ -11,12 +11,14 @@ namespace {
 
 constexpr std::chrono::milliseconds kLongestSleep(100);
 
-// Changes every few milliseconds, and is several times cheaper to read than the exact clock.
-std::int64_t tick() {
+std::chrono::nanoseconds time_by(clockid_t clock) {
   timespec now{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return now.tv_sec * 1'000'000'000 + now.tv_nsec;
+  clock_gettime(clock, &now);
+  return std::chrono::seconds(now.tv_sec) + std::chrono::nanoseconds(now.tv_nsec);
 }
+
+// Changes every few milliseconds, and is several times cheaper to read than the exact clock.
+std::int64_t tick() { return time_by(CLOCK_MONOTONIC_COARSE).count(); }
 
 }  // namespace
 
@@ -41,16 +43,29 @@ void Scheduler::Turn::supervise(Activity activity) {
   if (computing && tick() == looked_at_.load(std::memory_order_relaxed)) return;
   const std::scoped_lock alone(one_thread_);
   looked_at_ = 0;
-  if (started_) terms_.require_wanted();
+  if (owner_ != std::thread::id()) terms_.require_wanted();
 
   std::unique_lock lock(scheduler_.mutex_);
+  count_processor_time();
   if (!computing || scheduler_.lane_of(*this, Clock::now()) > lane_) scheduler_.step_aside(*this);
   if (computing && state_ == State::kAside) scheduler_.get_in_line(*this);
   scheduler_.admit();
   if (!computing) return;
   if (state_ == State::kInLine) wait_in_line(lock);
-  started_ = true;
   looked_at_ = tick();
+}
+
+// Between checkpoints work ages by the clock, in case it is stuck. That would count against it
+// the time that it was kept from a core, so its own thread puts that right.
+void Scheduler::Turn::count_processor_time() {
+  const Clock::duration used = time_by(CLOCK_THREAD_CPUTIME_ID);
+  if (owner_ == std::thread::id()) {
+    owner_ = std::this_thread::get_id();
+    used_before_ = used;
+  } else if (owner_ == std::this_thread::get_id()) {
+    ran_ = scheduler_.start_of(terms_.lane) + used - used_before_;
+    since_ = Clock::now();
+  }
 }
 
 // It also looks for room itself, since running work leaves a lane by the clock alone.

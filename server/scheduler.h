@@ -1,11 +1,11 @@
 // Shares the cores so that small work never waits behind large work, without knowing beforehand
 // which is which: a multilevel feedback queue. Safe to share between threads.
 //
-// Work is in a lane by how long it has run, and each lane lasts until four times the end of the one
-// before. Every lane can run one piece of work at any time, so work waits only for others of about
-// its own size, and the largest still ends. Work that outgrows its lane gets in line for the next
-// at a checkpoint. A line is served from its two ends in turn, so that neither a newcomer behind a
-// burst nor the oldest waits for all the others.
+// Work is in a lane by how long it has computed, and each lane lasts until four times the end of
+// the one before. Every lane can run one piece of work at any time, so work waits only for others
+// of about its own size, and the largest still ends. Work that outgrows its lane gets in line for
+// the next at a checkpoint. A line is served from its two ends in turn, so that neither a newcomer
+// behind a burst nor the oldest waits for all the others.
 #pragma once
 
 #include <array>
@@ -15,6 +15,7 @@
 #include <deque>
 #include <limits>
 #include <mutex>
+#include <thread>
 #include <vector>
 
 #include "core/checkpoint.h"
@@ -68,6 +69,7 @@ class Scheduler {
     enum class State : std::uint8_t { kAside, kInLine, kRunning };
 
     void supervise(Activity activity);
+    void count_processor_time();
     void wait_in_line(std::unique_lock<std::mutex>& lock);
 
     Scheduler& scheduler_;
@@ -75,8 +77,9 @@ class Scheduler {
     const Supervisor supervisor_ = [this](Activity activity) { supervise(activity); };
     // Further checkpoints within this tick of the clock return at once.
     std::atomic<std::int64_t> looked_at_ = 0;
-    std::mutex one_thread_;  // The work's other threads wait here.
-    bool started_ = false;
+    std::mutex one_thread_;          // The work's other threads wait here.
+    std::thread::id owner_;          // The first to pass a checkpoint.
+    Clock::duration used_before_{};  // The owner's processor time then.
     Clock::duration waited_{};
 
     // These need the scheduler's mutex.

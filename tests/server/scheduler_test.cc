@@ -66,11 +66,10 @@ TEST(Scheduler, ALineIsServedFromBothEnds) {
 TEST(Scheduler, WorkThatWaitsForAnotherLeavesItsPlace) {
   Scheduler scheduler({.width = 1, .first_lane = 1h});
   Work waiting(scheduler, 2);
-  Work making(scheduler, 2);
   ASSERT_TRUE(waiting.starts());
-  ASSERT_FALSE(making.starts());
+  ASSERT_FALSE(Work(scheduler, 2).starts());
   waiting.pass(Activity::kWaitingForAnother);
-  EXPECT_TRUE(making.starts());
+  EXPECT_TRUE(Work(scheduler, 2).starts());
 }
 
 TEST(Scheduler, WorkThatPassesNoCheckpointStillLeavesItsLane) {
@@ -78,6 +77,15 @@ TEST(Scheduler, WorkThatPassesNoCheckpointStillLeavesItsLane) {
   const Work stuck(scheduler, 0);
   std::this_thread::sleep_for(2ms);
   EXPECT_TRUE(Work(scheduler, 0).starts());
+}
+
+TEST(Scheduler, TimeOffTheCoresDoesNotMoveWorkOn) {
+  Scheduler scheduler({.width = 1, .first_lane = 50ms, .most_resident_bytes = 0});
+  Work small(scheduler, 0);
+  ASSERT_TRUE(small.starts());
+  std::this_thread::sleep_for(60ms);
+  const Work large(scheduler, 1);
+  EXPECT_NO_THROW(small.pass(Activity::kComputing));
 }
 
 TEST(Scheduler, OnlySoMuchRunsAtOnce) {

@@ -14,7 +14,7 @@ constexpr double kSolidAllowance = 3.3;
 constexpr double kUncancelledShare = 0.35;
 constexpr int kMostRounds = 40;
 // Refinement gives up once the unknowns have grown this much for no gain.
-constexpr int kPatience = 6;
+constexpr int kFruitlessGrowth = 6;
 // In the plane and in space. Beyond these, a round takes too long or the next would not fit.
 constexpr std::array kMostToRefine{0.4 * kGiB, 3 * kGiB};
 
@@ -192,7 +192,7 @@ Adapted adapt(const PortProblem& problem, const Simplices& grid, std::shared_ptr
                         last.space->bytes_to_solve(last.fields.index() == 0);
     if (problem.demanded && dimension == 3 && degree == top_degree && std::isfinite(error))
       require_affordable(*problem.demanded, tolerance, error, room);
-    if (last.space->size() > kPatience * record.second || ++rounds == kMostRounds ||
+    if (last.space->size() > kFruitlessGrowth * record.second || ++rounds == kMostRounds ||
         !std::isfinite(error) || room < 1)
       return false;
     if (degree < top_degree) {

@@ -64,3 +64,5 @@ foreach(file IN LISTS end_to_end_tests)
   set_tests_properties(end_to_end.${name} PROPERTIES
     ENVIRONMENT "DTN_BIN=${PROJECT_BINARY_DIR}/bin;OPENBLAS_NUM_THREADS=1" TIMEOUT 1200)
 endforeach()
+# Memory follows the calls in flight, and so would follow the load of any test beside it.
+set_tests_properties(end_to_end.test_load PROPERTIES RUN_SERIAL ON)

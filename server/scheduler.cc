@@ -70,10 +70,14 @@ void Scheduler::Turn::count_processor_time() {
 
 // It also looks for room itself, since running work leaves a lane by the clock alone.
 void Scheduler::Turn::wait_in_line(std::unique_lock<std::mutex>& lock) {
+  if (is_deferrable() && scheduler_.has_too_many_paused(lane_)) throw Deferred(lane_);
   const IdleScope idle;
   const Clock::time_point start = Clock::now();
   for (Clock::duration sleep = scheduler_.start_of(lane_ + 1); state_ == State::kInLine;) {
-    if (terms_.can_restart && lane_ > terms_.lane && scheduler_.is_crowded()) throw Deferred(lane_);
+    lock.unlock();
+    if (is_deferrable() && resident_bytes() > scheduler_.options_.most_resident_bytes)
+      throw Deferred(lane_);
+    lock.lock();
     sleep = std::min<Clock::duration>(sleep, kLongestSleep);
     if (admitted_.wait_for(lock, sleep, [this] { return state_ == State::kRunning; })) break;
     sleep *= 2;
@@ -117,10 +121,8 @@ bool Scheduler::has_room(int lane, Clock::time_point now) const {
   return within == 0 ? beyond < kLanes : up_to < options_.width && beyond < 0;
 }
 
-bool Scheduler::is_crowded() const {
-  std::size_t waiting = 0;
-  for (const Line& line : lines_) waiting += line.turns.size();
-  return waiting > options_.most_waiting || resident_bytes() > options_.most_resident_bytes;
+bool Scheduler::has_too_many_paused(int lane) const {
+  return std::ranges::count_if(lines_.at(lane).turns, &Turn::is_deferrable) > options_.most_paused;
 }
 
 void Scheduler::get_in_line(Turn& turn) {

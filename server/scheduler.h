@@ -37,9 +37,10 @@ class Scheduler {
     // How much may run in a lane and those before it, beyond the one that each is sure of.
     int width = 1;
     Clock::duration first_lane;
-    // Work is deferred rather than paused if the process holds more, or if this many wait.
+    // Paused work holds memory. Work is deferred instead if the process holds more, or if this
+    // many are paused in its line.
     std::size_t most_resident_bytes = std::numeric_limits<std::size_t>::max();
-    std::size_t most_waiting = std::numeric_limits<std::size_t>::max();
+    int most_paused = std::numeric_limits<int>::max();
     // Hears that work has left a lane.
     std::function<void()> on_room = [] {};
   };
@@ -61,6 +62,7 @@ class Scheduler {
 
     // For the work's Supervision.
     const Supervisor* supervisor() const { return &supervisor_; }
+    int first_lane() const { return terms_.lane; }
     // Once the work has ended.
     double seconds_waited() const { return std::chrono::duration<double>(waited_).count(); }
 
@@ -68,6 +70,8 @@ class Scheduler {
     friend class Scheduler;
     enum class State : std::uint8_t { kAside, kInLine, kRunning };
 
+    // Whether it has begun, and could give up what it has done.
+    bool is_deferrable() const { return terms_.can_restart && lane_ > terms_.lane; }
     void supervise(Activity activity);
     void count_processor_time();
     void wait_in_line(std::unique_lock<std::mutex>& lock);
@@ -106,7 +110,7 @@ class Scheduler {
   int lane_of(const Turn& turn, Clock::time_point now) const;
   // These need the mutex.
   bool has_room(int lane, Clock::time_point now) const;
-  bool is_crowded() const;
+  bool has_too_many_paused(int lane) const;
   void get_in_line(Turn& turn);
   void step_aside(Turn& turn);
   void admit();

@@ -18,8 +18,8 @@ namespace {
 constexpr std::chrono::milliseconds kPollInterval(250);
 // Enough for most domains of the plane.
 constexpr std::chrono::milliseconds kFirstLane(64);
-// Few, since no other server can take a job that waits here.
-constexpr int kMostPaused = 16;
+// In each lane. Few, since no other server can take a job that waits here.
+constexpr int kMostPaused = 4;
 // For how long a client repeats a call that was cut off.
 constexpr std::chrono::seconds kAbandonedGrace(3);
 constexpr int kMaxAttempts = 5;
@@ -27,7 +27,7 @@ constexpr int kMaxAttempts = 5;
 // no others down with it for good.
 constexpr int kUnsuspectedAttempts = 2;
 
-constexpr const char* kInterrupted = "interrupted";
+constexpr std::array kOutcomeNames{"succeeded", "failed", "interrupted"};
 
 bool is_unavailability(const std::exception& error) {
   const auto* known = dynamic_cast<const ApiError*>(&error);
@@ -37,9 +37,8 @@ bool is_unavailability(const std::exception& error) {
 }  // namespace
 
 struct Workers::Running {
-  Running(Workers& workers, Lease claimed, int in_lane, std::stop_token stopping)
+  Running(Workers& workers, Lease claimed, int lane, std::stop_token stopping)
       : lease(std::move(claimed)),
-        lane(in_lane),
         stop(std::move(stopping)),
         heartbeat(workers.store_.jobs, lease, workers.options_.lease),
         turn(workers.scheduler_, {.lane = lane, .require_wanted = [this] {
@@ -48,7 +47,6 @@ struct Workers::Running {
                                   }}) {}
 
   Lease lease;
-  int lane;
   std::stop_token stop;
   Heartbeat heartbeat;
   Scheduler::Turn turn;
@@ -63,8 +61,8 @@ Workers::Workers(Store& store, Catalog& catalog, Metrics& metrics, Options optio
       scheduler_({.width = options.count,
                   .first_lane = kFirstLane,
                   .most_resident_bytes = most_resident_bytes,
-                  .most_waiting = static_cast<std::size_t>(std::max(kMostPaused, options.count)),
-                  .on_room = [this] { notifier_.notify(); }}),
+                  .most_paused = std::max(kMostPaused, options.count),
+                  .on_room = [this] { chances_.notify(); }}),
       dispatcher_([this](const std::stop_token& stop) { dispatch(stop); }) {}
 
 void Workers::submit(const OperatorSpec& spec, Asker asker) {
@@ -73,7 +71,7 @@ void Workers::submit(const OperatorSpec& spec, Asker asker) {
   set_own(spec.id, true);
   const std::scoped_lock lock(mutex_);
   store_failure_ = nullptr;
-  notifier_.notify();
+  chances_.notify();
 }
 
 void Workers::abandon(const std::string& id) { store_.jobs.abandon(id, kAbandonedGrace); }
@@ -84,7 +82,7 @@ void Workers::require_store_to_work() const {
 }
 
 void Workers::dispatch(const std::stop_token& stop) {
-  const std::stop_callback wake(stop, [this] { notifier_.notify(); });
+  const std::stop_callback wake(stop, [this] { chances_.notify(); });
   std::list<std::future<void>> jobs;  // Each waits for its thread when it is destroyed.
   const auto start_jobs = [&] {
     store_.jobs.cancel_abandoned();
@@ -99,7 +97,7 @@ void Workers::dispatch(const std::stop_token& stop) {
     store_failure_ = nullptr;
   };
   FailureLog failures("reach the job queue");
-  for (std::uint64_t seen = 0; !stop.stop_requested(); seen = notifier_.wait(seen, kPollInterval)) {
+  for (std::uint64_t seen = 0; !stop.stop_requested(); seen = chances_.wait(seen, kPollInterval)) {
     std::erase_if(jobs, [](const std::future<void>& job) {
       return job.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
     });
@@ -141,21 +139,23 @@ void Workers::set_own(const std::string& id, bool waits) {
 void Workers::finish(Running& job) {
   const JobScope scope;
   const Stopwatch stopwatch;
-  std::string outcome = kInterrupted;
+  Outcome outcome = Outcome::kInterrupted;
   FailureLog("note the end of job " + job.lease.job_id).attempt([&] {
     noting_failure([&] {
       outcome = run(job);
       const double paused = job.turn.seconds_waited();
-      metrics_.record_job(outcome, std::chrono::duration<double>(job.lease.waited).count() + paused,
+      metrics_.record_job(kOutcomeNames.at(static_cast<std::size_t>(outcome)),
+                          std::chrono::duration<double>(job.lease.waited).count() + paused,
                           stopwatch.seconds() - paused);
     });
   });
-  if (outcome == kInterrupted) set_own(job.lease.job_id, true);
+  if (outcome == Outcome::kInterrupted) set_own(job.lease.job_id, true);
   if (job.lease.attempt > kUnsuspectedAttempts) runs_a_suspect_ = false;
-  notifier_.notify();
+  chances_.notify();
+  ends_.notify();
 }
 
-std::string Workers::run(Running& job) {
+Workers::Outcome Workers::run(Running& job) {
   const Lease& lease = job.lease;
   spdlog::info("job {} started", lease.job_id);
   try {
@@ -173,20 +173,20 @@ std::string Workers::run(Running& job) {
       checkpoint();
     });
     const auto save = [&] { return store_.jobs.succeed(lease, result.report, result.model); };
-    if (!catalog_.adopt(spec, result, save)) return kInterrupted;
+    if (!catalog_.adopt(spec, result, save)) return Outcome::kInterrupted;
     spdlog::info("job {} succeeded in {:.3f} s", lease.job_id, result.report.seconds());
-    return "succeeded";
+    return Outcome::kSucceeded;
   } catch (const Deferred& deferred) {
     spdlog::info("job {} gives way to smaller ones", lease.job_id);
     store_.jobs.release(lease, deferred.lane);
-    return kInterrupted;
+    return Outcome::kInterrupted;
   } catch (const std::exception& error) {
     spdlog::info("job {} ended: {}", lease.job_id, error.what());
     if (job.stop.stop_requested() || is_unavailability(error)) {
-      store_.jobs.release(lease, job.lane);
-      return kInterrupted;
+      store_.jobs.release(lease, job.turn.first_lane());
+      return Outcome::kInterrupted;
     }
-    return store_.jobs.fail(lease, to_status(error)) ? "failed" : kInterrupted;
+    return store_.jobs.fail(lease, to_status(error)) ? Outcome::kFailed : Outcome::kInterrupted;
   }
 }
 

@@ -37,28 +37,29 @@ class Workers {
   void submit(const OperatorSpec& spec, Asker asker);
   // A caller that waited for the job has gone. Others have a few seconds in which to keep it.
   void abandon(const std::string& id);
-  // Rings when a job is submitted, moves on or ends on this server.
-  Notifier& notifier() { return notifier_; }
+  // Rings when a job ends on this server.
+  Notifier& ends() { return ends_; }
   // Throws if the store cannot even note that a job has started or failed.
   void require_store_to_work() const;
 
  private:
   struct Running;
+  enum class Outcome : std::uint8_t { kSucceeded, kFailed, kInterrupted };
 
   void dispatch(const std::stop_token& stop);
   std::optional<Lease> claim(int lane);
   std::set<std::string> own_jobs() const;
   void set_own(const std::string& id, bool waits);
   void finish(Running& job);
-  // Returns the outcome, in a word.
-  std::string run(Running& job);
+  Outcome run(Running& job);
   void noting_failure(const std::function<void()>& use_of_store);
 
   Store& store_;
   Catalog& catalog_;
   Metrics& metrics_;
   const Options options_;
-  Notifier notifier_;
+  Notifier ends_;
+  Notifier chances_;  // To start a job.
   Scheduler scheduler_;
   std::array<bool, Scheduler::kLanes> oldest_next_{};  // Like the scheduler's own lines.
   mutable std::mutex mutex_;

@@ -70,7 +70,7 @@ Intake::Share Intake::parse(const Call& call, grpc::ByteBuffer& bytes,
                    "the request has so many fields that it would take over {} MiB once parsed",
                    kMaxParsedBytes >> 20);
   }
-  Share share = size > kSmallRequest ? take(call, size, bytes.Length()) : nullptr;
+  Share share = measured && size > kSmallRequest ? take(call, size, bytes.Length()) : nullptr;
   if (!measured ||
       !grpc::SerializationTraits<google::protobuf::Message>::Deserialize(&bytes, &request).ok())
     throw ApiError(v1::REASON_BAD_REQUEST, "the request is not a {}", request.GetTypeName());

@@ -54,7 +54,7 @@ void handle(const Call& call, const v1::WatchJobRequest& request,
   constexpr std::chrono::milliseconds kPollInterval(100);
   const std::string id = id_in(kJobs, request.name());
   v1::Job sent;
-  for (std::uint64_t seen = 0;; seen = call.workers.notifier().wait(seen, kPollInterval)) {
+  for (std::uint64_t seen = 0;; seen = call.workers.ends().wait(seen, kPollInterval)) {
     require_watcher(call, id);
     const v1::Job job = watched_job(call, id, sent);
     if (job.SerializeAsString() != sent.SerializeAsString()) send(sent = job);
@@ -74,7 +74,7 @@ v1::ListJobsResponse handle(const Call& call, const v1::ListJobsRequest& request
 v1::Job handle(const Call& call, const v1::CancelJobRequest& request) {
   const std::string id = id_in(kJobs, request.name());
   call.store.jobs.cancel(id);
-  call.workers.notifier().notify();
+  call.workers.ends().notify();
   return call.store.jobs.get(id);
 }
 

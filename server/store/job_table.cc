@@ -18,8 +18,7 @@ constexpr const char* kSelectJobs =
     "SELECT id, domain, CASE WHEN state = 'running' AND lease_end < now_ms() THEN 'queued' "
     "ELSE state END, created, updated, progress, error FROM jobs ";
 constexpr const char* kUnfinished = "state IN ('queued', 'running')";
-constexpr const char* kWaiting =
-    "state IN ('queued', 'running') AND (state = 'queued' OR lease_end < now_ms())";
+constexpr const char* kUnleased = "(state = 'queued' OR lease_end < now_ms())";
 constexpr const char* kCountJobs = "SELECT count(*) FROM jobs WHERE state = $1";
 
 // An update that takes effect only while the lease $2 on job $1 holds.
@@ -153,8 +152,10 @@ std::int64_t JobTable::count(std::string_view state) const {
 
 std::vector<int> JobTable::waiting_lanes() const {
   std::vector<int> lanes;
-  for (const Row& row : database_.read(
-           fmt::format("SELECT DISTINCT lane FROM jobs WHERE {} ORDER BY lane", kWaiting), {})) {
+  for (const Row& row :
+       database_.read(fmt::format("SELECT DISTINCT lane FROM jobs WHERE {} AND {} ORDER BY lane",
+                                  kUnfinished, kUnleased),
+                      {})) {
     lanes.push_back(std::stoi(row[0]));
   }
   return lanes;
@@ -163,8 +164,9 @@ std::vector<int> JobTable::waiting_lanes() const {
 std::optional<Lease> JobTable::claim(Duration duration, const Choice& choice) {
   const std::string next = fmt::format(
       "SELECT id, attempts + 1, now_ms() - updated FROM jobs "
-      "WHERE {} AND lane = $1 AND $2 IN ('', id) AND attempts < $3 ORDER BY updated {} LIMIT 1",
-      kWaiting, choice.newest ? "DESC" : "ASC");
+      "WHERE {} AND {} AND lane = $1 AND $2 IN ('', id) AND attempts < $3 ORDER BY updated {} "
+      "LIMIT 1",
+      kUnfinished, kUnleased, choice.newest ? "DESC" : "ASC");
   const Parameters among{std::int64_t{choice.lane}, choice.id, std::int64_t{choice.last_attempt}};
   std::optional<Lease> lease;
   if (database_.read(next, among).empty()) return lease;  // Idle servers take no lock.

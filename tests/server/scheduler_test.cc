@@ -107,6 +107,18 @@ TEST(Scheduler, WorkThatMayNotWaitIsDeferred) {
               testing::Throws<Deferred>(testing::Field(&Deferred::lane, Scheduler::kLanes - 1)));
 }
 
+TEST(Scheduler, OnlySoManyPauseInALine) {
+  Scheduler scheduler({.width = 1, .first_lane = 1ns, .most_paused = 1});
+  const Work running(scheduler, Scheduler::kLanes - 1);
+  const Work unbegun(scheduler, Scheduler::kLanes - 1);
+  Work first(scheduler, 0);
+  std::this_thread::sleep_for(2ms);
+  EXPECT_FALSE(first.starts());
+  Work second(scheduler, 0);
+  std::this_thread::sleep_for(2ms);
+  EXPECT_THROW(second.starts(), Deferred);
+}
+
 TEST(Scheduler, WorkFromElsewhereGetsOnePlaceInALine) {
   Scheduler scheduler({.width = 1, .first_lane = 1ns});
   constexpr int kLast = Scheduler::kLanes - 1;

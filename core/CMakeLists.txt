@@ -40,6 +40,7 @@ add_library(dtn_core STATIC
   eit/boundary/electrode_layer.cc
   eit/boundary/electrode_operator.cc
   eit/boundary/field.cc
+  eit/boundary/field_features.cc
   eit/boundary/field_tree.cc
   eit/boundary/form_block.cc
   eit/boundary/insulation.cc

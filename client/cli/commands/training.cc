@@ -26,15 +26,14 @@ Resource describe(const v1::Job& job) {
 std::string outcome(const v1::Operator& op) {
   const v1::TrainingReport& report = op.report();
   if (!op.options().electrodes().empty()) {
-    return fmt::format("{:.1e} of a current leaks, with {} {}", report.value_error(),
-                       report.sources(),
-                       op.options().method() == v1::METHOD_CELLS ? "unknowns" : "sources");
+    return fmt::format("{:.1e} of a current leaks, with {} unknowns", report.value_error(),
+                       report.sources());
   }
   if (!report.has_network()) {
     return fmt::format("{}: {:.1e} for values and {:.1e} for flux, with {} {}",
                        in_words(v1::TrainingReport::Stop_Name(report.stop())), report.value_error(),
                        report.flux_error(), report.sources(),
-                       op.options().has_rbf() ? "neurons" : "sources");
+                       op.options().has_rbf() ? "neurons" : "unknowns");
   }
   const v1::NetworkReport& network = report.network();
   return fmt::format("loss {:.1e} in training and {:.1e} in validation, with {} parameters{}",

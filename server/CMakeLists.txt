@@ -90,8 +90,16 @@ target_link_libraries(dtn_server
     ${HTTP_LIBRARY} SQLite::SQLite3)
 dtn_unite(dtn_server)
 
+add_library(dtn_tuning STATIC tuning.cc)
+target_include_directories(dtn_tuning PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(dtn_tuning PRIVATE absl::synchronization)
+# A sanitizer brings its own allocator.
+if(NOT DTN_SANITIZE)
+  target_link_libraries(dtn_tuning PRIVATE PkgConfig::JEMALLOC)
+endif()
+
 add_executable(dtn-server main.cc)
 target_compile_definitions(dtn-server PRIVATE DTN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(dtn-server PRIVATE dtn_server dtn_health_proto CLI11::CLI11)
+target_link_libraries(dtn-server PRIVATE dtn_server dtn_tuning dtn_health_proto CLI11::CLI11)
 # Reflection describes only what is linked in, and no code refers to the services' descriptors.
 set_property(TARGET dtn-server PROPERTY LINK_LIBRARY_OVERRIDE WHOLE_ARCHIVE,dtn_proto,dtn_health_proto)

@@ -159,7 +159,7 @@ int run(int argc, char** argv) {
   if (options.data_dir.empty() && options.store.empty()) options.store = variable("DTN_STORE");
   if (options.data_dir.empty() && options.store.empty()) options.data_dir = default_data_dir();
 
-  const Ticker trimming = tune_process();
+  tune_process();
   spdlog::info("OpenBLAS uses its {} kernels", start_blas());
   spdlog::info("cores: {}; memory: {} MiB", machine().cores, machine().memory >> 20);
   if (flags.is_private) {

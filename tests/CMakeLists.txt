@@ -49,7 +49,7 @@ dtn_add_fuzzer(fuzz_files dtn_files fuzz/files.cc)
 dtn_add_protos(dtn_echo_proto ${PROJECT_SOURCE_DIR} SERVICES tests/bench/echo.proto)
 add_executable(dtn-bench bench/batches.cc bench/calls.cc bench/echo.cc bench/main.cc
   bench/replay.cc)
-target_link_libraries(dtn-bench PRIVATE dtn_server dtn_client dtn_echo_proto)
+target_link_libraries(dtn-bench PRIVATE dtn_server dtn_tuning dtn_client dtn_echo_proto)
 dtn_unite(dtn-bench)
 
 add_library(cpp_example OBJECT ../examples/cpp/lshape.cc)

@@ -9,7 +9,7 @@
 int main(int argc, char** argv) try {
   namespace bench = dtn::bench;
   const std::vector<std::string> words(argv + 1, argv + argc);
-  const auto trimming = dtn::server::tune_process();
+  dtn::server::tune_process();
   dtn::start_blas();
   if (words.at(0) == "echo") {
     bench::serve_echo();

@@ -5,6 +5,7 @@ import http.client
 import itertools
 import json
 import os
+import re
 import subprocess
 import time
 from pathlib import Path
@@ -150,6 +151,11 @@ class Service:
 
     def log(self):
         return (self.folder / "log").read_text()
+
+    def mib(self, field="VmRSS"):
+        """Its resident memory, or the peak of that with "VmHWM"."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(re.search(rf"{field}:\s*(\d+)", status)[1]) / 1024
 
     def file(self, content, extension="csv"):
         """A new file: JSON for a dict, text for a string, and rows for anything else."""

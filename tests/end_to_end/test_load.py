@@ -1,10 +1,8 @@
 """Many clients, limits, and callers who leave."""
 
 import multiprocessing
-import os
 import time
 from concurrent.futures import ProcessPoolExecutor
-from pathlib import Path
 
 import grpc
 import numpy as np
@@ -20,11 +18,6 @@ CLIENTS = 32
 CELL_CLIENTS = 2
 RADII = 1 + np.arange(48) / 48
 CACHE_MIB = 32
-
-
-def resident_mib(process):
-    pages = int(Path(f"/proc/{process.pid}/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
 def one_checked_call_on_cells(client, random):
@@ -114,7 +107,7 @@ def test_a_mixed_load_gets_right_answers_in_flat_memory(tmp_path, pytestconfig):
             clients = [pool.submit(be_a_client, dtn.address, seed, end) for seed in range(CLIENTS)]
             memory = []
             while time.time() < end:
-                memory.append((seconds - (end - time.time()), resident_mib(dtn.process)))
+                memory.append((seconds - (end - time.time()), dtn.mib()))
                 time.sleep(0.05)
             calls = [one.result() for one in clients]
     # A short run has thirds in place of minutes, and so fewer samples and more slack.
@@ -159,7 +152,7 @@ def test_requests_past_a_limit_are_refused_before_memory_is_taken(dtn, client):
     operator.spectrum(2)
     tank = client.setup({**DISK, "electrodes": {"count": 16}})
     angles = np.linspace(0, 6, 20_001)
-    before = resident_mib(dtn.process)
+    before = dtn.mib()
     for ask in (
         lambda: client.register_domain(np.c_[np.cos(angles), np.sin(angles)]),
         lambda: client.train(DISK, nodes=2**30),
@@ -179,7 +172,7 @@ def test_requests_past_a_limit_are_refused_before_memory_is_taken(dtn, client):
         with pytest.raises(Error, match="limit") as raised:
             ask()
         assert raised.value.reason == "LIMIT_EXCEEDED"
-        assert SANITIZED or resident_mib(dtn.process) < before + 60
+        assert SANITIZED or dtn.mib() < before + 60
 
 
 def test_streams_are_limited_and_leave_room_for_queries(dtn, client):

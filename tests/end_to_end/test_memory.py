@@ -3,7 +3,6 @@
 import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import grpc
 import numpy as np
@@ -41,11 +40,6 @@ def in_container(folder, groups, files):
 
 def with_memory(folder, mib):
     return in_container(folder, "0::/\n", {"memory.max": mib * MIB})
-
-
-def peak_mib(dtn):
-    status = Path(f"/proc/{dtn.process.pid}/status").read_text()
-    return 0 if SANITIZED else int(re.search(r"VmHWM:\s*(\d+)", status)[1]) / 1024
 
 
 @pytest.mark.parametrize(
@@ -111,7 +105,7 @@ def test_large_queries_that_must_wait_give_up_their_memory(tmp_path):
         assert alone == pytest.approx(2 * np.arange(1, 41), rel=0.02)
         for one in ThreadPoolExecutor(40).map(ask, range(40)):
             assert one == pytest.approx(alone, rel=1e-12)
-        assert peak_mib(dtn) < 400
+        assert SANITIZED or dtn.mib("VmHWM") < 400
 
 
 def test_work_that_is_put_back_gives_the_same_answer(tmp_path, client):
@@ -139,7 +133,7 @@ def test_a_request_that_would_swell_is_refused_before_it_is_parsed(dtn, client):
     error = send_bytes(dtn, empty_medium * (20 * MIB))
     assert error.code() == grpc.StatusCode.OUT_OF_RANGE
     assert "512 MiB once parsed" in error.details()
-    assert peak_mib(dtn) < 200
+    assert SANITIZED or dtn.mib("VmHWM") < 200
 
 
 @pytest.mark.parametrize("garbage", [b"\x0a\x05abc", b"\xff" * 20, b"\x0b\x0c", b"\x00"])
@@ -160,4 +154,4 @@ def test_many_large_requests_take_bounded_memory_and_are_all_answered(tmp_path):
         alone = ask(0)
         for one in ThreadPoolExecutor(32).map(ask, range(32)):
             assert one == pytest.approx(alone, abs=1e-12)
-        assert peak_mib(dtn) < 1024  # The requests come to 2000.
+        assert SANITIZED or dtn.mib("VmHWM") < 1024  # The requests come to 2000.

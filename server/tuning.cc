@@ -1,0 +1,19 @@
+#include "server/tuning.h"
+
+#include <absl/synchronization/mutex.h>
+#include <jemalloc/jemalloc.h>
+
+// jemalloc reads this before main. Any thread reuses what another has freed, which spares page
+// faults, and memory goes back to the system after two idle seconds, or at once from 64 MiB.
+// glibc's allocator instead keeps the top of each heap, so the process creeps towards its peak.
+const char* malloc_conf =
+    "narenas:2,background_thread:true,dirty_decay_ms:2000,oversize_threshold:67108864";
+
+namespace dtn::server {
+
+void tune_process() {
+  // Debian builds gRPC's mutexes with a deadlock detector, which slows every call.
+  absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
+}
+
+}  // namespace dtn::server

@@ -60,8 +60,9 @@ TEST(SolidClipping, KeepsVolumesAndAreasAndTurnsNothingInsideOut) {
     const Solid ball(ellipsoid(Position::Zero(), Position::Ones(), 0, ""));
     const Position axes = within(0.08, 0.4);
     const double radius = within(0.03, 0.5).x();
-    const Measures found = measures_of(ball, Pad::round(ball, within(-1, 1).normalized(), radius),
-                                       ellipsoid(within(-0.3, 0.3), axes, 40.0 * trial, ""));
+    const Position center = within(-0.3, 0.3);
+    const Pad pad = Pad::round(ball, within(-1, 1).normalized(), radius);
+    const Measures found = measures_of(ball, pad, ellipsoid(center, axes, 40.0 * trial, ""));
     EXPECT_TRUE(found.all_regular);
     EXPECT_NEAR(found.volume, 4 * kPi / 3, std::min(found.misplaced, 1e-3));
     EXPECT_NEAR(found.inclusion, 4 * kPi / 3 * axes.prod(),

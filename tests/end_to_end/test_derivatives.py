@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from meshes import ring_mesh
-from service import DISK
+from service import DISK, L_SHAPE
 
 from dtn import Error, Medium, Protocol
 
@@ -72,12 +72,20 @@ def test_the_cells_of_a_polygon_sum_to_its_voltages(client, engine):
 DENTED = {"outer": {"polygon": [[0, 0], [2, 0], [2.3, 1], [1.2, 1.1], [1, 2], [0, 1.7]]}}
 WEDGE = {"polygon": [[0.3, 0.3], [1.1, 0.4], [0.5, 0.9]], "conductivity": 0.2}
 BEAN = {"spline": [[-0.5, 0], [0, -0.3], [0.6, 0], [0.3, 0.5], [0, 0.2]], "conductivity": 4}
+
+
+def random_holes(count):
+    for x, y, radius in np.random.default_rng(3).uniform([-0.4, -0.4, 0.02], 0.3, (count, 3)):
+        yield {"circle": {"center": [x, y], "radius": radius}}
+
+
 BY_PIXELS = [
     (TANK, Medium()),
     (TANK, Medium(1 + 0.4j, inclusions=[BEAN])),
     (TANK, Medium(model="gap", inclusions=[ROD])),
     (TANK, Medium(model="point")),
     (TANK | DENTED | {"electrodes": {"count": 11, "width": 0.2}}, Medium(inclusions=[WEDGE])),
+    *[(TANK | {"holes": [hole]}, Medium()) for hole in random_holes(4)],
 ]
 
 
@@ -101,6 +109,26 @@ def test_pixels_are_the_sums_of_finer_ones_and_their_products_agree(client, setu
     adjoint = body.vjp(ADJACENT, medium, weights, pixels=7)
     assert adjoint.values == pytest.approx(weights @ coarse.values, abs=1e-12)
     assert adjoint.error_estimate == pytest.approx(abs(weights) @ coarse.error_estimate)
+
+
+def test_a_pixel_that_a_hole_cuts_is_the_integral_of_its_points(client):
+    hole = {"circle": {"center": [-0.3, 0], "radius": 0.2}}
+    body = client.setup(DISK | {"holes": [hole], "electrodes": {"count": 8, "width": 0.2}})
+    nodes, weights = np.polynomial.legendre.leggauss(20)
+    x = (nodes - 4) / 15
+    heights = 0.2 - np.sqrt(0.04 - (x + 0.3) ** 2)
+    y = 0.2 - np.outer(heights, (1 + nodes) / 2)
+    areas = np.outer(weights * heights / 30, weights).ravel()
+    truth = body.sensitivity(ADJACENT, points=np.c_[x.repeat(20), y.ravel()]).values @ areas
+    answer, pixel = body.sensitivity(ADJACENT, pixels=15), 6 * 15 + 5
+    assert (abs(answer.values[:, pixel] - truth) <= answer.error_estimate[:, pixel]).all()
+
+
+def test_pixels_that_touch_the_body_from_outside_are_zero_within_their_estimates(client):
+    body = client.setup(L_SHAPE | {"electrodes": {"count": 8, "width": 0.2}})
+    answer = body.sensitivity(ADJACENT, pixels=16)
+    outside = np.arange(256).reshape(16, 16)[:8, 8:]
+    assert (abs(answer.values[:, outside]) <= answer.error_estimate[:, outside]).all()
 
 
 def test_a_jacobian_is_the_same_whatever_was_asked_before(dtn, client):

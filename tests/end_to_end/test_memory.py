@@ -122,6 +122,15 @@ def test_work_that_is_put_back_gives_the_same_answer(tmp_path, client):
     assert np.allclose(crowded, [ask(client, radius) for radius in radii], rtol=0, atol=1e-10)
 
 
+def test_a_mesh_with_a_node_on_each_end_of_many_electrodes_takes_bounded_memory(dtn, client):
+    body = client.setup(DISK | {"electrodes": {"count": 128, "width": np.pi / 128}})
+    angles = (np.arange(256) + 0.5) * np.pi / 128
+    nodes = np.r_[np.c_[np.cos(angles), np.sin(angles)], [[0, 0]]]
+    fan = [[k, (k + 1) % 256, 256] for k in range(256)]
+    body.sensitivity(Protocol.quadruples([[0, 1, 3, 4]]), mesh=(nodes, fan))
+    assert SANITIZED or dtn.mib("VmHWM") < 650
+
+
 def send_bytes(dtn, request):
     with grpc.insecure_channel(dtn.address) as channel, pytest.raises(grpc.RpcError) as raised:
         channel.unary_unary(FORWARD)(request, timeout=120)

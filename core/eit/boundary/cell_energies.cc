@@ -144,6 +144,10 @@ class Integrator {
     Index cell = -1;
     double sign = 1;
   };
+  struct Tally {
+    double current = 0;
+    double error = 0;
+  };
 
   Point spread(Point point, Point factor) const {
     const Domain& domain = solution_.domain();
@@ -247,15 +251,17 @@ class Integrator {
       const double reach =
           std::min(length(border->to - border->from), solution_.op().domain().diameter());
       const Index first = node;
-      double error = 0;
+      Tally tally;
       for (const double weight : rule->weights) {
-        error += weight * half * sizes[node] *
-                 (std::min(reach * errors.slopes[node], 4 * errors.values[node]) + accuracy_);
+        const double current = weight * half * sizes[node];
+        tally.current += current;
+        tally.error +=
+            current * (std::min(reach * errors.slopes[node], 4 * errors.values[node]) + accuracy_);
         flux.col(node++) *= weight * half;
       }
       for (const Share share : {Share{border->left, 1}, Share{border->right, -1}})
         accumulate(share, u.middleCols(first, node - first), flux.middleCols(first, node - first),
-                   error);
+                   tally);
     }
     pieces_.clear();
     middles_.clear();
@@ -265,12 +271,13 @@ class Integrator {
 
   // No net current leaves a cell, so u may be measured from any level. One near its own cancels
   // less.
-  void accumulate(Share share, const MatrixView& u, const MatrixView& weighted_flux, double error) {
+  void accumulate(Share share, const MatrixView& u, const MatrixView& weighted_flux, Tally tally) {
     const auto [cell, sign] = share;
     if (cell < 0) return;
     if (!has_level_[cell]) levels_.col(cell) = u.col(0);
     has_level_[cell] = true;
-    out_.field_errors[cell] += error;
+    out_.field_errors[cell] += tally.error;
+    out_.currents[cell] += tally.current;
     // 0 picks the real part of u or of the flux, and 1 the imaginary part.
     const auto add = [&](Index of_u, Index of_flux, double factor, Matrix& forms) {
       add_form(u.middleRows(of_u * count_, count_), &levels_(of_u * count_, share.cell),
@@ -341,8 +348,9 @@ class Integrator {
     const Matrix& density = portion.weighted_density;
     Vector totals = Vector::Zero(density.rows());
     for (const auto& column : density.colwise()) totals += column.cwiseAbs();
-    const double error = sizes_of(totals)[0] * (largest_error_ + margin);
-    for (const Index cell : portion.cells) accumulate(Share{cell}, u, density, error);
+    const double current = sizes_of(totals)[0];
+    const Tally tally{current, current * (out_.leak + margin)};
+    for (const Index cell : portion.cells) accumulate(Share{cell}, u, density, tally);
   }
 
   const BoundarySolution& solution_;
@@ -351,7 +359,6 @@ class Integrator {
   CellEnergies& out_;
   Index count_;
   Sieve sieve_;
-  double largest_error_ = solution_.largest_error();
   double accuracy_;
   FieldTree field_;
   std::vector<CutLoop> loops_;
@@ -370,7 +377,9 @@ class Integrator {
 
 CellEnergies::CellEnergies(const BoundarySolution& solution, const ByCells& by)
     : forms(Matrix::Zero(solution.transfer().rows(), solution.transfer().rows() * by.cells.size())),
-      field_errors(Vector::Zero(by.cells.size())) {
+      field_errors(Vector::Zero(by.cells.size())),
+      currents(Vector::Zero(by.cells.size())),
+      leak(solution.largest_error()) {
   if (!is_real(solution.densities()) || !is_real(solution.charges()) ||
       !is_real(solution.transfer()))
     forms_imag = forms;
@@ -382,9 +391,17 @@ CellEnergies::Bounds CellEnergies::bounds(Index first, Index count) const {
   const auto largest = [&](const Matrix& part) {
     return column_sizes(Matrix::Map(part.data() + first * entries, entries, count));
   };
-  Bounds result{.sizes = largest(forms), .errors = field_errors.segment(first, count)};
-  result.errors += 10 * kQuadratureError * result.sizes;
-  if (forms_imag.size() > 0) result.errors += 10 * kQuadratureError * largest(forms_imag);
+  // What flows through a sliver beside the wall is only the fit's leak, so all of it is error.
+  const auto if_leak = [&](double then, double otherwise) -> Vector {
+    return (currents.segment(first, count).array() < leak)
+        .select(then, Vector::Constant(count, otherwise));
+  };
+  Bounds result{.sizes = largest(forms),
+                .errors = field_errors.segment(first, count),
+                .floors = if_leak(1, 0.02)};
+  const Vector doubt = if_leak(1, 10 * kQuadratureError);
+  result.errors += doubt.cwiseProduct(result.sizes);
+  if (forms_imag.size() > 0) result.errors += doubt.cwiseProduct(largest(forms_imag));
   return result;
 }
 

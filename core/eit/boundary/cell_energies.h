@@ -15,6 +15,7 @@ struct CellEnergies {
   struct Bounds {
     Vector sizes;
     Vector errors;
+    Eigen::ArrayXd floors;  // The part of its root that does not shrink with a pattern's field.
   };
 
   CellEnergies(const BoundarySolution& solution, const ByCells& by);
@@ -25,6 +26,8 @@ struct CellEnergies {
   Matrix forms;         // A square block of columns for each cell in turn.
   Matrix forms_imag;    // Empty for a real medium.
   Vector field_errors;  // Those that do not come from the quadrature.
+  Vector currents;      // At most this much of a unit pattern's current crosses the cell's sides.
+  double leak;
 };
 
 }  // namespace dtn

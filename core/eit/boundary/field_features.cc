@@ -16,6 +16,8 @@ std::vector<Feature> features_of(const BoundarySolution& solution) {
   const std::vector<Patch>& patches = op.model().collocation.patches;
   for (std::size_t i = 0; i < patches.size(); i += 4)
     features.push_back({patches[i].middle.point, 4 * patches[i].length()});
+  // Those in a small hole are nearer than its patches suggest.
+  for (const Point charge : op.model().sources.charges) features.push_back({charge});
   if (solution.interfaces() == nullptr) return features;
   for (const Element& panel : solution.interfaces()->layer().elements()) {
     features.push_back({panel.middle(), panel.length() / 2});

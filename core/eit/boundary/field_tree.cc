@@ -321,6 +321,8 @@ FieldTree::Field FieldTree::at(const Targets& targets) {
   Series root{all.front().point, scale_, Matrix::Zero(constant_.size(), kSeriesSize)};
   root.coefficients.col(0) = constant_;
   Descent(*this, targets, field).visit(all, root, all_);
+  // Those at every electrode's ends together would take gigabytes.
+  for (Stretch& stretch : stretches_) stretch.forget_halves();
   return field;
 }
 

@@ -2,8 +2,7 @@
 // again and again. Each box inherits a Taylor series from its parent and adds whatever has become
 // far, so that a leaf sums only its neighbours one by one. See docs/theory.md#sensitivities.
 //
-// It keeps the stretches that it has made, and so is not safe to share between threads. What it has
-// kept changes no result.
+// It halves its stretches as it goes, and so is not safe to share between threads.
 #pragma once
 
 #include <deque>

@@ -85,8 +85,7 @@ class Reader {
   bool is_real() const { return energies_.forms_imag.size() == 0; }
 
   // A row for each cell: the root of each pattern's energy in it, relative to its form's largest
-  // entry. A little of the strongest unit pattern's is added, for errors that do not shrink with
-  // the field.
+  // entry, and the floor.
   Eigen::ArrayXXd strengths(std::span<const SparsePattern> patterns) {
     const Eigen::ArrayXd scales = bounds_.sizes.array().max(1e-300).inverse();
     Eigen::ArrayXXd result(size_, patterns.size());
@@ -95,7 +94,7 @@ class Reader {
       for (const PatternTerm& term : pattern) total += std::abs(term.weight);
       real_.set_left(pattern);
       const Column energies = real_.with_right(pattern);
-      result.col(k++) = (energies.head(size_).abs() * scales).sqrt() + 0.02 * total;
+      result.col(k++) = (energies.head(size_).abs() * scales).sqrt() + total * bounds_.floors;
     }
     return result;
   }

@@ -34,6 +34,7 @@ class Stretch {
   Kernels near_kernels(Point point, Point direction) const;
   // Made when first asked for. Empty once rounding would hide them.
   std::span<Stretch> halves();
+  void forget_halves() { halves_.clear(); }
 
  private:
   using Polynomial = Eigen::Matrix<Point, kMaxOrder, 1>;

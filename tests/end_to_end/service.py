@@ -17,6 +17,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("DTN_BIN", ROOT / "build" / "bin"))
 # A sanitizer holds on to freed memory, and makes training ten times slower.
 SANITIZED = "DTN_SANITIZED" in os.environ
+# For a process that inherits nothing else.
+SANITIZER_SETTINGS = {name: value for name, value in os.environ.items() if "SAN_OPTIONS" in name}
 L_SHAPE = {"outer": {"polygon": [[0, 0], [2, 0], [2, 1], [1, 1], [1, 2], [0, 2]]}}
 DISK = {"outer": {"circle": {"center": [0, 0], "radius": 1}}}
 BELT = DISK | {"electrodes": {"count": 16, "width": 0.1, "first": [0, 1], "direction": "clockwise"}}

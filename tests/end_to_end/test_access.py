@@ -6,7 +6,7 @@ import sys
 
 import grpc
 import pytest
-from service import BIN, DISK, ROOT, Service, refusal
+from service import BIN, DISK, ROOT, SANITIZER_SETTINGS, Service, refusal
 
 from dtn import Access, Client, Error
 
@@ -152,7 +152,11 @@ def test_tls_trusts_the_systems_authorities(tmp_path, pem, kind):
     }[kind]
     replace = 'mount --bind "$0" /etc/ssl/certs/ca-certificates.crt && exec "$@"'
     with Service(tmp_path, *tls_flags(pem)) as dtn:
-        settings = {"DTN_SERVER": dtn.address, "DTN_TLS": "1", "HOME": tmp_path}
+        settings = SANITIZER_SETTINGS | {
+            "DTN_SERVER": dtn.address,
+            "DTN_TLS": "1",
+            "HOME": tmp_path,
+        }
         settings |= {"PATH": "/usr/bin", "PYTHONPATH": ROOT / "client" / "python" / "src"}
         for authority, trusted in (("ca.crt", True), ("stranger.crt", False)):
             command = [*isolate, "sh", "-c", replace, pem / authority, *ask]

@@ -11,7 +11,7 @@ import shutil
 import subprocess
 
 import pytest
-from service import BIN, ROOT
+from service import BIN, ROOT, SANITIZER_SETTINGS
 
 yaml = pytest.importorskip("yaml", reason="install docker-compose")
 pytestmark = pytest.mark.skipif(not shutil.which("docker-compose"), reason="install docker-compose")
@@ -55,7 +55,7 @@ def container(folder, service):
 
     settings = dict(pair.split("=") for pair in instruction("ENV").split())
     settings |= service.get("environment", {})
-    environment = {name: outside(value) for name, value in settings.items()}
+    environment = SANITIZER_SETTINGS | {name: outside(value) for name, value in settings.items()}
     environment["PATH"] = f"{folder}:{BIN}:/usr/bin:/usr/sbin"
     words = map(outside, json.loads(instruction("ENTRYPOINT")) + service.get("command", []))
     command = [*isolate, "sh", "-c", 'ip link set lo up && exec "$@"', "--", *words]

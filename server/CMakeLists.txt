@@ -96,6 +96,7 @@ target_link_libraries(dtn_tuning PRIVATE absl::synchronization)
 # A sanitizer brings its own allocator.
 if(NOT DTN_SANITIZE)
   target_link_libraries(dtn_tuning PRIVATE PkgConfig::JEMALLOC)
+  target_compile_definitions(dtn_tuning PRIVATE DTN_JEMALLOC)
 endif()
 
 add_executable(dtn-server main.cc)

@@ -12,6 +12,13 @@ const char* malloc_conf =
 namespace dtn::server {
 
 void tune_process() {
+#ifdef DTN_JEMALLOC
+  // jemalloc 5.3.0 makes its first arena before it reads the threshold, and leaves that at 8 MiB.
+  std::size_t threshold = 0;
+  std::size_t size = sizeof threshold;
+  mallctl("opt.oversize_threshold", &threshold, &size, nullptr, 0);
+  mallctl("arena.0.oversize_threshold", nullptr, nullptr, &threshold, size);
+#endif
   // Debian builds gRPC's mutexes with a deadlock detector, which slows every call.
   absl::SetMutexDeadlockDetectionMode(absl::OnDeadlockCycle::kIgnore);
 }

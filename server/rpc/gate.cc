@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 Gate::Gate(Call parts, std::size_t most_resident_bytes)
     : parts_(std::move(parts)),
       scheduler_({.width = std::min(machine().cores, kMaxWorkers),
-                  .first_lane = 4ms,
+                  .first_lane = 2ms,
                   .most_resident_bytes = most_resident_bytes}) {}
 
 Gate::Turn::Turn(Gate& gate, const Call& call, int lane, bool can_restart)

@@ -10,6 +10,7 @@
 #include "dtn/v1/service.grpc.pb.h"
 #include "server/api_error.h"
 #include "server/limits.h"
+#include "server/rpc/pollers.h"
 #include "server/rpc/routes.h"
 #include "server/store/store.h"
 
@@ -75,6 +76,7 @@ Service::Service(const std::string& address, const Access& access, Metrics& metr
   int port = 0;
   builder.AddListeningPort(address, access.credentials(), &port);
   builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+  keep_idle_threads(builder);
   builder.SetMaxReceiveMessageSize(kMaxRequestBytes);
   builder.AddChannelArgument(GRPC_ARG_KEEPALIVE_PERMIT_WITHOUT_CALLS, 1);
   builder.AddChannelArgument(GRPC_ARG_HTTP2_MIN_RECV_PING_INTERVAL_WITHOUT_DATA_MS,

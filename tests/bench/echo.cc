@@ -2,6 +2,7 @@
 
 #include <cstdio>
 
+#include "server/rpc/pollers.h"
 #include "tests/bench/bench.h"
 #include "tests/bench/echo.grpc.pb.h"
 
@@ -31,10 +32,10 @@ class Echoes : public EchoService::Service {
 void serve_echo() {
   Echoes echoes;
   int port = 0;
-  const auto server = grpc::ServerBuilder()
-                          .AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port)
-                          .RegisterService(&echoes)
-                          .BuildAndStart();
+  grpc::ServerBuilder builder;
+  server::keep_idle_threads(builder);
+  builder.AddListeningPort("127.0.0.1:0", grpc::InsecureServerCredentials(), &port);
+  const auto server = builder.RegisterService(&echoes).BuildAndStart();
   std::printf("127.0.0.1:%d\n", port);
   std::fflush(stdout);
   while (std::getchar() != EOF) {

@@ -155,8 +155,7 @@ class Target {
     const Method& method = methods_[kind % methods_.size()];
     const auto request = method.request();
     if (!request->ParseFromString(bytes)) return false;
-    if (++sent_ % kInputsBetweenSeeds == 0)
-      replay_seed(sent_ / kInputsBetweenSeeds % seeds_.size());
+    ++sent_;
     const std::clock_t start = std::clock();
     const Supervisor deadline = [start](Activity) {
       if (std::clock() - start > kDeadline) throw ApiError(v1::REASON_CANCELLED, "time is up");
@@ -165,6 +164,10 @@ class Target {
     Backend& backend = method.changes_the_store() ? scratch_ : trained_;
     if (!backend.send(method, *request)) ++answered_;
     return std::clock() - start < kLongestToBreed;
+  }
+
+  void replay_seed_if_due() {
+    if (sent_ / kInputsBetweenSeeds > replayed_) replay_seed(++replayed_ % seeds_.size());
   }
 
   std::pair<std::size_t, std::string> mutated(std::size_t kind, const std::string& bytes,
@@ -213,7 +216,7 @@ class Target {
   std::vector<Seed> seeds_;
   // Changes go to a store of their own, so that no operator is deleted.
   Backend trained_, scratch_;
-  std::size_t sent_ = 0, answered_ = 0;
+  std::size_t sent_ = 0, answered_ = 0, replayed_ = 0;
 };
 
 Target& target() {
@@ -238,6 +241,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* data, std::size_t size,
                                                std::size_t room, unsigned seed) {
+  // Seeds have no deadline, and here their time is not held against an input.
+  dtn::server::target().replay_seed_if_due();
   const auto [kind, bytes] = dtn::server::target().mutated(
       data[0], {data + 1, data + std::max<std::size_t>(size, 1)}, std::minstd_rand(seed));
   return dtn::fuzz::write_input(kind, bytes, data, room);

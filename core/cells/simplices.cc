@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/checkpoint.h"
+#include "core/error.h"
 #include "core/geometry/box_tree.h"
 #include "core/numerics/lists.h"
 
@@ -11,6 +13,7 @@ namespace {
 // Such an edge is split too. Otherwise one split would run far through a mesh of similar cells.
 // In space, a cube's diagonals and those of its faces must be told apart.
 constexpr std::array kNearlyLongest{0.8, 0.97};
+constexpr std::array<std::size_t, 2> kMostCells{4'000'000, 1'500'000};
 
 }  // namespace
 
@@ -102,6 +105,13 @@ void Simplices::put_in_order(std::span<int> cells) const {
 void Simplices::bisect_while(const std::function<bool(int)>& too_large) {
   for (int cell = 0; cell < std::ssize(cells_); ++cell) {
     while (too_large(cell)) {
+      checkpoint();
+      if (const std::size_t most = kMostCells.at(dimension_ - 2); cells_.size() > most) {
+        throw Error(
+            Fault::kLimit,
+            "the shapes or elements near {} need over {} cells; leave out thin or tiny ones",
+            to_string(center(cell), dimension_), most);
+      }
       std::array<int, 2> edge = longest_edge(cell);
       for (std::array<int, 2> before{}; edge != before;) {
         before = edge;
@@ -115,6 +125,13 @@ void Simplices::bisect_while(const std::function<bool(int)>& too_large) {
       split_edge(edge[0], edge[1], (vertices_[edge[0]] + vertices_[edge[1]]) / 2);
     }
   }
+}
+
+void Simplices::bisect_around(const Body& body, double widest) {
+  bisect_while([&](int cell) {
+    const double own = diameter(cell);
+    return own > widest && body.height_above(center(cell)) < own;
+  });
 }
 
 std::size_t Simplices::bytes() const {

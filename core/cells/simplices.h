@@ -7,7 +7,7 @@
 #include <span>
 #include <vector>
 
-#include "core/geometry/position.h"
+#include "core/geometry/body.h"
 
 namespace dtn {
 
@@ -55,8 +55,11 @@ class Simplices {
   // with b is added as a new one.
   int split_edge(int a, int b, const Position& at);
   int split_cell(int cell, const Position& at);
-  // Rivara's bisection of longest edges, which keeps the cells' angles bounded.
+  // Rivara's bisection of longest edges, which keeps the cells' angles bounded. Throws an Error
+  // rather than make millions of cells.
   void bisect_while(const std::function<bool(int cell)>& too_large);
+  // Cells that are clear of the body stay large, however far they reach.
+  void bisect_around(const Body& body, double widest);
 
   // The caller answers for these.
   void move(int vertex, const Position& to) { vertices_[vertex] = to; }

@@ -1,12 +1,9 @@
 #include "core/cells/solid_grid.h"
 
-#include "core/error.h"
-
 namespace dtn {
 namespace {
 
 constexpr double kPlainCubes = 9;  // Along the diagonal of the bounds.
-constexpr std::size_t kMostCells = 1'500'000;
 // Over a cell's diameter: how far a shell may sag from a chord. Then the finest cell for a shell's
 // sake, over the diagonal of its bounds.
 constexpr double kMostSag = 0.08;
@@ -23,15 +20,6 @@ Simplex tetrahedron(std::array<Index, 4> corners, Index owner) {
   std::ranges::transform(corners, cell.corners.begin(),
                          [](Index v) { return static_cast<int>(v); });
   return cell;
-}
-
-void bisect_within_limit(Simplices& grid, const std::function<bool(int)>& too_large) {
-  grid.bisect_while([&](int cell) {
-    if (grid.cells().size() <= kMostCells) return too_large(cell);
-    throw Error(Fault::kLimit,
-                "the shapes near {} need over {} cells; leave out thin or tiny features",
-                to_string(grid.center(cell), 3), kMostCells);
-  });
 }
 
 // Kuhn's six tetrahedra in each box that is near the solid. Bisection keeps them in three shapes. A
@@ -181,8 +169,7 @@ Simplices grid_over(const Solid& solid, const Partition* partition) {
   Simplices grid = partition == nullptr ? plain_grid(solid)
                    : voxels != nullptr  ? boxes_over(solid, voxels->counts(), at, true)
                                         : mesh_grid(*partition, true, true);
-  const double widest = 2.2 * solid.extent().diagonal().norm() / kPlainCubes;
-  grid.bisect_while([&](int cell) { return grid.diameter(cell) > widest; });
+  grid.bisect_around(solid, 2.2 * solid.extent().diagonal().norm() / kPlainCubes);
   resolve(grid, solid.wall());
   return grid;
 }
@@ -193,7 +180,7 @@ bool is_resolved(const Sheet& crease, const Shell& shell) {
 
 void resolve(Simplices& grid, const Shell& shell) {
   const Bounds bounds = shell.bounds();
-  bisect_within_limit(grid, [&](int cell) {
+  grid.bisect_while([&](int cell) {
     const double diameter = grid.diameter(cell);
     const Position center = grid.center(cell);
     if (diameter < finest_for(shell) || bounds.exteriorDistance(center) > 0.7 * diameter ||
@@ -221,7 +208,7 @@ void resolve(Simplices& grid, std::span<const Pad> pads) {
     }
     curves.push_back({.distance = pad.beyond, .bounds = Bounds(pad.center), .size = apart / 6});
   }
-  bisect_within_limit(grid, [&](int cell) {
+  grid.bisect_while([&](int cell) {
     const double diameter = grid.diameter(cell);
     const Position center = grid.center(cell);
     return std::ranges::any_of(curves, [&](const Sheet& curve) {
@@ -246,7 +233,7 @@ void refine_parents(Simplices& grid, const FittedMesh& mesh, const Vector& indic
     if ((errors * (std::log(kBisectionGain) * bisections).exp()).sum() <= wanted) break;
   }
   Simplices finer = with_owners(grid, [](int cell) { return cell; });
-  bisect_within_limit(finer, [&](int cell) {
+  finer.bisect_while([&](int cell) {
     const int parent = finer.cells()[cell].owner;
     return bisections[parent] > 0 && std::abs(finer.determinant(cell) / grid.determinant(parent)) >
                                          1.01 * std::exp2(-bisections[parent]);

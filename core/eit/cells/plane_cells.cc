@@ -66,7 +66,7 @@ Simplices PlaneCells::first_grid(const Partition* partition) const {
                        : grid_over(*domain_, Partition(Pixels(*domain_, kPlainPixels)), false);
   // The user's cells meet in corners, where the field is singular.
   const double widest = 1.5 * domain_->diameter() / (own ? 2 * kPlainPixels : kPlainPixels);
-  grid.bisect_while([&](int cell) { return grid.diameter(cell) > widest; });
+  grid.bisect_around(*domain_, widest);
   std::vector<SizeDemand> demands = demands_of(domain_->loops());
   for (const auto& [loop, begin, end] : electrodes_) {
     const Loop& outline = domain_->loops()[loop];

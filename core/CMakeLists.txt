@@ -78,6 +78,7 @@ add_library(dtn_core STATIC
   eit/position_jacobian.cc
   eit/protocol.cc
   eit/readings.cc
+  geometry/body.cc
   geometry/box_tree.cc
   geometry/canonical.cc
   geometry/clusters.cc

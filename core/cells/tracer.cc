@@ -210,6 +210,8 @@ int Tracer::trace(const Loop& loop, std::vector<double> stops) {
   const auto along = [&](double s) {
     return s == end && first.vertex >= 0 ? point(first.vertex) : loop.at(s).point;
   };
+  // Outside the grid. A step may reach this far into the body unseen.
+  const double least_step = 1e-7 * std::min(loop.length(), domain_.perimeter());
   Step at = first;
   int idle = 0;
   for (const double stop : stops) {
@@ -222,7 +224,7 @@ int Tracer::trace(const Loop& loop, std::vector<double> stops) {
                     domain_.describe(along(at.s)));
       } else {
         const double height = domain_.nearest(along(at.s)).height;
-        next.s = std::min(stop, at.s + 0.7 * std::abs(height) + 1e-7 * loop.length());
+        next.s = std::min(stop, at.s + 0.7 * std::abs(height) + least_step);
         next.vertex = enter(along(next.s));
       }
       idle = next.s > at.s ? 0 : idle + 1;

@@ -27,6 +27,23 @@ bool lies_within(const Loop& inner, const Loop& outer) {
          std::ranges::all_of(outer.chords(), is_outside);
 }
 
+// Few of a large shell's own samples are in the body, so a lattice there is moved onto it too.
+std::vector<Position> samples_for(const Solid& solid, const Shell& shell) {
+  constexpr int kSide = 12;
+  std::vector<Position> points = shell.samples();
+  if (solid.extent().contains(shell.bounds())) return points;
+  const Bounds shared = solid.extent().intersection(shell.bounds());
+  const LevelSet level = shell.level();
+  for (int k = 0; !shared.isEmpty() && k < kSide * kSide * kSide; ++k) {
+    const Eigen::Array3i place(k % kSide, k / kSide % kSide, k / (kSide * kSide));
+    const Position share = (place.cast<double>() + 0.5) / kSide;
+    const auto foot = project(shared.min() + shared.sizes().cwiseProduct(share), {{&level}});
+    if (foot && std::abs(shell.at(*foot).height) < kContactGap * solid.diameter() / 2)
+      points.push_back(*foot);
+  }
+  return points;
+}
+
 Complex contrast(Complex outside, Complex inside) {
   if (outside == inside) return 0;
   if (std::isinf(inside.real())) return -1;
@@ -66,8 +83,9 @@ Inclusions::Inclusions(const Solid& solid, std::vector<std::shared_ptr<const She
   const double rounding = kContactGap * solid.diameter();
   for (const auto& shell : shells_) {
     signatures_.push_back(shell->signature());
+    solid.require_within_reach(shell->bounds(), fmt::format("inclusion {}", signatures_.size()));
     const auto is_inside = [&](const Position& at) { return solid.height_above(at) < -rounding; };
-    if (std::ranges::any_of(samples.emplace_back(shell->samples()), is_inside)) continue;
+    if (std::ranges::any_of(samples.emplace_back(samples_for(solid, *shell)), is_inside)) continue;
     throw Error(Fault::kGeometry,
                 "inclusion {}, through {}, lies outside the body, or all around it", samples.size(),
                 solid.describe(samples.back().front()));
@@ -99,6 +117,7 @@ void Inclusions::add(const Domain& domain, const Curve& given) {
   signatures_.push_back(signature(curve));
   const Loop& loop = loops_.emplace_back(edges_of(curve, domain.to_user(0)),
                                          kFirstLoop + static_cast<int>(loops_.size()));
+  domain.require_within_reach(to_bounds(loop.box()), name);
   const double gap = kContactGap * domain.diameter() + domain.resolution();
   if (const auto point = find_contact(loop, loop, gap))
     throw Error(Fault::kGeometry, "{} crosses or touches itself at {}", name,

@@ -2,10 +2,14 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "core/geometry/position.h"
 
 namespace dtn {
+
+// In diameters. Rounding in a part that reaches further would outgrow the body's tolerances.
+inline constexpr int kMaxReach = 1000;
 
 class Body {
  public:
@@ -26,6 +30,8 @@ class Body {
     const Position user = position + origin();
     return to_string((user.array().abs() < 1e-10 * diameter()).select(0, user), dimension());
   }
+  // For the bounds of a hole or an inclusion. Throws an Error that names it.
+  void require_within_reach(const Bounds& part, std::string_view label) const;
 };
 
 }  // namespace dtn

@@ -57,8 +57,9 @@ class ContactSearch {
     const Approach approach = between_segments(a, b);
     const double slack = a.sag() + b.sag();
     if (approach.distance - slack > gap_) return std::nullopt;
-    if (slack <= gap_) return approach.point;
     const auto& [finer, coarser] = a.sag() < b.sag() ? std::pair(a, b) : std::pair(b, a);
+    // Far from the origin, rounding alone may keep the sag above the gap.
+    if (slack <= gap_ || !coarser.has_halves()) return approach.point;
     if (auto point = apart(coarser.first_half(), finer)) return point;
     return apart(coarser.second_half(), finer);
   }
@@ -71,6 +72,7 @@ class ContactSearch {
     if (a.bend + b.bend == 0) return b.from;  // One straight edge doubles back along the other.
     // The two sides of a cusp come ever closer; stop before that looks like contact.
     if (a.sag() + b.sag() < 1e3 * gap_) return std::nullopt;
+    if (!a.has_halves() || !b.has_halves()) return std::nullopt;
     if (a.length() > b.length()) {
       if (auto point = apart(a.first_half(), b)) return point;
       return consecutive(a.second_half(), b);

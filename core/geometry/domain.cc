@@ -47,6 +47,7 @@ Domain::Domain(const Shape& shape) {
   shape_.outer = canonical(shape.outer, labels.front());
   origin_ = exact_origin(rough_bounds(shape_.outer));
   loops_.emplace_back(edges_of(shape_.outer, origin_), 0);
+  measure();
 
   // Holes are sorted, but messages keep the user's numbering.
   std::vector<std::pair<Curve, std::string>> holes;
@@ -57,10 +58,10 @@ Domain::Domain(const Shape& shape) {
   std::ranges::sort(holes, {}, [](const auto& hole) { return signature(hole.first); });
   for (const auto& [hole, label] : holes) {
     loops_.emplace_back(edges_of(reversed(hole), origin_), static_cast<int>(loops_.size()));
+    require_within_reach(to_bounds(loops_.back().box()), label);
     shape_.holes.push_back(hole);
     labels.push_back(label);
   }
-  measure();
   require_loops_apart(labels);
   require_holes_inside(labels);
 }

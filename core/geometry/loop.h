@@ -52,6 +52,7 @@ struct Chord {
   Chord(const Edge& of, double start, double end);
   double length() const { return dtn::length(to - from); }
   double sag() const { return length() * bend / 2; }  // Bounds the edge's distance from the chord.
+  bool has_halves() const { return t1 - t0 > kEpsilon; }
   Chord first_half() const { return {*edge, t0, (t0 + t1) / 2}; }
   Chord second_half() const { return {*edge, (t0 + t1) / 2, t1}; }
 };
@@ -91,6 +92,8 @@ class Loop {
   std::span<const Chord> chords() const { return chords_; }
   // The arc length at which a chord starts; one past the last gives the loop's length.
   double start_of(int chord) const { return starts_[chord]; }
+  // A little more than it spans.
+  const Box& box() const { return tree_.front().box; }
   // The root comes first.
   std::span<const Branch> tree() const { return tree_; }
 

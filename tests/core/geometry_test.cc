@@ -2,6 +2,7 @@
 #include <random>
 
 #include "core/geometry/canonical.h"
+#include "core/geometry/contact.h"
 #include "tests/core/support.h"
 
 namespace dtn {
@@ -58,10 +59,17 @@ TEST(Domain, NamesTheCauseAndThePlaceOfABadShape) {
   expect_refused({.outer = polygon({{0, 0}, {1, kNaN}, {0, 2}})}, "finite");
   expect_refused({.outer = Circle{.radius = -1}}, "radius");
   const Polygon square = box({0, 0}, {4, 4});
-  expect_refused({.outer = square, .holes = {Circle{.center = 4e17, .radius = 1}}}, "hole 1");
+  expect_refused({square, {Circle{4e17, 1}}}, "hole 1 reaches 4e+17 beyond the body");
   expect_refused({square, {Circle{{9, 9}, 1}}}, "lies outside the outline");
   expect_refused({square, {Circle{{1, 2}, 1}}}, "hole 1 crosses or touches the outline");
   expect_refused({square, {Circle{{2, 2}, 1}, Circle{{2, 2}, 0.5}}}, "lies inside hole 1");
+}
+
+TEST(Contact, EndsWhereRoundingIsCoarserThanTheGap) {
+  const Loop blurred(edges_of(Ellipse{-1.5e15, 0.2, 0.1, 20}, 0), 0);
+  EXPECT_TRUE(find_contact(blurred, blurred, 1e-11));
+  const Loop vast(edges_of(Circle{{1e20, 0.5}, 1e20}, 0), 0);
+  EXPECT_TRUE(find_contact(vast, Loop(edges_of(box({-1, 0}, {1, 1}), 0), 1), 1e-11));
 }
 
 TEST(Locate, TellsInsideFromOutsideOnTheTrueCurve) {

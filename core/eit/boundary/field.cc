@@ -83,7 +83,7 @@ void approach_roughly(const Loop& loop, const Loop::Branch& branch, Point point,
 
 double rough_distance(std::span<const Loop> loops, Point point, double slack, double most) {
   for (const Loop& loop : loops) {
-    if (loop.tree().front().box.distance(point) < most)
+    if (loop.box().distance(point) < most)
       approach_roughly(loop, loop.tree().front(), point, slack, most);
   }
   return most;

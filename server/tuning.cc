@@ -5,9 +5,11 @@
 
 // jemalloc reads this before main. Any thread reuses what another has freed, which spares page
 // faults, and memory goes back to the system after two idle seconds, or at once from 64 MiB.
+// A freed block may be split for a request of any size: else it lies idle, and peaks double.
 // glibc's allocator instead keeps the top of each heap, so the process creeps towards its peak.
 const char* malloc_conf =
-    "narenas:2,background_thread:true,dirty_decay_ms:2000,oversize_threshold:67108864";
+    "narenas:2,background_thread:true,dirty_decay_ms:2000,oversize_threshold:67108864,"
+    "lg_extent_max_active_fit:32";
 
 namespace dtn::server {
 

@@ -128,7 +128,7 @@ def test_a_mesh_with_a_node_on_each_end_of_many_electrodes_takes_bounded_memory(
     nodes = np.r_[np.c_[np.cos(angles), np.sin(angles)], [[0, 0]]]
     fan = [[k, (k + 1) % 256, 256] for k in range(256)]
     body.sensitivity(Protocol.quadruples([[0, 1, 3, 4]]), mesh=(nodes, fan))
-    assert SANITIZED or dtn.mib("VmHWM") < 650
+    assert SANITIZED or dtn.mib("VmHWM") < 450
 
 
 def send_bytes(dtn, request):

@@ -99,7 +99,7 @@ if(NOT DTN_SANITIZE)
   target_compile_definitions(dtn_tuning PRIVATE DTN_JEMALLOC)
 endif()
 
-add_executable(dtn-server main.cc)
+add_executable(dtn-server main.cc signals.cc)
 target_compile_definitions(dtn-server PRIVATE DTN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(dtn-server PRIVATE dtn_server dtn_tuning dtn_health_proto CLI11::CLI11)
 # Reflection describes only what is linked in, and no code refers to the services' descriptors.

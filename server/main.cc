@@ -5,13 +5,13 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
 #include "core/numerics/matrix.h"
 #include "server/cgroup.h"
 #include "server/server.h"
+#include "server/signals.h"
 #include "server/tuning.h"
 #include "server/watch/logging.h"
 
@@ -19,8 +19,6 @@ namespace dtn::server {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr unsigned kSecondsToStop = 60;
 
 std::string variable(const char* name) {
   const char* value = std::getenv(name);
@@ -34,36 +32,23 @@ fs::path default_data_dir() {
   throw std::runtime_error("HOME is not set; name a data folder with --data-dir or DTN_DATA_DIR");
 }
 
-// Must run before any thread starts, so that all of them inherit the mask.
-sigset_t block_stop_signals() {
-  sigset_t signals;
-  sigemptyset(&signals);
-  for (const int signal : {SIGINT, SIGTERM}) sigaddset(&signals, signal);
-  std::signal(SIGPIPE, SIG_IGN);  // A reader of the log may go away.
-  std::signal(SIGXFSZ, SIG_IGN);  // The write fails instead, and its caller is told.
-  pthread_sigmask(SIG_BLOCK, &signals, nullptr);
-  return signals;
-}
-
 void announce(const Server& server) {
   fmt::print("listening on {}\n", server.address());
   if (!server.metrics_address().empty()) fmt::print("metrics on {}\n", server.metrics_address());
   std::fflush(stdout);
 }
 
-void serve(const Server::Options& options, const sigset_t& stop_signals) {
+void serve(const Server::Options& options) {
   const Server server(options);
   spdlog::info("serving {} on {}",
                options.store.empty() ? options.data_dir.string() : "a PostgreSQL store",
                server.address());
   announce(server);
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
+  wait_for_stop();
   spdlog::info("stopping");
-  alarm(kSecondsToStop);  // A store may hang, and a sudden end loses nothing.
 }
 
-// Only its owner can enter the socket's folder. Standard input closes however the parent ends.
+// Only its owner can enter the socket's folder.
 void serve_parent(Server::Options options) {
   std::string folder = fs::temp_directory_path() / "dtn-XXXXXX";
   if (mkdtemp(folder.data()) == nullptr) {
@@ -74,8 +59,7 @@ void serve_parent(Server::Options options) {
   options.workers.own_jobs_only = true;
   const Server server(options);
   announce(server);
-  while (std::getchar() != EOF) {
-  }
+  wait_for_end_of_parent();
 }
 
 struct Flags {
@@ -139,7 +123,7 @@ void declare(CLI::App& app, Flags& flags) {
 }
 
 int run(int argc, char** argv) {
-  const sigset_t stop_signals = block_stop_signals();
+  hold_stop_signals();
   set_machine(within_cgroups(machine()));
   Flags flags;
   CLI::App app("Serves trained Laplace operators over gRPC.", "dtn-server");
@@ -165,7 +149,7 @@ int run(int argc, char** argv) {
   if (flags.is_private) {
     serve_parent(options);
   } else {
-    serve(options, stop_signals);
+    serve(options);
   }
   return 0;
 }
